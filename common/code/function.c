@@ -1,0 +1,68 @@
+#include "common/code/function.h"
+
+#include <string.h>
+
+enum mark {
+    MARK_PRECEDING_LENGTH = 0x0f,
+    MARK_START = 0x10,
+    MARK_FALLEN_INTO = 0x20,
+    MARK_TARGET = 0x40,
+};
+
+void function_scan(struct function *function) {
+    size_t size = function->end - function->start;
+    memset(function->marks, 0, size + 1);
+    function->edge_count = 0;
+    struct instruction instruction;
+    bool reachable = true;
+    for (size_t at = 0; at < size && instruction_scan(function->code + at, size - at,
+                                                      function->start + at, &instruction);
+         at += instruction.length) {
+        function->marks[at] |= MARK_START;
+        /* Padding after a jump is not a way into the next instruction. */
+        if (instruction.flow != FLOW_PADDING || (function->marks[at] & MARK_TARGET))
+            reachable = instruction.flow != FLOW_JUMP && instruction.flow != FLOW_STOP;
+        function->marks[at + instruction.length] |=
+            instruction.length | (reachable ? MARK_FALLEN_INTO : 0);
+        uint64_t target = instruction.target - function->start;
+        if (instruction.flow != FLOW_CALL && instruction.target && target < size) {
+            function->marks[target] |= MARK_TARGET;
+            function->edges[function->edge_count++] = (struct edge){(uint32_t)at, (uint32_t)target};
+        }
+    }
+}
+
+static uint8_t mark_at(const struct function *function, uint64_t address) {
+    return address >= function->start && address <= function->end
+               ? function->marks[address - function->start]
+               : 0;
+}
+
+bool function_decode(const struct function *function, uint64_t address,
+                     struct instruction *instruction) {
+    return (mark_at(function, address) & MARK_START) &&
+           instruction_decode(function->code + (address - function->start), function->end - address,
+                              address, instruction);
+}
+
+uint64_t function_preceding(const struct function *function, uint64_t address) {
+    unsigned length = mark_at(function, address) & MARK_PRECEDING_LENGTH;
+    return length ? address - length : 0;
+}
+
+uint64_t function_predecessor(const struct function *function, uint64_t address, bool *certain) {
+    uint8_t mark = mark_at(function, address);
+    uint64_t likeliest = mark & MARK_FALLEN_INTO ? function_preceding(function, address) : 0;
+    unsigned ways = likeliest || address == function->start;
+    for (uint32_t i = 0; (mark & MARK_TARGET) && i < function->edge_count; i++) {
+        const struct edge *edge = &function->edges[i];
+        if (function->start + edge->to != address)
+            continue;
+        ways++;
+        /* A loop is repeated more often than it is entered. */
+        if (!likeliest || edge->from >= edge->to)
+            likeliest = function->start + edge->from;
+    }
+    *certain = ways == 1;
+    return likeliest;
+}

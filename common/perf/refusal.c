@@ -1,0 +1,123 @@
+#include "common/perf/refusal.h"
+
+#include "common/perf/ring.h"
+#include "common/system/files.h"
+#include "common/system/text.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <linux/capability.h>
+#include <linux/seccomp.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static bool is_filtered(void) {
+    int mode = prctl(PR_GET_SECCOMP);
+    return mode == SECCOMP_MODE_FILTER || (mode < 0 && errno != EINVAL);
+}
+
+static bool locks_freely(void) {
+    struct __user_cap_header_struct header = {_LINUX_CAPABILITY_VERSION_3, 0};
+    struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3];
+    return syscall(SYS_capget, &header, sets) == 0 &&
+           (sets[CAP_TO_INDEX(CAP_IPC_LOCK)].effective & CAP_TO_MASK(CAP_IPC_LOCK));
+}
+
+void permissions_read(struct permissions *permissions) {
+    struct rlimit locked = {0, 0};
+    getrlimit(RLIMIT_MEMLOCK, &locked);
+    *permissions = (struct permissions){
+        .paranoid = file_read_number("/proc/sys/kernel/perf_event_paranoid", PARANOID_UNKNOWN),
+        .locks_freely = locks_freely(),
+        .filtered = is_filtered(),
+        .locked_memory_limit = locked.rlim_cur};
+}
+
+bool sampling_is_fatal(void) {
+    if (!is_filtered())
+        return false;
+    /* A child without an exit signal is invisible to SIGCHLD handlers and to plain wait(). */
+    long child = syscall(SYS_clone, 0, 0, 0, 0, 0);
+    if (child == 0) {
+        prctl(PR_SET_DUMPABLE, 0);
+        clock_event_open(0, SECOND);
+        syscall(SYS_exit_group, 0);
+    }
+    int status = 0;
+    return child > 0 && waitpid((pid_t)child, &status, __WALL) == child && WIFSIGNALED(status);
+}
+
+static void explain_event(int error, const struct permissions *permissions, char *text) {
+    bool denied = error == EACCES || error == EPERM;
+    /* The kernel's own check gives EACCES. Docker's filter gives EPERM, and Podman's ENOSYS. */
+    if (error == ERROR_FATAL_FILTER ||
+        (permissions->filtered && (error == EPERM || error == ENOSYS)))
+        snprintf(text, EXPLANATION_SIZE,
+                 "a seccomp filter forbids perf events; start a container with --cap-add PERFMON, "
+                 "or give a systemd service SystemCallFilter=perf_event_open");
+    else if (denied && permissions->paranoid > 2)
+        snprintf(text, EXPLANATION_SIZE,
+                 "kernel.perf_event_paranoid is %ld, which forbids perf events to ordinary users; "
+                 "run: sudo sysctl kernel.perf_event_paranoid=2",
+                 permissions->paranoid);
+    else if (denied)
+        snprintf(text, EXPLANATION_SIZE,
+                 "%s denies perf events; allow perf_event_open in its policy",
+                 permissions->filtered ? "a seccomp filter, SELinux or AppArmor"
+                                       : "SELinux, AppArmor or another security module");
+    else if (error == ENOSYS || error == ENOENT || error == ENODEV)
+        snprintf(text, EXPLANATION_SIZE,
+                 "this kernel or sandbox has no perf events; use a Linux kernel built with "
+                 "CONFIG_PERF_EVENTS");
+    else if (error == EMFILE)
+        snprintf(text, EXPLANATION_SIZE, "no descriptor is free for a perf event; raise ulimit -n");
+    else
+        snprintf(text, EXPLANATION_SIZE, "perf_event_open failed: %s; run: linesman doctor",
+                 error_text(error));
+}
+
+void refusal_explain_for(const struct permissions *permissions, enum refused_step step, int error,
+                         char explanation[EXPLANATION_SIZE]) {
+    if (step == REFUSED_RING && error == EPERM)
+        snprintf(explanation, EXPLANATION_SIZE,
+                 "the locked-memory limit of %" PRIu64 " KiB leaves no room for a sample buffer; "
+                 "raise it with ulimit -l 8192, or in Docker --ulimit memlock=8388608",
+                 permissions->locked_memory_limit / KIB);
+    else if (step == REFUSED_RING)
+        snprintf(explanation, EXPLANATION_SIZE, "cannot map a sample buffer: %s",
+                 error_text(error));
+    else if (step == REFUSED_WATCHPOINT && error == ENOSPC)
+        snprintf(explanation, EXPLANATION_SIZE,
+                 "the debug registers are taken; remove the debugger's hardware watchpoints");
+    else if (step == REFUSED_WATCHPOINT && (error == ENOENT || error == EOPNOTSUPP))
+        snprintf(explanation, EXPLANATION_SIZE,
+                 "this kernel or hypervisor has no hardware watchpoints");
+    else
+        explain_event(error, permissions, explanation);
+}
+
+void refusal_explain(enum refused_step step, int error, char explanation[EXPLANATION_SIZE]) {
+    struct permissions permissions;
+    permissions_read(&permissions);
+    refusal_explain_for(&permissions, step, error, explanation);
+}
+
+bool sampling_works(char explanation[EXPLANATION_SIZE]) {
+    int event = sampling_is_fatal() ? -ERROR_FATAL_FILTER : clock_event_open(0, SECOND);
+    if (event < 0) {
+        refusal_explain(REFUSED_EVENT, -event, explanation);
+        return false;
+    }
+    struct ring ring = {0};
+    int error = ring_map(&ring, event);
+    ring_unmap(&ring);
+    close(event);
+    if (error)
+        refusal_explain(REFUSED_RING, -error, explanation);
+    return !error;
+}

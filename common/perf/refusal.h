@@ -1,0 +1,36 @@
+/* Works out why the kernel refused an event or a ring, and what would change that. */
+#pragma once
+
+#include "linesman/basics.h"
+
+#define EXPLANATION_SIZE 400
+
+/* What decides whether this process may sample. */
+struct permissions {
+    long paranoid;     /* PARANOID_UNKNOWN if the kernel does not say */
+    bool filtered;     /* runs under a seccomp filter */
+    bool locks_freely; /* has CAP_IPC_LOCK */
+    uint64_t locked_memory_limit;
+};
+
+#define PARANOID_UNKNOWN (-100)
+
+enum refused_step { REFUSED_EVENT, REFUSED_RING, REFUSED_WATCHPOINT };
+
+void permissions_read(struct permissions *permissions);
+
+/* Whether a seccomp filter would kill this process for opening an event, as systemd's
+ * SystemCallFilter= does. A child tries it. The process must have a single thread. */
+bool sampling_is_fatal(void);
+
+/* Stands for the errno of an event that sampling_is_fatal() ruled out. */
+#define ERROR_FATAL_FILTER 10000
+
+void refusal_explain_for(const struct permissions *permissions, enum refused_step step, int error,
+                         char explanation[EXPLANATION_SIZE]);
+/* As above, for the calling process. */
+void refusal_explain(enum refused_step step, int error, char explanation[EXPLANATION_SIZE]);
+
+/* Tries a clock event and its ring, and explains a failure. The process must have a single thread.
+ */
+bool sampling_works(char explanation[EXPLANATION_SIZE]);

@@ -1,0 +1,131 @@
+#include "common/recording/codec.h"
+
+#define VARINT_MAX_SIZE 10
+
+struct layout {
+    uint8_t numbers, strings;
+    bool timed; /* the first number is a time */
+};
+
+#define NUMBERS_ONLY(type, is_timed)                                                               \
+    { sizeof(struct type) / sizeof(uint64_t), 0, is_timed }
+#define STRINGS_FROM(type, first)                                                                  \
+    {                                                                                              \
+        offsetof(struct type, first) / sizeof(uint64_t),                                           \
+            (sizeof(struct type) - offsetof(struct type, first)) / sizeof(struct bytes), false     \
+    }
+
+static const struct layout LAYOUTS[RECORD_TYPE_END] = {
+    [RECORD_FRAME] = NUMBERS_ONLY(frame_record, false),
+    [RECORD_MANIFEST] = STRINGS_FROM(manifest_record, program),
+    [RECORD_PROBLEM] = STRINGS_FROM(problem_record, explanation),
+    [RECORD_PROCESS] = STRINGS_FROM(process_record, executable),
+    [RECORD_STATUS] = NUMBERS_ONLY(status_record, false),
+    [RECORD_THREAD] = STRINGS_FROM(thread_record, name),
+    [RECORD_MODULE] = STRINGS_FROM(module_record, build_id),
+    [RECORD_STACK] = STRINGS_FROM(stack_record, frames),
+    [RECORD_OBJECT] = STRINGS_FROM(object_record, path),
+    [RECORD_SAMPLE] = NUMBERS_ONLY(sample_record, true),
+    [RECORD_WATCH] = NUMBERS_ONLY(watch_record, true),
+};
+
+static uint8_t *put_varint(uint8_t *at, uint64_t value) {
+    for (; value >= 0x80; value >>= 7)
+        *at++ = (uint8_t)(value | 0x80);
+    *at++ = (uint8_t)value;
+    return at;
+}
+
+static bool take_varint(struct cursor *cursor, uint64_t *value) {
+    *value = 0;
+    for (unsigned shift = 0; shift < 64 && cursor->at < cursor->end; shift += 7) {
+        uint8_t byte = *cursor->at++;
+        *value |= (uint64_t)(byte & 0x7f) << shift;
+        if (byte < 0x80)
+            return true;
+    }
+    return false;
+}
+
+static uint64_t zigzag(uint64_t difference) {
+    return difference << 1 ^ (0 - (difference >> 63));
+}
+
+static uint64_t unzigzag(uint64_t value) {
+    return value >> 1 ^ (0 - (value & 1));
+}
+
+bool record_encode(struct cursor *cursor, const struct record *record) {
+    const struct layout *layout = &LAYOUTS[record->type];
+    const uint64_t *numbers = (const void *)&record->frame;
+    const struct bytes *strings = (const void *)(numbers + layout->numbers);
+
+    /* Trailing zeros are left out, which is most of a sample that has no access. */
+    unsigned count = layout->numbers;
+    while (count > (unsigned)layout->timed && numbers[count - 1] == 0)
+        count--;
+
+    uint64_t most = (uint64_t)(3 + count + layout->strings) * VARINT_MAX_SIZE;
+    for (unsigned i = 0; i < layout->strings; i++)
+        most += strings[i].size;
+    if (most > (uint64_t)(cursor->end - cursor->at))
+        return false;
+
+    uint8_t *at = put_varint(cursor->at, record->type);
+    at = put_varint(at, count);
+    at = put_varint(at, layout->strings);
+    for (unsigned i = 0; i < count; i++)
+        at = put_varint(at,
+                        i == 0 && layout->timed ? zigzag(numbers[0] - cursor->time) : numbers[i]);
+    for (unsigned i = 0; i < layout->strings; i++) {
+        at = put_varint(at, strings[i].size);
+        if (strings[i].size)
+            at = mempcpy(at, strings[i].data, strings[i].size);
+    }
+    cursor->at = at;
+    if (layout->timed)
+        cursor->time = numbers[0];
+    return true;
+}
+
+/* Reads all the fields that the writer stored, and keeps those that the layout knows. */
+static bool take_fields(struct cursor *cursor, const struct layout *layout, struct record *record) {
+    uint64_t *numbers = (void *)&record->frame;
+    struct bytes *strings = (void *)(numbers + layout->numbers);
+    uint64_t number_count, string_count, value;
+    if (!take_varint(cursor, &number_count) || !take_varint(cursor, &string_count))
+        return false;
+    for (uint64_t i = 0; i < number_count; i++) {
+        if (!take_varint(cursor, &value))
+            return false;
+        if (i < layout->numbers)
+            numbers[i] = value;
+    }
+    for (uint64_t i = 0; i < string_count; i++) {
+        if (!take_varint(cursor, &value) || value > (uint64_t)(cursor->end - cursor->at))
+            return false;
+        if (i < layout->strings)
+            strings[i] = (struct bytes){cursor->at, value};
+        cursor->at += value;
+    }
+    if (layout->timed)
+        numbers[0] = cursor->time += unzigzag(numbers[0]);
+    return true;
+}
+
+enum decode_result record_decode(struct cursor *cursor, struct record *record) {
+    while (cursor->at < cursor->end) {
+        uint64_t type;
+        if (!take_varint(cursor, &type) || type == 0)
+            return DECODE_MALFORMED;
+        bool known = type < RECORD_TYPE_END;
+        memset(record, 0, sizeof *record);
+        if (!take_fields(cursor, &LAYOUTS[known ? type : 0], record))
+            return DECODE_MALFORMED;
+        if (known) {
+            record->type = (enum record_type)type;
+            return DECODE_RECORD;
+        }
+    }
+    return DECODE_END;
+}

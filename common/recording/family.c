@@ -1,0 +1,122 @@
+#include "common/recording/family.h"
+
+#include "common/recording/home.h"
+#include "common/system/files.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#define MOST_GENERATIONS 64
+#define REGISTER_DIRECTORY ".running"
+
+/* A link is named by a pid and holds "STAMP:ROLE:RECORDING". */
+struct entry {
+    char name[16];
+    char stamp[24];
+    long parent;
+};
+
+static int open_register(const char *output, bool create) {
+    char home[HOME_PATH_SIZE], path[PATH_MAX];
+    home_path(home);
+    int fd = directory_open_own(home, create);
+    if (fd >= 0)
+        close(fd);
+    else if (output[0] != '/')
+        return fd;
+    /* Containers with a read-only /tmp keep the register beside their recordings. */
+    snprintf(path, sizeof path, "%s/" REGISTER_DIRECTORY, fd >= 0 ? home : output);
+    return directory_open_own(path, create);
+}
+
+static uint64_t hash_text(uint64_t hash, const char *text, size_t length) {
+    for (size_t i = 0; i < length; i++)
+        hash = hash_combine(hash, (unsigned char)text[i]);
+    return hash;
+}
+
+/* Pids repeat, so the stamp covers the boot and the start time of the process. */
+static uint64_t stamp_seed(const char *output) {
+    char boot[64] = "";
+    file_read("/proc/sys/kernel/random/boot_id", boot, sizeof boot);
+    return hash_text(hash_text(1, boot, strlen(boot)), output, strlen(output));
+}
+
+static const char *stat_field(const char *stat, int number) {
+    const char *at = strrchr(stat, ')');
+    for (int field = 2; at && field < number; field++)
+        at = strchr(at + 1, ' ');
+    return at ? at + 1 : NULL;
+}
+
+static bool describe(const char *process, uint64_t seed, struct entry *entry) {
+    enum { PARENT_FIELD = 4, START_TIME_FIELD = 22 };
+    char path[48], stat[1024];
+    snprintf(path, sizeof path, "/proc/%s/stat", process);
+    if (file_read(path, stat, sizeof stat) <= 0)
+        return false;
+    const char *parent = stat_field(stat, PARENT_FIELD);
+    const char *started = stat_field(stat, START_TIME_FIELD);
+    if (!parent || !started)
+        return false;
+    entry->parent = strtol(parent, NULL, 10);
+    snprintf(entry->name, sizeof entry->name, "%d", (int)strtol(stat, NULL, 10));
+    snprintf(entry->stamp, sizeof entry->stamp, "%016" PRIx64 ":",
+             hash_text(seed, started, strcspn(started, " ")));
+    return true;
+}
+
+static bool read_entry(int directory, const struct entry *entry, struct family *family) {
+    char text[PATH_MAX];
+    size_t length = strlen(entry->stamp);
+    if (!link_read(directory, entry->name, text, sizeof text) ||
+        strncmp(text, entry->stamp, length) != 0 || strlen(text) < length + 2)
+        return false;
+    family->founder = text[length] == 'F';
+    snprintf(family->recording, sizeof family->recording, "%s", text + length + 2);
+    return true;
+}
+
+bool family_find(const char *output, struct family *family) {
+    int directory = open_register(output, false);
+    if (directory < 0)
+        return false;
+    uint64_t seed = stamp_seed(output);
+    char process[24] = "self";
+    struct entry entry;
+    bool found = false;
+    for (int generation = 0;
+         !found && generation < MOST_GENERATIONS && describe(process, seed, &entry); generation++) {
+        found = read_entry(directory, &entry, family);
+        family->founder = found && family->founder && generation == 0;
+        snprintf(process, sizeof process, "%ld", entry.parent);
+    }
+    close(directory);
+    return found;
+}
+
+void family_enter(const char *output, const struct family *family) {
+    int directory = open_register(output, true);
+    if (directory < 0)
+        return;
+    struct entry entry;
+    if (describe("self", stamp_seed(output), &entry)) {
+        char text[PATH_MAX];
+        snprintf(text, sizeof text, "%s%c:%.*s", entry.stamp, family->founder ? 'F' : 'M',
+                 PATH_MAX - 32, family->recording);
+        link_replace(directory, entry.name, text);
+    }
+    close(directory);
+}
+
+void family_leave(const char *output) {
+    int directory = open_register(output, false);
+    if (directory < 0)
+        return;
+    struct entry entry;
+    if (describe("self", 0, &entry))
+        unlinkat(directory, entry.name, 0);
+    close(directory);
+}

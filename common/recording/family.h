@@ -1,0 +1,20 @@
+/* Lets a new program find the recording of its nearest recorded ancestor.
+ *
+ * An environment variable would be simpler, but the host would see it. Instead each recorded
+ * process keeps a symbolic link, named by its pid, in the user's home directory (see home.h). */
+#pragma once
+
+#include <limits.h>
+#include <stdbool.h>
+
+struct family {
+    char recording[PATH_MAX]; /* empty if the founder could not create one */
+    bool founder;             /* this process began the recording, and speaks for all of them */
+};
+
+/* Looks at this process before its last exec, then at its ancestors. Only those with the same
+ * `output` setting count. */
+bool family_find(const char *output, struct family *family);
+
+void family_enter(const char *output, const struct family *family);
+void family_leave(const char *output);

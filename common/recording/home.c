@@ -1,0 +1,169 @@
+#include "common/recording/home.h"
+
+#include "common/arch/arch.h"
+#include "common/recording/stream.h"
+#include "common/system/files.h"
+#include "common/system/text.h"
+#include "linesman/version.h"
+
+#include <ctype.h>
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define LONGEST_PROGRAM_NAME 40
+
+void home_path(char path[HOME_PATH_SIZE]) {
+    snprintf(path, HOME_PATH_SIZE, "/tmp/linesman-%u", geteuid());
+}
+
+static int add_to_manifest(int directory, const struct record *record) {
+    size_t size = compressor_size();
+    void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (memory == MAP_FAILED)
+        return -errno;
+    uint8_t buffer[2048];
+    struct stream stream;
+    stream_init(&stream, MANIFEST_FILE, 0, buffer, sizeof buffer);
+    struct compressor *compressor = compressor_init(memory);
+    ssize_t written = compressor && stream_add(&stream, record)
+                          ? stream_flush(&stream, compressor, directory)
+                          : -ENOMEM;
+    munmap(memory, size);
+    return written < 0 ? (int)written : 0;
+}
+
+/* The name has no date, because making one loads the host's time zone behind its back. */
+static void name_recording(const char *program, char *name, size_t capacity) {
+    snprintf(name, capacity, "%.*s-%d", LONGEST_PROGRAM_NAME, program, getpid());
+    for (char *at = name; *at; at++) {
+        if (!isalnum((unsigned char)*at) && (at == name || !strchr("-+.", *at)))
+            *at = '_';
+    }
+}
+
+static void mark_as_latest(const char *path) {
+    char home[HOME_PATH_SIZE];
+    home_path(home);
+    int directory = directory_open_own(home, true);
+    if (directory >= 0) {
+        link_replace(directory, LATEST_LINK, path);
+        close(directory);
+    }
+}
+
+static int open_output(const char *output, bool create, char path[PATH_MAX]) {
+    if (!*output) {
+        home_path(path);
+        return directory_open_own(path, create);
+    }
+    errno = ENAMETOOLONG;
+    return path_make_absolute(output, path, PATH_MAX / 2) ? directory_open(path, create) : -errno;
+}
+
+int recording_check_output(const char *output) {
+    char path[PATH_MAX] = "";
+    int fd = open_output(output, false, path);
+    for (char *slash; fd == -ENOENT && (slash = strrchr(path, '/'));) {
+        *slash = '\0';
+        fd = directory_open(path, false);
+    }
+    if (fd < 0)
+        return fd;
+    int result = faccessat(fd, ".", W_OK | X_OK, AT_EACCESS) == 0 ? 0 : -errno;
+    close(fd);
+    return result;
+}
+
+int recording_create(const char *output, const char *program, char path[PATH_MAX]) {
+    char name[LONGEST_PROGRAM_NAME + 32];
+    int parent = open_output(output, true, path);
+    if (parent < 0)
+        return parent;
+    name_recording(program, name, sizeof name);
+    int directory = directory_create_unique(parent, name, sizeof name);
+    close(parent);
+    if (directory < 0)
+        return directory;
+
+    size_t length = strlen(path);
+    while (length > 0 && path[length - 1] == '/')
+        length--;
+    snprintf(path + length, PATH_MAX - length, "/%s", name);
+    struct record manifest = {RECORD_MANIFEST,
+                              .manifest = {clock_read(CLOCK_REALTIME), ARCH_ELF_MACHINE,
+                                           bytes_of(program), bytes_of(LINESMAN_VERSION)}};
+    int result = add_to_manifest(directory, &manifest);
+    close(directory);
+    if (result == 0)
+        mark_as_latest(path);
+    return result;
+}
+
+int recording_add_problem(const char *path, enum problem problem, const char *explanation) {
+    int directory = directory_open_own(path, false);
+    if (directory < 0)
+        return directory;
+    struct record record = {RECORD_PROBLEM, .problem = {problem, bytes_of(explanation)}};
+    int result = add_to_manifest(directory, &record);
+    close(directory);
+    return result;
+}
+
+/* Any other directory is the user's, and keeps its permissions. */
+static bool holds_only_recordings(int directory) {
+    _Alignas(struct dirent64) char buffer[4 * KIB];
+    for (ssize_t size; (size = getdents64(directory, buffer, sizeof buffer)) > 0;) {
+        for (char *at = buffer; at < buffer + size; at += ((struct dirent64 *)at)->d_reclen) {
+            const char *name = ((struct dirent64 *)at)->d_name;
+            char manifest[NAME_MAX + sizeof "/" MANIFEST_FILE];
+            snprintf(manifest, sizeof manifest, "%.*s/" MANIFEST_FILE, NAME_MAX, name);
+            if (strcmp(name, ".") != 0 && strcmp(name, "..") != 0 &&
+                faccessat(directory, manifest, F_OK, 0) != 0)
+                return false;
+        }
+    }
+    return true;
+}
+
+static void allow_passage(int recording, const char *name, bool only_if_ours) {
+    struct stat status;
+    int fd = openat(recording, name, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (fd < 0)
+        return;
+    if (fstat(fd, &status) == 0 && (!only_if_ours || holds_only_recordings(fd)))
+        fchmod(fd, status.st_mode | S_IXGRP | S_IXOTH);
+    close(fd);
+}
+
+void recording_admit_user(const char *path, uid_t user, char directory[PATH_MAX]) {
+    int recording = directory_open_own(path, false);
+    if (recording < 0)
+        return;
+    char name[32], home[HOME_PATH_SIZE];
+    snprintf(name, sizeof name, USER_DIRECTORY_PREFIX "%u", user);
+    home_path(home);
+    if ((mkdirat(recording, name, 0700) == 0 || errno == EEXIST) &&
+        fchownat(recording, name, user, (gid_t)-1, AT_SYMLINK_NOFOLLOW) == 0) {
+        allow_passage(recording, ".", false);
+        allow_passage(recording, "..",
+                      path + strlen(home) + 1 != path_basename(path) ||
+                          strncmp(path, home, strlen(home)) != 0);
+        snprintf(directory, PATH_MAX, "%.*s/%s", PATH_MAX - 64, path, name);
+    }
+    close(recording);
+}
+
+void recording_explain_failure(const char *output, int error, char *text, size_t capacity) {
+    char home[HOME_PATH_SIZE];
+    home_path(home);
+    const char *cause = error == -ELOOP   ? "it is reached through a symbolic link"
+                        : error == -EPERM ? "it is not private to this user"
+                                          : error_text(-error);
+    snprintf(text, capacity, "cannot record in %s: %s; set LINESMAN_OUTPUT to another directory",
+             *output ? output : home, cause);
+}

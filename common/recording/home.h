@@ -1,0 +1,31 @@
+/* Where recordings are created. Failures are negative errno values. */
+#pragma once
+
+#include "common/recording/codec.h"
+
+#include <limits.h>
+#include <sys/types.h>
+
+#define HOME_PATH_SIZE 32
+#define LATEST_LINK "latest"
+
+/* This user's own directory. It holds recordings unless `output` is set, and always the link to
+ * the latest one. It ignores TMPDIR, because a program and its children must agree on it. */
+void home_path(char path[HOME_PATH_SIZE]);
+
+/* Creates a new recording for `program` inside `output`, or in the home if that is empty, and
+ * makes it the latest. `path` receives its absolute path. */
+int recording_create(const char *output, const char *program, char path[PATH_MAX]);
+
+/* Whether recording_create() would work, without creating anything. */
+int recording_check_output(const char *output);
+
+/* Adds a problem that concerns the whole recording to its manifest. */
+int recording_add_problem(const char *path, enum problem problem, const char *explanation);
+
+/* Gives `user` a directory of their own inside root's recording, and the right to pass through the
+ * directories that linesman made on the way to it. `directory` is unchanged on failure. */
+void recording_admit_user(const char *path, uid_t user, char directory[PATH_MAX]);
+
+/* Says why recording_create() failed and what to do. */
+void recording_explain_failure(const char *output, int error, char *text, size_t capacity);

@@ -1,0 +1,42 @@
+/* Settings: built-in defaults, then an INI file, then LINESMAN_<KEY> variables.
+ * docs/settings.md describes the keys. */
+#pragma once
+
+#include "linesman/basics.h"
+
+#include <limits.h>
+
+#define SETTINGS_FILE_MAX_SIZE (256 * KIB)
+#define SETTING_TEXT_SIZE 1024
+#define SETTINGS_MESSAGE_SIZE 1024
+
+enum source { SOURCE_AUTO, SOURCE_CLOCK, SOURCE_PEBS, SOURCE_IBS, SOURCE_SPE };
+
+struct settings {
+    bool enabled, quiet, watchpoints, heap;
+    enum source source;
+    uint64_t frequency;       /* Hz; 0 lets the agent choose */
+    uint64_t delay, duration; /* nanoseconds; a duration of 0 is unlimited */
+    uint64_t max_size;        /* bytes */
+    char output[SETTING_TEXT_SIZE];
+    char events[SETTING_TEXT_SIZE];
+};
+
+/* Receives each fault as "FILE:LINE: what is wrong". The faulty line is then skipped. */
+typedef void settings_complaint(void *context, const char *message);
+
+struct settings_request {
+    const char *app;   /* the executable's name, or NULL for [default] alone */
+    const char *alias; /* the link or script that it was started through, or NULL */
+    const char *file;  /* NULL searches the usual places */
+    char *const *environment;
+    settings_complaint *complain;
+    void *context;
+};
+
+/* Returns the number of faults. `file_used` receives the file's path, or "" if there was none. */
+unsigned settings_load(const struct settings_request *request, struct settings *settings,
+                       char file_used[PATH_MAX]);
+
+/* What this version cannot do of what the settings ask, or NULL. */
+const char *settings_unsupported(const struct settings *settings);

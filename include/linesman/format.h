@@ -1,0 +1,200 @@
+/* The recording format. docs/format.md is its specification.
+ *
+ * A record is its numbers followed by its byte strings, in the order declared here. Fields and
+ * types may be added at the end of their lists; nothing is ever removed, reordered or reused. */
+#pragma once
+
+#include "linesman/basics.h"
+
+#define FORMAT_VERSION 1
+#define FORMAT_MAGIC UINT64_C(0x6e6d6c) /* "lmn" */
+#define FRAME_MAX_SIZE (64 * KIB)       /* before compression */
+
+#define MANIFEST_FILE "recording.zst"
+#define USAGE_FILE "usage"
+#define FULL_FILE "full"
+#define PROCESS_DIRECTORY_PREFIX "process-"
+#define USER_DIRECTORY_PREFIX "user-"
+#define PROCESS_FILE "process.zst"
+#define THREAD_MAP_FILE "threads.zst"
+#define ADDRESS_MAP_FILE "addresses.zst"
+#define THREAD_FILE_PREFIX "thread-"
+
+#define STACK_MAX_FRAMES 16
+#define THREAD_NAME_SIZE 16
+
+/* A code location is a module id and an address in that module's ELF file. Module 0 stands for
+ * code outside any module, and goes with the address in the process. */
+#define LOCATION_ADDRESS_BITS 48
+
+static inline uint64_t location_make(uint64_t module, uint64_t address) {
+    return module << LOCATION_ADDRESS_BITS | (address & ((1ULL << LOCATION_ADDRESS_BITS) - 1));
+}
+
+static inline uint64_t location_module(uint64_t location) {
+    return location >> LOCATION_ADDRESS_BITS;
+}
+
+static inline uint64_t location_address(uint64_t location) {
+    return location & ((1ULL << LOCATION_ADDRESS_BITS) - 1);
+}
+
+struct bytes {
+    const void *data;
+    uint64_t size;
+};
+
+enum record_type {
+    RECORD_FRAME = 1,
+    RECORD_MANIFEST,
+    RECORD_PROBLEM,
+    RECORD_PROCESS,
+    RECORD_STATUS,
+    RECORD_THREAD,
+    RECORD_MODULE,
+    RECORD_STACK,
+    RECORD_OBJECT,
+    RECORD_SAMPLE,
+    RECORD_WATCH,
+    RECORD_TYPE_END,
+};
+
+/* Opens every frame, so that each can be read without the others. */
+struct frame_record {
+    uint64_t magic, version;
+    uint64_t thread; /* whose stream this is, or 0 */
+};
+
+struct manifest_record {
+    uint64_t wall_time; /* nanoseconds since 1970 */
+    uint64_t machine;   /* ELF e_machine */
+    struct bytes program, writer_version;
+};
+
+enum problem {
+    PROBLEM_NONE,
+    PROBLEM_SAMPLING_REFUSED,
+    PROBLEM_STATIC_EXECUTABLE,
+    PROBLEM_WATCHPOINTS_REFUSED,
+    PROBLEM_NO_UNWINDER,
+    PROBLEM_MEMORY_UNREADABLE,
+    PROBLEM_WRITE_FAILED,
+    PROBLEM_SET_ID_EXECUTABLE,
+    PROBLEM_HEAP_UNSEEN,
+    PROBLEM_END,
+};
+
+struct problem_record {
+    uint64_t problem;
+    struct bytes explanation; /* the cause and the remedy, as seen on the recording machine */
+};
+
+struct process_record {
+    uint64_t pid, parent_pid;
+    uint64_t start_time; /* with pid, identifies the process image */
+    struct bytes executable;
+    struct bytes first_name; /* the name that threads inherit */
+};
+
+enum process_state {
+    PROCESS_RECORDING, /* the last state of a process that still runs, was killed or called exec */
+    PROCESS_ENDED,
+    PROCESS_DURATION_REACHED,
+    PROCESS_SIZE_CAP_REACHED,
+    PROCESS_SANDBOXED,
+};
+
+/* Totals so far; the latest one counts. */
+struct status_record {
+    uint64_t time, state;
+    uint64_t cpu_time;       /* of the program's threads, user and kernel */
+    uint64_t collector_time; /* CPU time of the agent's own thread */
+    uint64_t lost_samples;
+    uint64_t trap_time; /* what one watchpoint hit costs on this machine, or 0 */
+};
+
+/* Written again whenever something changes; the latest one counts. */
+struct thread_record {
+    uint64_t id, tid, creator; /* ids count from 1 in each process; 0 is unknown */
+    uint64_t start_time, end_time;
+    uint64_t entry; /* location of the start routine */
+    uint64_t sampled;
+    uint64_t cpu_time; /* as last seen */
+    struct bytes name;
+};
+
+struct module_record {
+    uint64_t id, start, size;
+    uint64_t bias;                /* address in the process minus address in the file */
+    uint64_t file_size, modified; /* identify a file that has no build id */
+    struct bytes build_id, path;
+};
+
+struct stack_record {
+    uint64_t id;
+    struct bytes frames; /* 64-bit little-endian locations of return addresses, innermost first */
+};
+
+enum object_kind {
+    OBJECT_MODULE = 1, /* owner is a module id */
+    OBJECT_HEAP,       /* owner is the id of the allocating stack */
+    OBJECT_STACK,      /* owner is a thread id */
+    OBJECT_SHARED,
+};
+
+struct object_record {
+    uint64_t id, kind, start, size, owner;
+    uint64_t device, inode, file_offset; /* OBJECT_SHARED */
+    struct bytes path;                   /* OBJECT_SHARED */
+};
+
+enum sample_origin {
+    ORIGIN_CLOCK, /* stands for `weight` nanoseconds of CPU time */
+    ORIGIN_WATCH, /* a data watchpoint hit */
+    ORIGIN_PROBE, /* an execute breakpoint hit, which reveals an overwritten address */
+};
+
+enum access_flags {
+    ACCESS_READ = 1,
+    ACCESS_WRITE = 2,
+    ACCESS_EXCHANGE = 4,   /* a swap or compare-and-swap, which is how locks are taken */
+    ACCESS_CANDIDATE = 8,  /* near the sampled instruction; counts only if a watchpoint agrees */
+    ACCESS_IMPRECISE = 16, /* only some of the stated bytes were touched */
+};
+
+struct sample_record {
+    uint64_t time, origin, cpu, weight;
+    uint64_t location;    /* where the thread was */
+    uint64_t flags;       /* 0 if no access is known */
+    uint64_t instruction; /* location of the accessing instruction */
+    uint64_t address;     /* 0 if unknown */
+    uint64_t size, object;
+    uint64_t callers; /* a stack id */
+    uint64_t word;    /* ORIGIN_WATCH: the address that was watched */
+};
+
+/* One thread's part in a round of watching one line. */
+struct watch_record {
+    uint64_t time, duration, round;
+    uint64_t line;
+    uint64_t object;    /* the shared mapping that holds the line, or 0 */
+    uint64_t words;     /* bit n stands for bytes 8n to 8n+7 */
+    uint64_t hit_limit; /* a word is no longer watched after this many hits */
+};
+
+struct record {
+    enum record_type type;
+    union {
+        struct frame_record frame;
+        struct manifest_record manifest;
+        struct problem_record problem;
+        struct process_record process;
+        struct status_record status;
+        struct thread_record thread;
+        struct module_record module;
+        struct stack_record stack;
+        struct object_record object;
+        struct sample_record sample;
+        struct watch_record watch;
+    };
+};

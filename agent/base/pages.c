@@ -1,0 +1,42 @@
+#include "agent/base/pages.h"
+
+#include <errno.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+/* These make system calls directly, because allocators interpose mmap() and friends. */
+static void *map_with_advice(size_t size, int advice) {
+    int saved_errno = errno;
+    long address = syscall(SYS_mmap, NULL, size, PROT_READ | PROT_WRITE,
+                           MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (address != -1) {
+        /* The tables are sparse, and huge pages would make them dense. */
+        syscall(SYS_madvise, address, size, MADV_NOHUGEPAGE);
+        if (advice != MADV_NORMAL)
+            syscall(SYS_madvise, address, size, advice);
+    }
+    errno = saved_errno;
+    return address == -1 ? NULL : (void *)address;
+}
+
+void *pages_map(size_t size) {
+    return map_with_advice(size, MADV_NORMAL);
+}
+
+void *pages_map_unforked(size_t size) {
+    return map_with_advice(size, MADV_DONTFORK);
+}
+
+void pages_unmap(void *pages, size_t size) {
+    if (pages)
+        syscall(SYS_munmap, pages, size);
+}
+
+size_t host_read(uint64_t address, void *buffer, size_t size) {
+    struct iovec to = {buffer, size}, from = {(void *)address, size};
+    /* The tid, because the pid has no memory once the main thread has left by pthread_exit(). */
+    long count = syscall(SYS_process_vm_readv, gettid(), &to, 1, &from, 1, 0);
+    return count < 0 ? 0 : (size_t)count;
+}

@@ -1,0 +1,134 @@
+#include "agent/collector/collector.h"
+
+#include "agent/base/detour.h"
+#include "agent/base/lock.h"
+#include "agent/base/pages.h"
+#include "agent/collector/work.h"
+
+#include <errno.h>
+#include <linux/close_range.h>
+#include <sched.h>
+#include <signal.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+/* glibc takes the host's thread-local data out of this too. */
+#define STACK_SIZE (8 * MIB)
+#define PATIENCE (1 * SECOND)
+
+static struct {
+    void *stack;
+    pthread_t thread;
+    _Atomic pid_t tid;
+    atomic_bool started, stop_wanted, accepts_threads;
+    atomic_uint bell, finished;
+} collector;
+
+static void sleep_until(struct work *work, uint64_t deadline) {
+    for (uint64_t now; (now = time_now()) < deadline;) {
+        unsigned bell = collector.bell;
+        if (collector.stop_wanted)
+            return;
+        collector.accepts_threads = true;
+        if (!work_admit_threads(work))
+            collector.accepts_threads = false;
+        futex_wait(&collector.bell, bell, deadline - now);
+    }
+}
+
+static void announce_finished(void) {
+    collector.accepts_threads = false;
+    collector.finished = true;
+    futex_wake_all(&collector.finished);
+}
+
+static void *run(void *context) {
+    struct subject *subject = context;
+    collector.tid = gettid();
+    prctl(PR_SET_NAME, "linesman");
+    struct work *work = NULL;
+    if (syscall(SYS_close_range, 0, ~0U, CLOSE_RANGE_UNSHARE) == 0)
+        work = work_create(subject);
+    else
+        subject->write_error = ENOSYS;
+    if (!work) {
+        announce_finished();
+        return NULL;
+    }
+    uint64_t next_tick = 0;
+    do {
+        sleep_until(work, next_tick);
+        next_tick = work_tick(work, collector.stop_wanted);
+    } while (next_tick);
+    announce_finished();
+    bool orphaned = work_is_orphaned(work);
+    work_destroy(work);
+    /* The host's last thread left by a raw system call, which runs no exit handlers either. */
+    if (orphaned)
+        syscall(SYS_exit, 0);
+    return NULL;
+}
+
+bool collector_start(struct subject *subject) {
+    if (!collector.stack)
+        collector.stack = pages_map(STACK_SIZE);
+    if (!collector.stack)
+        return false;
+    collector.stop_wanted = false;
+    collector.finished = false;
+    collector.tid = 0;
+    sigset_t all;
+    sigfillset(&all);
+    pthread_attr_t attributes;
+    pthread_t outer = detour_begin();
+    pthread_attr_init(&attributes);
+    collector.started = pthread_attr_setstack(&attributes, collector.stack, STACK_SIZE) == 0 &&
+                        pthread_attr_setsigmask_np(&attributes, &all) == 0 &&
+                        subject->create_thread(&collector.thread, &attributes, run, subject) == 0;
+    pthread_attr_destroy(&attributes);
+    detour_end(outer);
+    return collector.started;
+}
+
+bool collector_is_started(void) {
+    return collector.started;
+}
+
+static void ring_bell(void) {
+    collector.bell++;
+    futex_wake_all(&collector.bell);
+}
+
+void collector_notice_thread(void) {
+    if (atomic_exchange(&collector.accepts_threads, false))
+        ring_bell();
+}
+
+void collector_finish(void) {
+    if (!collector.started)
+        return;
+    collector.stop_wanted = true;
+    ring_bell();
+    uint64_t deadline = time_now() + PATIENCE;
+    for (uint64_t now; !collector.finished && (now = time_now()) < deadline;)
+        futex_wait(&collector.finished, false, deadline - now);
+}
+
+void collector_stop(void) {
+    if (!collector.started)
+        return;
+    collector_finish();
+    uint64_t deadline = time_now() + PATIENCE;
+    struct timespec until = {(time_t)(deadline / SECOND), (long)(deadline % SECOND)};
+    if (pthread_clockjoin_np(collector.thread, NULL, CLOCK_MONOTONIC, &until) != 0)
+        return;
+    while (tgkill(getpid(), collector.tid, 0) == 0 && time_now() < deadline)
+        sched_yield();
+    collector.started = false;
+}
+
+void collector_after_fork(void) {
+    collector.started = false;
+    collector.accepts_threads = false;
+}

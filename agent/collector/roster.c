@@ -1,0 +1,222 @@
+#include "agent/collector/roster.h"
+
+#include "agent/base/pages.h"
+#include "common/perf/refusal.h"
+#include "common/system/files.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <unistd.h>
+
+/* Locked memory is scarce, so beyond this many rings a thread must first show that it is busy. */
+#define EAGER_RINGS 48
+#define MOST_RINGS 1024
+#define WAKE_UPS_PER_TICK 16
+#define POLLS_PER_TICK 256
+#define BUSY_CPU_TIME (1 * MILLISECOND)
+#define IDLE_AFTER (50 * MILLISECOND)
+#define STREAM_BUFFER_SIZE (16 * KIB)
+
+/* The kernel's encoding of another thread's CPU clock, as in pthread_getcpuclockid(). */
+static uint64_t cpu_time_of(pid_t tid) {
+    enum { SCHEDULER_CLOCK_OF_THREAD = 6 };
+    return clock_read((clockid_t)(~(unsigned)tid << 3 | SCHEDULER_CLOCK_OF_THREAD));
+}
+
+static void detach(struct roster *roster, struct member *member) {
+    if (!member->ring.control)
+        return;
+    ring_unmap(&member->ring);
+    close(member->event);
+    roster->rings--;
+}
+
+static void explain_refusal(struct roster *roster, enum refused_step step, int error) {
+    if (error == ESRCH || roster->output->problems_told & 1U << PROBLEM_SAMPLING_REFUSED)
+        return;
+    char explanation[EXPLANATION_SIZE];
+    refusal_explain(step, error, explanation);
+    output_problem(roster->output, PROBLEM_SAMPLING_REFUSED, explanation);
+}
+
+/* Watchpoints and files need descriptors too, and the host's limit applies to the collector. */
+static bool descriptors_are_short(int newest) {
+    enum { KEPT_FREE = 6 };
+    return newest + KEPT_FREE >= getdtablesize();
+}
+
+static bool attach(struct roster *roster, struct member *member, uint64_t now) {
+    member->period = subject_sample_period(roster->subject);
+    int event = clock_event_open(member->tid, member->period);
+    int error = event < 0 ? event : descriptors_are_short(event) ? -EMFILE : 0;
+    enum refused_step step = error ? REFUSED_EVENT : REFUSED_RING;
+    if (!error)
+        error = ring_map(&member->ring, event);
+    if (error) {
+        close(event);
+        explain_refusal(roster, step, -error);
+        return false;
+    }
+    event_start(event, 0);
+    member->event = event;
+    member->last_active = now;
+    member->described &= member->sampled;
+    member->sampled = true;
+    roster->rings++;
+    return true;
+}
+
+bool roster_admit(struct roster *roster) {
+    roster->end = host_threads_end();
+    for (unsigned slot = 0; slot < roster->end; slot++) {
+        enum thread_state state = host_thread_state(slot);
+        struct member *member = &roster->members[slot];
+        if (state < THREAD_RUNNING || member->id)
+            continue;
+        *member = (struct member){.id = host_thread_at(slot)->id, .tid = host_thread_at(slot)->tid};
+        if (state == THREAD_RUNNING && !roster->closing && roster->rings < EAGER_RINGS &&
+            roster->admitted++ < EAGER_RINGS)
+            attach(roster, member, time_now());
+    }
+    return roster->admitted < WAKE_UPS_PER_TICK;
+}
+
+static bool evict_idlest(struct roster *roster, uint64_t now) {
+    struct member *idlest = NULL;
+    for (struct member *member = roster->members; member < roster->members + roster->end;
+         member++) {
+        if (member->ring.control && member->last_active + IDLE_AFTER + 4 * member->period < now &&
+            !ring_has_data(&member->ring) && (!idlest || member->last_active < idlest->last_active))
+            idlest = member;
+    }
+    if (!idlest)
+        return false;
+    idlest->cpu_time = cpu_time_of(idlest->tid);
+    detach(roster, idlest);
+    return true;
+}
+
+static void attach_busy_threads(struct roster *roster, uint64_t now) {
+    for (unsigned seen = 0, polls = 0; seen < roster->end && polls < POLLS_PER_TICK; seen++) {
+        roster->next_to_poll = (roster->next_to_poll + 1) % roster->end;
+        struct member *member = &roster->members[roster->next_to_poll];
+        if (!member->id || member->ended || member->ring.control)
+            continue;
+        polls++;
+        uint64_t cpu_time = cpu_time_of(member->tid);
+        if (cpu_time < member->cpu_time + BUSY_CPU_TIME)
+            continue;
+        member->cpu_time = cpu_time;
+        member->described = false;
+        if (roster->rings >= EAGER_RINGS)
+            evict_idlest(roster, now);
+        if (roster->rings >= MOST_RINGS ||
+            !(attach(roster, member, now) ||
+              (evict_idlest(roster, now) && attach(roster, member, now))))
+            return;
+    }
+}
+
+void roster_tick(struct roster *roster, uint64_t now) {
+    roster->admitted = 0;
+    roster_admit(roster);
+    uint64_t period = subject_sample_period(roster->subject);
+    for (unsigned slot = 0; slot < roster->end; slot++) {
+        struct member *member = &roster->members[slot];
+        member->ended = member->id && host_thread_state(slot) == THREAD_ENDED;
+        if (member->ring.control && member->period != period && !member->ended) {
+            event_set_period(member->event, period);
+            member->period = period;
+        }
+    }
+    if (!roster->closing)
+        attach_busy_threads(roster, now);
+}
+
+static void refresh_name(struct member *member, const struct host_thread *thread) {
+    char path[48], name[THREAD_NAME_SIZE + 1] = "";
+    snprintf(path, sizeof path, "/proc/self/task/%d/comm", member->tid);
+    ssize_t length = member->ended ? 0 : file_read(path, name, sizeof name);
+    if (length > 0)
+        name[length - 1] = '\0';
+    else
+        memcpy(name, thread->name, sizeof thread->name);
+    if (*name && strcmp(name, member->name) != 0) {
+        memcpy(member->name, name, sizeof member->name);
+        member->described = false;
+    }
+}
+
+static void describe(struct roster *roster, unsigned slot) {
+    struct member *member = &roster->members[slot];
+    const struct host_thread *thread = host_thread_at(slot);
+    if (!member->described || member->stream.records)
+        refresh_name(member, thread);
+    if (member->described)
+        return;
+    member->described = true;
+    uint64_t entry =
+        thread->routine ? address_map_location(roster->map, (uint64_t)thread->routine) : 0;
+    struct record record = {RECORD_THREAD,
+                            .thread = {.id = member->id,
+                                       .tid = (uint64_t)member->tid,
+                                       .creator = thread->creator,
+                                       .start_time = thread->start_time,
+                                       .end_time = member->ended ? thread->end_time : 0,
+                                       .entry = entry,
+                                       .sampled = member->sampled,
+                                       .cpu_time = MAX(member->cpu_time, thread->cpu_time),
+                                       .name = bytes_of(member->name)}};
+    output_add(roster->output, &roster->output->threads, &record);
+}
+
+static void release(struct roster *roster, struct member *member) {
+    detach(roster, member);
+    pages_unmap(member->stream.buffer, STREAM_BUFFER_SIZE);
+    *member = (struct member){0};
+}
+
+void roster_reap(struct roster *roster) {
+    for (unsigned slot = 0; slot < roster->end; slot++) {
+        struct member *member = &roster->members[slot];
+        if (!member->ended)
+            continue;
+        member->described = false;
+        describe(roster, slot);
+        if (member->stream.records)
+            output_flush(roster->output, &member->stream);
+        release(roster, member);
+        host_thread_set_state(host_thread_at(slot), THREAD_FREE);
+    }
+}
+
+void roster_add_record(struct roster *roster, struct member *member, const struct record *record) {
+    if (!member->stream.buffer) {
+        void *buffer = pages_map_unforked(STREAM_BUFFER_SIZE);
+        if (!buffer) {
+            roster->subject->totals.lost_samples++;
+            return;
+        }
+        char file[sizeof member->stream.file];
+        snprintf(file, sizeof file, THREAD_FILE_PREFIX "%u.zst", member->id);
+        stream_init(&member->stream, file, member->id, buffer, STREAM_BUFFER_SIZE);
+        describe(roster, (unsigned)(member - roster->members));
+    }
+    output_add(roster->output, &member->stream, record);
+}
+
+void roster_flush(struct roster *roster) {
+    for (unsigned slot = 0; slot < roster->end; slot++) {
+        if (roster->members[slot].id)
+            describe(roster, slot);
+    }
+    for (unsigned slot = 0; slot < roster->end; slot++) {
+        if (roster->members[slot].stream.records)
+            output_flush(roster->output, &roster->members[slot].stream);
+    }
+}
+
+void roster_deinit(struct roster *roster) {
+    for (unsigned slot = 0; slot < roster->end; slot++)
+        release(roster, &roster->members[slot]);
+}

@@ -1,0 +1,44 @@
+/* The collector's view of the host's threads: who has a clock event and a ring, and their streams.
+ */
+#pragma once
+
+#include "agent/collector/address_map.h"
+#include "agent/maps/host_threads.h"
+
+struct member {
+    uint32_t id; /* 0 while the slot has no thread */
+    pid_t tid;
+    int event; /* valid while there is a ring */
+    struct ring ring;
+    uint64_t period, last_active, cpu_time;
+    bool sampled, ended;
+    bool described; /* the thread map is up to date */
+    char name[THREAD_NAME_SIZE];
+    struct stream stream;
+};
+
+struct roster {
+    struct subject *subject;
+    struct output *output;
+    struct address_map *map;
+    unsigned end, rings, next_to_poll;
+    unsigned admitted;                   /* since the last tick */
+    bool closing;                        /* no more rings are to be opened */
+    struct member members[MOST_THREADS]; /* by slot */
+};
+
+/* Takes in new threads. Returns false when it has had enough for this tick. */
+bool roster_admit(struct roster *roster);
+
+/* Notes which threads have ended, and moves rings from idle threads to busy ones. */
+void roster_tick(struct roster *roster, uint64_t now);
+
+/* Frees the slots of the threads that had ended by the last tick. Drain their rings first. */
+void roster_reap(struct roster *roster);
+
+void roster_add_record(struct roster *roster, struct member *member, const struct record *record);
+
+/* Writes out the thread map and every thread's stream. */
+void roster_flush(struct roster *roster);
+
+void roster_deinit(struct roster *roster);

@@ -1,0 +1,40 @@
+/* A round watches one target from several threads at once, from one tick to the next.
+ * The kernel stops each watchpoint after a few hits, so a round has a bounded cost. */
+#pragma once
+
+#include "agent/collector/roster.h"
+#include "agent/collector/targets.h"
+
+#define ROUND_THREADS 8
+#define ROUND_HITS 12
+
+struct watcher {
+    struct member *member;
+    uint8_t words;
+    unsigned event_count;
+    int events[ARCH_WATCHPOINTS];
+};
+
+struct rounds {
+    struct roster *roster;
+    struct targets targets;
+    bool possible;
+    uint64_t trap_time;
+    int64_t credit; /* nanoseconds that may still be spent */
+    unsigned next_slot;
+
+    struct target target; /* of the current or last round, as it was at the start */
+    uint64_t start_time;
+    unsigned watcher_count;
+    struct watcher watchers[ROUND_THREADS];
+};
+
+void rounds_init(struct rounds *rounds, struct roster *roster);
+
+/* Sampled CPU time earns credit, and hits spend it. */
+void rounds_earn(struct rounds *rounds, uint64_t cpu_time);
+void rounds_charge_hit(struct rounds *rounds);
+
+/* Call it last before sleeping, so that the collector does not hold a watched thread's CPU. */
+void round_open(struct rounds *rounds, uint64_t now);
+void round_close(struct rounds *rounds);

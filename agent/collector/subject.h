@@ -1,0 +1,45 @@
+/* The process being recorded: what lasts while collectors start and stop. */
+#pragma once
+
+#include "common/perf/ring.h"
+#include "common/settings/settings.h"
+#include "linesman/format.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+struct subject {
+    struct settings settings;
+    char executable[PATH_MAX], first_name[THREAD_NAME_SIZE];
+    char directory[PATH_MAX]; /* where its process directories go */
+    pid_t pid, parent_pid;
+    uint64_t start_time;
+    uint64_t sampling_starts, sampling_ends;
+    uid_t user;
+    bool has_unwinder, sees_heap;
+    __typeof__(&pthread_create) create_thread; /* the one beneath the hook */
+
+    /* Holds the first thread's first samples until there is a collector. */
+    struct ring early_ring;
+
+    struct totals {
+        uint64_t samples, lost_samples, collector_time, objects, rounds;
+        uint64_t cpu_time_before; /* the delay was over */
+    } totals;
+    /* No longer PROCESS_RECORDING once nothing more is to be recorded. */
+    _Atomic enum process_state state;
+    atomic_int write_error; /* the errno of the last write that failed */
+
+    /* The hooks set this to the time whenever shared mappings may have changed. */
+    _Atomic uint64_t mappings_changed;
+    /* No shared mapping lies outside these addresses. */
+    _Atomic uint64_t shared_low, shared_high;
+};
+
+/* Sampling starts fast, so that short runs give enough, and slows as samples add up. The periods
+ * are not round, to stay out of step with the host's own timers. */
+static inline uint64_t subject_sample_period(const struct subject *subject) {
+    if (subject->settings.frequency)
+        return SECOND / subject->settings.frequency;
+    return 997 * MICROSECOND << MIN(subject->totals.samples / 2000, 2);
+}

@@ -1,0 +1,125 @@
+#include "agent/collector/targets.h"
+
+#include "common/arch/arch.h"
+
+#include <string.h>
+
+#define STALE_AFTER (100 * MILLISECOND)
+#define SUSPECT_BONUS 8
+#define ROUNDS_TO_CLEAR 2 /* one for each half of a line */
+#define ROUNDS_TO_JUDGE 6
+#define COSTLY_HEAT (3 * MILLISECOND)
+#define ALL_WORDS 0xff
+
+bool target_is_suspect(const struct target *target) {
+    return target->kind == BREAK_ON_ACCESS && target->user_count > 1 && target->written;
+}
+
+static void note_user(struct target *target, unsigned slot, uint8_t words) {
+    unsigned place = 0;
+    while (place < target->user_count && target->users[place].slot != slot)
+        place++;
+    if (place < target->user_count)
+        words |= target->users[place].words;
+    else if (target->user_count < TARGET_USERS)
+        target->user_count++;
+    memmove(&target->users[1], &target->users[0],
+            MIN(place, TARGET_USERS - 1) * sizeof target->users[0]);
+    target->users[0] = (struct user){(uint16_t)slot, words};
+}
+
+void targets_note(struct targets *targets, const struct sighting *sighting) {
+    bool is_line = sighting->kind == BREAK_ON_ACCESS;
+    uint64_t address = is_line ? line_of(sighting->address) : sighting->address;
+    struct target *target = &targets->table[hash_bits(address, TARGET_BITS)];
+    if (target->address != address) {
+        /* A newcomer wears down a live occupant, so the hotter of the two ends up here. */
+        if (target->last_seen + STALE_AFTER > sighting->time &&
+            (target->heat > sighting->heat || target_is_suspect(target))) {
+            target->heat -= MIN(target->heat, sighting->heat);
+            if (target->heat || !sighting->heat)
+                return;
+        }
+        *target = (struct target){.address = address, .kind = sighting->kind};
+    }
+    bool was_suspect = target_is_suspect(target);
+    note_user(target, sighting->slot, (uint8_t)(1U << word_of(sighting->address)));
+    target->written |= sighting->write;
+    target->heat += sighting->heat;
+    target->last_seen = MAX(target->last_seen, sighting->time);
+    if (!was_suspect && target_is_suspect(target)) {
+        target->rounds = 0;
+        target->heat += MILLISECOND;
+    }
+}
+
+static bool is_urgent(const struct target *target) {
+    if (target_is_suspect(target))
+        return target->rounds < ROUNDS_TO_JUDGE;
+    return target->rounds < ROUNDS_TO_CLEAR && target->heat >= COSTLY_HEAT;
+}
+
+struct target *targets_choose(struct targets *targets, uint64_t now, bool urgent_only) {
+    struct target *best = NULL;
+    uint64_t best_score = 0;
+    for (struct target *target = targets->table; target < targets->table + COUNT_OF(targets->table);
+         target++) {
+        if (!target->heat || target->last_seen + STALE_AFTER < now ||
+            (urgent_only && !is_urgent(target)))
+            continue;
+        uint64_t score =
+            target->heat * (target_is_suspect(target) ? SUSPECT_BONUS : 1) / (1 + target->rounds);
+        if (score > best_score) {
+            best_score = score;
+            best = target;
+        }
+    }
+    return best;
+}
+
+/* Adds up to `count` of `wanted` to `chosen`, starting the search at word `from`. */
+static uint8_t add_words(uint8_t chosen, uint8_t wanted, unsigned from, unsigned count) {
+    for (unsigned i = 0; i < WORDS_PER_LINE && count; i++) {
+        uint8_t word = (uint8_t)(1U << (from + i) % WORDS_PER_LINE);
+        if ((wanted & ~chosen & word) && __builtin_popcount(chosen) < ARCH_WATCHPOINTS) {
+            chosen |= word;
+            count--;
+        }
+    }
+    return chosen;
+}
+
+/* All threads watch the same words, because false sharing needs proof that the others stay off a
+ * thread's bytes. Each user gets a share, and what is left explores the rest of the line. */
+static uint8_t suspect_words(const struct target *target) {
+    unsigned turn = target->rounds * 3;
+    uint8_t known = 0;
+    for (unsigned i = 0; i < target->user_count; i++)
+        known |= target->users[i].words;
+    uint8_t chosen = target->rounds % 2 ? add_words(0, (uint8_t)~known, turn, 1) : 0;
+    for (unsigned pass = 0; pass < ARCH_WATCHPOINTS; pass++) {
+        for (unsigned i = 0; i < target->user_count; i++)
+            chosen = add_words(chosen, target->users[i].words, turn, 1);
+    }
+    return add_words(chosen, ALL_WORDS, turn, ARCH_WATCHPOINTS);
+}
+
+uint8_t target_words_of(const struct target *target, unsigned slot) {
+    for (unsigned i = 0; i < target->user_count; i++) {
+        if (target->users[i].slot == slot)
+            return target->users[i].words;
+    }
+    return 0;
+}
+
+uint8_t target_words(const struct target *target, unsigned slot) {
+    if (target_is_suspect(target))
+        return suspect_words(target);
+    /* Hits are what costs, and a line's only user has nothing new to tell. */
+    if (target->user_count == 1 && target->users[0].slot == slot)
+        return add_words(0, target->users[0].words, target->rounds, 1);
+    /* The others search one half of the line at a time, starting with the user's. */
+    unsigned half =
+        (unsigned)__builtin_ctz(target->users[0].words) / ARCH_WATCHPOINTS + target->rounds;
+    return add_words(0, ALL_WORDS, half * ARCH_WATCHPOINTS, ARCH_WATCHPOINTS);
+}

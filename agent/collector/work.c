@@ -1,0 +1,144 @@
+#include "agent/collector/work.h"
+
+#include "agent/base/pages.h"
+#include "agent/collector/census.h"
+#include "agent/collector/samples.h"
+
+#define SHORTEST_TICK (5 * MILLISECOND)
+#define BUSY_TICK (20 * MILLISECOND)
+#define IDLE_TICK (50 * MILLISECOND)
+/* With a tick added, a killed process loses less than a quarter of a second. */
+#define FLUSH_INTERVAL (150 * MILLISECOND)
+
+struct work {
+    struct subject *subject;
+    uint64_t start_time, next_flush, earlier_collector_time;
+    bool sampling, unwritten, orphaned;
+    struct output output;
+    struct address_map map;
+    struct roster roster;
+    struct rounds rounds;
+    struct functions functions;
+    struct census census;
+};
+
+struct work *work_create(struct subject *subject) {
+    struct work *work = pages_map_unforked(sizeof *work);
+    if (!work || !output_init(&work->output, subject)) {
+        pages_unmap(work, sizeof *work);
+        return NULL;
+    }
+    work->subject = subject;
+    work->earlier_collector_time = subject->totals.collector_time;
+    work->roster.subject = subject;
+    work->roster.output = &work->output;
+    work->roster.map = &work->map;
+    address_map_init(&work->map, &work->output);
+    rounds_init(&work->rounds, &work->roster);
+    if (!subject->has_unwinder)
+        output_problem(&work->output, PROBLEM_NO_UNWINDER,
+                       "cannot load " LIBUNWIND_PATH "; install the package libunwind8");
+    if (!subject->settings.heap || !subject->sees_heap)
+        output_problem(&work->output, PROBLEM_HEAP_UNSEEN,
+                       subject->settings.heap ? "another allocator comes before the agent; if it "
+                                                "is preloaded, list libagent.so first"
+                                              : "heap is set to false");
+    return work;
+}
+
+void work_destroy(struct work *work) {
+    roster_deinit(&work->roster);
+    output_deinit(&work->output);
+    pages_unmap(work, sizeof *work);
+}
+
+bool work_admit_threads(struct work *work) {
+    return work->sampling && roster_admit(&work->roster);
+}
+
+bool work_is_orphaned(const struct work *work) {
+    return work->orphaned;
+}
+
+static unsigned drain(struct work *work) {
+    struct roster *roster = &work->roster;
+    struct ring *early = &work->subject->early_ring;
+    unsigned count = 0;
+    for (struct member *member = roster->members; member < roster->members + roster->end;
+         member++) {
+        if (early->control && member->tid == work->subject->pid) {
+            count += samples_drain(early, member, &work->functions, &work->rounds);
+            member->sampled = true;
+            ring_unmap(early);
+        }
+        count += samples_drain(&member->ring, member, &work->functions, &work->rounds);
+    }
+    if (work->functions.unreadable)
+        output_problem(&work->output, PROBLEM_MEMORY_UNREADABLE,
+                       "process_vm_readv is forbidden; allow it in the seccomp filter");
+    return count;
+}
+
+static void flush(struct work *work, uint64_t now) {
+    struct subject *subject = work->subject;
+    struct totals *totals = &subject->totals;
+    roster_flush(&work->roster);
+    totals->collector_time = work->earlier_collector_time + clock_read(CLOCK_THREAD_CPUTIME_ID);
+    uint64_t cpu_time = clock_read(CLOCK_PROCESS_CPUTIME_ID);
+    uint64_t not_ours = totals->collector_time + totals->cpu_time_before;
+    struct record status = {RECORD_STATUS,
+                            .status = {now, subject->state, cpu_time - MIN(cpu_time, not_ours),
+                                       totals->collector_time, totals->lost_samples,
+                                       work->rounds.trap_time}};
+    output_add(&work->output, &work->output.process, &status);
+    output_flush(&work->output, &work->output.process);
+    work->unwritten = false;
+    /* Often at first, since many programs crash or exec within moments. */
+    work->next_flush = now + MIN(now - work->start_time + SHORTEST_TICK, FLUSH_INTERVAL);
+}
+
+static void start_sampling(struct work *work, uint64_t now) {
+    struct subject *subject = work->subject;
+    work->sampling = true;
+    work->unwritten = true;
+    work->start_time = now;
+    work->next_flush = now + SHORTEST_TICK;
+    if (subject->settings.delay && !subject->totals.samples)
+        subject->totals.cpu_time_before = clock_read(CLOCK_PROCESS_CPUTIME_ID);
+}
+
+static uint64_t tick_length(const struct work *work, uint64_t now, unsigned samples) {
+    uint64_t length = work->rounds.watcher_count ? SHORTEST_TICK : samples ? BUSY_TICK : IDLE_TICK;
+    length = MIN(length, MAX(now - work->start_time, SHORTEST_TICK));
+    return MIN(length, subject_sample_period(work->subject) * (RING_SAMPLES / 2));
+}
+
+uint64_t work_tick(struct work *work, bool last) {
+    struct subject *subject = work->subject;
+    uint64_t now = time_now();
+    work->orphaned = !census_take(&work->census, now);
+    last |= work->orphaned;
+    if (now < subject->sampling_starts) {
+        host_threads_free_ended();
+        return last ? 0 : MIN(subject->sampling_starts, now + IDLE_TICK);
+    }
+    if (!work->sampling)
+        start_sampling(work, now);
+    if (now >= subject->sampling_ends && subject->state == PROCESS_RECORDING)
+        subject->state = PROCESS_DURATION_REACHED;
+    last |= subject->state != PROCESS_RECORDING;
+
+    round_close(&work->rounds);
+    address_map_tick(&work->map);
+    work->roster.closing = last;
+    roster_tick(&work->roster, now);
+    unsigned samples = drain(work);
+    roster_reap(&work->roster);
+    work->unwritten |= samples || work->output.threads.records;
+    if (last || (work->unwritten && now >= work->next_flush))
+        flush(work, now);
+    if (last)
+        return 0;
+    round_open(&work->rounds, now);
+    return time_now() + tick_length(work, now, samples);
+}

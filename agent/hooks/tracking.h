@@ -1,0 +1,21 @@
+/* What the C and C++ allocation hooks have in common. */
+#pragma once
+
+#include "agent/maps/allocation_site.h"
+#include "agent/maps/blocks.h"
+#include "agent/session/session.h"
+
+static inline bool tracking_heap(void) {
+    return atomic_load_explicit(&session_tracks_heap, memory_order_relaxed);
+}
+
+/* Inlined, so that the caller that it finds is the hook's. */
+__attribute__((always_inline)) static inline void *track(void *block, size_t size) {
+    if (LIKELY(block && tracking_heap()))
+        blocks_add((uint64_t)block, size, allocation_site(&CALLER_FRAME()));
+    return block;
+}
+
+static inline struct block_entry *untrack(void *block) {
+    return block && tracking_heap() ? blocks_remove((uint64_t)block) : NULL;
+}

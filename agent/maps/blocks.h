@@ -1,0 +1,33 @@
+/* Which heap block or thread stack an address belonged to a moment ago.
+ *
+ * The hooks keep a shadow entry for each block, without locks and outside the heap. The collector
+ * looks an address up some milliseconds after it was sampled, when the block may be gone, so
+ * entries also say in which of the collector's ticks (epochs) the block came and went. */
+#pragma once
+
+#include "agent/maps/call_stacks.h"
+
+/* An owner is the id of the allocating stack, or this bit and the slot of a stack's thread. */
+#define OWNER_IS_THREAD (1U << STACK_ID_BITS)
+
+struct block {
+    uint64_t start, size;
+    uint32_t owner;
+    uint16_t since;
+};
+
+struct block_entry;
+
+bool blocks_init(void);
+
+void blocks_add(uint64_t start, uint64_t size, uint32_t owner);
+/* Call it before the memory is released. Returns NULL if no block starts there. */
+struct block_entry *blocks_remove(uint64_t start);
+/* Takes back a removal, after a failed realloc(). */
+void blocks_restore(struct block_entry *entry);
+
+/* Starts the next epoch, and returns its number. */
+uint16_t blocks_next_epoch(void);
+
+/* Fails unless exactly one block can have held the address throughout that epoch's uses of it. */
+bool blocks_find(uint64_t address, uint16_t epoch, struct block *block);

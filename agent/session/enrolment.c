@@ -1,0 +1,150 @@
+#include "agent/session/enrolment.h"
+
+#include "agent/base/say.h"
+#include "common/perf/refusal.h"
+#include "common/recording/family.h"
+#include "common/recording/home.h"
+#include "common/system/files.h"
+#include "common/system/text.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/auxv.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+static struct family family;
+static bool said_closing_line;
+
+static void keep_first_fault(void *first, const char *message) {
+    if (!*(char *)first)
+        snprintf(first, SETTINGS_MESSAGE_SIZE, "%s", message);
+}
+
+static void identify(struct subject *subject) {
+    subject->pid = getpid();
+    subject->parent_pid = getppid();
+    subject->start_time = time_now();
+    subject->totals = (struct totals){.cpu_time_before = clock_read(CLOCK_PROCESS_CPUTIME_ID)};
+    subject->early_ring = (struct ring){0};
+    subject->write_error = 0;
+}
+
+static void find_executable(char path[PATH_MAX]) {
+    const char *as_run = (const char *)getauxval(AT_EXECFN);
+    /* With no interpreter loaded, the program was started as an argument of ld.so. */
+    if (!getauxval(AT_BASE) || !link_read(AT_FDCWD, "/proc/self/exe", path, PATH_MAX))
+        path_make_absolute(as_run ? as_run : "", path, PATH_MAX);
+}
+
+static void found_recording(const struct subject *subject, const char *output) {
+    int error = recording_create(output, path_basename(subject->executable), family.recording);
+    family.founder = true;
+    if (error) {
+        char explanation[SETTING_TEXT_SIZE + 128];
+        recording_explain_failure(output, error, explanation, sizeof explanation);
+        say("%s", explanation);
+        family.recording[0] = '\0';
+    }
+}
+
+static bool refuse(enum refused_step step, int error) {
+    char explanation[EXPLANATION_SIZE];
+    refusal_explain(step, error, explanation);
+    recording_add_problem(family.recording, PROBLEM_SAMPLING_REFUSED, explanation);
+    if (family.founder)
+        say("not recording: %s", explanation);
+    said_closing_line = true;
+    return false;
+}
+
+bool enrol(struct subject *subject, char *const *environment) {
+    struct settings *settings = &subject->settings;
+    char file[PATH_MAX], first_fault[SETTINGS_MESSAGE_SIZE] = "";
+    identify(subject);
+    find_executable(subject->executable);
+    prctl(PR_GET_NAME, subject->first_name);
+    struct settings_request request = {.app = path_basename(subject->executable),
+                                       .alias = path_basename((const char *)getauxval(AT_EXECFN)),
+                                       .environment = environment,
+                                       .complain = keep_first_fault,
+                                       .context = first_fault};
+    unsigned faults = settings_load(&request, settings, file);
+    if (!settings->enabled)
+        return false;
+
+    if (!family_find(settings->output, &family)) {
+        if (faults)
+            say("%s (ignored%s)", first_fault,
+                faults > 1 ? "; linesman config lists the rest" : "");
+        family.founder = true;
+        family.recording[0] = '\0';
+        if (settings_unsupported(settings))
+            say("not recording: %s", settings_unsupported(settings));
+        else
+            found_recording(subject, settings->output);
+    }
+    family_enter(settings->output, &family);
+    memcpy(subject->directory, family.recording, sizeof subject->directory);
+    subject->sampling_starts = subject->start_time + settings->delay;
+    subject->sampling_ends =
+        settings->duration ? subject->sampling_starts + settings->duration : UINT64_MAX;
+    if (!*family.recording || settings_unsupported(settings))
+        return false;
+    return !sampling_is_fatal() || refuse(REFUSED_EVENT, ERROR_FATAL_FILTER);
+}
+
+bool enrol_forked_child(struct subject *subject) {
+    identify(subject);
+    family.founder = false;
+    family_enter(subject->settings.output, &family);
+    return enrolment_start_sampling(subject);
+}
+
+bool enrolment_start_sampling(struct subject *subject) {
+    int event = clock_event_open(0, subject_sample_period(subject));
+    if (event < 0)
+        return refuse(REFUSED_EVENT, -event);
+    int error =
+        subject->start_time < subject->sampling_starts ? 0 : ring_map(&subject->early_ring, event);
+    /* Nobody empties this ring, so the event stops by itself when the ring is full. */
+    if (subject->early_ring.control)
+        event_start(event, ring_capacity(&subject->early_ring));
+    close(event);
+    return !error || refuse(REFUSED_RING, -error);
+}
+
+void enrolment_admit_user(struct subject *subject, uid_t user) {
+    recording_admit_user(family.recording, user, subject->directory);
+}
+
+void enrolment_follow_user(struct subject *subject) {
+    int directory = directory_open_own(subject->directory, false);
+    if (directory >= 0) {
+        close(directory);
+        return;
+    }
+    found_recording(subject, "");
+    if (*family.recording)
+        say("uid %u cannot reach %s; the recording continues in %s", geteuid(), subject->directory,
+            family.recording);
+    memcpy(subject->directory, family.recording, sizeof subject->directory);
+}
+
+void enrolment_say_closing_line(const struct subject *subject) {
+    static char quoted[2 * PATH_MAX];
+    if (!family.founder || !*family.recording || said_closing_line)
+        return;
+    said_closing_line = true;
+    shell_quote(family.recording, quoted, sizeof quoted);
+    if (subject->write_error)
+        say("cannot write all of the recording %s: %s", quoted, error_text(subject->write_error));
+    else if (!subject->settings.quiet)
+        say("recorded %s%s; next: linesman report %s", path_basename(subject->executable),
+            subject->state == PROCESS_SIZE_CAP_REACHED ? " until max_size was reached" : "",
+            quoted);
+}
+
+void enrolment_leave(const struct subject *subject) {
+    family_leave(subject->settings.output);
+}

@@ -1,0 +1,294 @@
+#include "agent/session/session.h"
+
+#include "agent/base/interlude.h"
+#include "agent/base/lock.h"
+#include "agent/base/pages.h"
+#include "agent/base/say.h"
+#include "agent/collector/collector.h"
+#include "agent/maps/blocks.h"
+#include "agent/maps/host_threads.h"
+#include "agent/session/enrolment.h"
+
+#include <sys/auxv.h>
+#include <sys/resource.h>
+#include <sys/single_threaded.h>
+#include <unistd.h>
+
+#define PATIENCE (3 * SECOND)
+#define WORK_STACK_SIZE (256 * KIB)
+#define LARGEST_MAIN_STACK (64 * MIB)
+
+atomic_bool session_tracks_heap, session_awaits_threads;
+
+static struct subject subject;
+static atomic_bool active; /* false before the start, after the end, and when not recording */
+static atomic_int live_threads = 1;
+static bool collector_wanted;
+
+/* Held for every change of the above. Its holder runs on the work stack. */
+static struct lock lock;
+static char *work_stack;
+
+static void run_exclusively(void (*task)(void *), void *argument) {
+    struct interlude interlude;
+    interlude_begin_writing(&interlude);
+    if (lock_take(&lock, PATIENCE)) {
+        call_on_stack(task, argument, work_stack + WORK_STACK_SIZE);
+        lock_release(&lock);
+    }
+    interlude_end(&interlude);
+}
+
+bool session_is_active(void) {
+    return active && getpid() == subject.pid;
+}
+
+bool session_is_recording(void) {
+    return session_is_active() && subject.state == PROCESS_RECORDING;
+}
+
+static void start_collector(void *unused) {
+    (void)unused;
+    collector_wanted = true;
+    session_awaits_threads = false;
+    if (subject.state == PROCESS_RECORDING && !collector_is_started())
+        collector_start(&subject);
+}
+
+void session_need_collector(void) {
+    if (!collector_is_started() && session_is_recording())
+        run_exclusively(start_collector, NULL);
+}
+
+static void set_final_state(enum process_state state) {
+    enum process_state expected = PROCESS_RECORDING;
+    atomic_compare_exchange_strong(&subject.state, &expected, state);
+}
+
+static void deactivate(void) {
+    active = false;
+    session_tracks_heap = false;
+    session_awaits_threads = false;
+}
+
+struct ending {
+    enum process_state state;
+    bool may_start_collector, removes_collector;
+};
+
+static void end(void *context) {
+    const struct ending *ending = context;
+    if (!active)
+        return;
+    bool was_recording = subject.state == PROCESS_RECORDING;
+    set_final_state(ending->state);
+    /* A process that never needed a collector gets one now, to write out its first samples. */
+    if (was_recording && ending->may_start_collector && !collector_is_started() &&
+        ring_has_data(&subject.early_ring))
+        collector_start(&subject);
+    if (ending->removes_collector)
+        collector_stop();
+    else
+        collector_finish();
+    enrolment_say_closing_line(&subject);
+    if (ending->state == PROCESS_ENDED)
+        enrolment_leave(&subject);
+    deactivate();
+}
+
+void session_end(bool in_a_hurry) {
+    if (session_is_active())
+        run_exclusively(end, &(struct ending){PROCESS_ENDED, !in_a_hurry, false});
+}
+
+void session_end_for_sandbox(void) {
+    if (session_is_active())
+        run_exclusively(end, &(struct ending){PROCESS_SANDBOXED, true, true});
+}
+
+void session_count_thread(int change) {
+    /* glibc exits the process in whichever thread ends last, and that must not be the collector. */
+    if (atomic_fetch_add(&live_threads, change) + change == 0 && session_is_active())
+        run_exclusively(end, &(struct ending){PROCESS_ENDED, true, true});
+}
+
+static void on_thread_exit(void *thread) {
+    if (active)
+        host_thread_leave(thread);
+    session_count_thread(-1);
+}
+
+void session_note_shared_mapping(uint64_t start, uint64_t size) {
+    if (!active)
+        return;
+    for (uint64_t low = subject.shared_low; !low || start < low;) {
+        if (atomic_compare_exchange_weak(&subject.shared_low, &low, start))
+            break;
+    }
+    for (uint64_t high = subject.shared_high; start + size > high;) {
+        if (atomic_compare_exchange_weak(&subject.shared_high, &high, start + size))
+            break;
+    }
+    subject.mappings_changed = time_now();
+    session_need_collector();
+}
+
+bool session_note_unmapping(uint64_t start, uint64_t size) {
+    bool near_shared = active && start < subject.shared_high && start + size > subject.shared_low;
+    if (near_shared)
+        subject.mappings_changed = time_now();
+    return near_shared;
+}
+
+static void stop_collector(void *unused) {
+    (void)unused;
+    collector_stop();
+}
+
+bool session_pause(void) {
+    bool pausing = session_is_active() && live_threads == 1 && collector_is_started();
+    if (pausing)
+        run_exclusively(stop_collector, NULL);
+    return pausing;
+}
+
+static void admit_user(void *user) {
+    collector_stop();
+    enrolment_admit_user(&subject, *(uid_t *)user);
+}
+
+bool session_pause_for_user(uid_t user) {
+    static uid_t admitted;
+    if (user == 0 || user == (uid_t)-1 || user == admitted || !session_is_recording() ||
+        geteuid() != 0)
+        return false;
+    admitted = user;
+    run_exclusively(admit_user, &user);
+    return true;
+}
+
+static void resume(void *unused) {
+    if (geteuid() != subject.user) {
+        subject.user = geteuid();
+        enrolment_follow_user(&subject);
+    }
+    if (collector_wanted)
+        start_collector(unused);
+}
+
+void session_resume(bool paused) {
+    if (paused)
+        run_exclusively(resume, NULL);
+}
+
+static void say_goodbye(void *unused) {
+    (void)unused;
+    enrolment_say_closing_line(&subject);
+}
+
+void session_say_goodbye(void) {
+    if (session_is_active())
+        run_exclusively(say_goodbye, NULL);
+}
+
+/* Settings that choose when or how often to sample need a collector even for a single thread. */
+static void start_collector_if_needed(void) {
+    const struct settings *settings = &subject.settings;
+    collector_wanted = false;
+    session_awaits_threads = __libc_single_threaded;
+    if (subject.shared_high || settings->frequency || settings->delay || settings->duration)
+        start_collector(NULL);
+}
+
+static struct {
+    struct interlude interlude;
+    _Atomic pthread_t thread;
+    bool frozen;
+} forking;
+
+static void before_fork(void) {
+    struct interlude interlude;
+    if (!session_is_active())
+        return;
+    interlude_begin_writing(&interlude);
+    if (!lock_take(&lock, PATIENCE)) {
+        interlude_end(&interlude);
+        return;
+    }
+    forking.interlude = interlude;
+    forking.frozen = modules_freeze();
+    forking.thread = pthread_self();
+}
+
+static void after_fork_in_parent(void) {
+    if (forking.thread != pthread_self())
+        return;
+    struct interlude interlude = forking.interlude;
+    forking.thread = 0;
+    if (forking.frozen)
+        modules_thaw();
+    lock_release(&lock);
+    interlude_end(&interlude);
+}
+
+static void restart_in_child(void *unused) {
+    (void)unused;
+    host_threads_after_fork();
+    if (enrol_forked_child(&subject))
+        start_collector_if_needed();
+    else
+        deactivate();
+}
+
+static void after_fork_in_child(void) {
+    bool consistent = forking.thread == pthread_self() && forking.frozen;
+    collector_after_fork();
+    live_threads = 1;
+    if (consistent) {
+        modules_thaw();
+        forking.frozen = false;
+    }
+    if (consistent && subject.state == PROCESS_RECORDING)
+        call_on_stack(restart_in_child, NULL, work_stack + WORK_STACK_SIZE);
+    else
+        deactivate();
+    after_fork_in_parent();
+}
+
+static bool enter_main_thread(void) {
+    extern void *__libc_stack_end; /* NOLINT(bugprone-reserved-identifier,cert-dcl*) */
+    struct host_thread *thread = host_thread_claim();
+    struct rlimit limit;
+    if (!thread || getrlimit(RLIMIT_STACK, &limit) != 0)
+        return false;
+    uint64_t high = (uint64_t)__libc_stack_end;
+    host_thread_enter(thread, high - MIN(limit.rlim_cur, LARGEST_MAIN_STACK), high);
+    return true;
+}
+
+static void begin(void *context) {
+    const struct session_start *start = context;
+    say_init();
+    subject.create_thread = start->create_thread;
+    subject.user = geteuid();
+    if (!enrol(&subject, start->environment) || !enrolment_start_sampling(&subject))
+        return;
+    if (!modules_init(subject.executable) || !call_stacks_init() || !blocks_init() ||
+        !host_threads_init(on_thread_exit) || !enter_main_thread() ||
+        pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child) != 0) {
+        ring_unmap(&subject.early_ring);
+        say("not recording: out of memory; raise ulimit -v");
+        return;
+    }
+    subject.has_unwinder = unwinder_load();
+    subject.sees_heap = start->sees_heap;
+    active = true;
+    session_tracks_heap = subject.settings.heap;
+    start_collector_if_needed();
+}
+
+void session_begin(const struct session_start *start) {
+    /* In a set-uid program the environment belongs to someone less trusted. */
+    if (!getauxval(AT_SECURE) && (work_stack = pages_map(WORK_STACK_SIZE)))
+        run_exclusively(begin, (void *)start);
+}

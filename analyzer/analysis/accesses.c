@@ -1,0 +1,146 @@
+#include "analyzer/analysis/accesses.h"
+
+#include "analyzer/model/each.h"
+
+#define OPERATION (ACCESS_READ | ACCESS_WRITE)
+
+static void access_free(gpointer data) {
+    struct reported_access *access = data;
+    g_array_unref(access->frames);
+    g_array_unref(access->allocation);
+    g_array_unref(access->threads);
+    g_free(access);
+}
+
+void reported_line_free(gpointer line) {
+    g_ptr_array_unref(((struct reported_line *)line)->accesses);
+    g_free(line);
+}
+
+/* Touches that are alike in all this get the same names. */
+static guint hash_touch(gconstpointer key) {
+    const struct touch *touch = key;
+    return (guint)hash_combine(hash_combine(touch->bytes, touch->event->instruction),
+                               (uintptr_t)touch->source->object ^ (uintptr_t)touch->event->callers);
+}
+
+static gboolean alike(gconstpointer first, gconstpointer second) {
+    const struct touch *a = first, *b = second;
+    return a->bytes == b->bytes && a->event->instruction == b->event->instruction &&
+           a->source->object == b->source->object && a->event->callers == b->event->callers &&
+           !((a->flags ^ b->flags) & ACCESS_IMPRECISE);
+}
+
+/* Keeps the frames as far as the end of the function that holds the user's innermost one. */
+static GArray *frames_to_user(struct namer *namer, const struct event *event) {
+    GArray *frames = namer_frames(namer, event->instruction, NULL);
+    if (frames->len && user_frame(frames)->library) {
+        g_array_unref(frames);
+        frames = namer_frames(namer, event->instruction, event->callers);
+    }
+    const struct source_frame *last = user_frame(frames);
+    while (last && last->inlined)
+        last++;
+    g_array_set_size(frames,
+                     last ? (guint)(last - (struct source_frame *)(void *)frames->data) + 1 : 0);
+    return frames;
+}
+
+static GArray *allocation_frames(struct namer *namer, const struct object *object) {
+    GArray *frames = namer_frames(namer, 0, object ? object->allocation : NULL);
+    if (!frames->len || user_frame(frames)->library)
+        return frames;
+    for (guint i = frames->len; i-- > 0;) {
+        const struct source_frame *frame = &g_array_index(frames, struct source_frame, i);
+        if (frame->library || g_strcmp0(frame->function, "_start") == 0)
+            g_array_remove_index(frames, i);
+    }
+    return frames;
+}
+
+static struct reported_access *access_new(struct namer *namer, const struct touch *touch) {
+    struct reported_access *access = g_new0(struct reported_access, 1);
+    access->object = touch->source->object;
+    access->offset = first_byte(touch->bytes);
+    access->size = (unsigned)__builtin_popcountll(touch->bytes);
+    access->flags = touch->flags & ACCESS_IMPRECISE;
+    access->data = name_data(namer, access->object, touch_address(touch), access->size,
+                             touch->event->instruction);
+    access->frames = frames_to_user(namer, touch->event);
+    access->allocation = allocation_frames(namer, access->object);
+    access->threads = NEW_ARRAY(struct named_thread);
+    return access;
+}
+
+/* Accesses with one key read the same in a report. A source line's load and store become one. */
+static char *key_of(const struct reported_access *access) {
+    static const struct source_frame nowhere;
+    const struct source_frame *frame =
+        user_frame(access->frames) ? user_frame(access->frames) : &nowhere;
+    return g_strdup_printf("%u %u %u %p %s %p %p %u %lx", access->offset, access->size,
+                           access->flags, (void *)access->data.variable, access->data.family,
+                           (void *)frame->function, (void *)frame->module, frame->line,
+                           frame->line || frame->function ? 0 : frame->address);
+}
+
+static void add_charge(struct namer *namer, struct reported_access *access,
+                       const struct charge *charge) {
+    const struct touch *touch = charge->touch;
+    access->flags |= touch->flags & OPERATION;
+    access->time += charge->time;
+    access->samples += touch->weight > 0;
+    access->hits += touch->event->origin == ORIGIN_WATCH;
+    access->borrowed |= touch->weight > 0 && touch->source != touch->event;
+    for (guint i = access->threads->len; i-- > 0;) {
+        if (g_array_index(access->threads, struct named_thread, i).thread == touch->event->thread)
+            return;
+    }
+    struct named_thread named = {touch->event->thread, name_thread(namer, touch->event->thread)};
+    g_array_append_val(access->threads, named);
+}
+
+static gint compare_accesses(gconstpointer first, gconstpointer second) {
+    const struct reported_access *a = *(void *const *)first, *b = *(void *const *)second;
+    return a->offset != b->offset ? COMPARE(a->offset, b->offset) : COMPARE(b->time, a->time);
+}
+
+/* The object is unknown for a moment whenever a block is replaced. Such touches add nothing beside
+ * the same access with a known one. */
+static void drop_unnamed_twins(GPtrArray *accesses) {
+    uint64_t named_offsets = 0;
+    EACH_POINTER (struct reported_access, access, accesses)
+        named_offsets |= (uint64_t)(access->object != NULL) << access->offset;
+    for (guint i = accesses->len; i-- > 0;) {
+        const struct reported_access *access = accesses->pdata[i];
+        if (!access->object && (named_offsets >> access->offset & 1))
+            g_ptr_array_remove_index(accesses, i);
+    }
+}
+
+struct reported_line *reported_line_new(struct namer *namer, const struct contention *contention) {
+    struct reported_line *line = g_new0(struct reported_line, 1);
+    line->time = contention->time;
+    line->address =
+        line_of(touch_address(g_array_index(contention->charges, struct charge, 0).touch));
+    line->accesses = g_ptr_array_new_with_free_func(access_free);
+    g_autoptr(GHashTable) by_touch = g_hash_table_new(hash_touch, alike);
+    g_autoptr(GHashTable) by_key = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    EACH_ELEMENT (struct charge, charge, contention->charges) {
+        struct reported_access *access = g_hash_table_lookup(by_touch, charge->touch);
+        if (!access) {
+            struct reported_access *fresh = access_new(namer, charge->touch);
+            char *key = key_of(fresh);
+            access = g_hash_table_lookup(by_key, key);
+            if (access)
+                access_free(fresh);
+            else
+                g_ptr_array_add(line->accesses, access = fresh);
+            g_hash_table_insert(by_key, key, access);
+            g_hash_table_insert(by_touch, (gpointer)charge->touch, access);
+        }
+        add_charge(namer, access, charge);
+    }
+    drop_unnamed_twins(line->accesses);
+    g_ptr_array_sort(line->accesses, compare_accesses);
+    return line;
+}

@@ -1,0 +1,8 @@
+/* Turns a line's charged touches into named accesses. */
+#pragma once
+
+#include "analyzer/analysis/contention.h"
+#include "analyzer/analysis/report.h"
+
+struct reported_line *reported_line_new(struct namer *namer, const struct contention *contention);
+void reported_line_free(gpointer line);

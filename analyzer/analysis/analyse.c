@@ -1,0 +1,103 @@
+#include "analyzer/analysis/analyse.h"
+
+#include "analyzer/analysis/conclusion.h"
+#include "analyzer/analysis/findings.h"
+#include "analyzer/model/each.h"
+
+static void count_events(struct report *report, struct cpu_times *times) {
+    struct totals *totals = &report->totals;
+    const GArray *events = report->profile->events;
+    EACH_ELEMENT (struct event, event, events) {
+        bool is_sample = event->origin == ORIGIN_CLOCK;
+        totals->samples += is_sample;
+        totals->hits += !is_sample;
+        totals->foreign_code_samples += is_sample && !location_module(event->location);
+        totals->sampled_time += event->weight;
+        times->by_thread[event->thread->index] += event->weight;
+        times->by_space[event->thread->process->space] += event->weight;
+    }
+    if (events->len)
+        totals->duration = (double)(g_array_index(events, struct event, events->len - 1).time -
+                                    g_array_index(events, struct event, 0).time);
+}
+
+static void count_threads_and_processes(struct report *report, struct cpu_times *times) {
+    struct totals *totals = &report->totals;
+    totals->threads = report->profile->threads->len;
+    EACH_POINTER (struct thread, thread, report->profile->threads) {
+        totals->busy_threads += times->by_thread[thread->index] > 0;
+        totals->unsampled_threads += !thread->sampled;
+        totals->unsampled_time += thread->sampled ? 0 : (double)thread->cpu_time;
+    }
+    totals->processes = report->profile->processes->len;
+    EACH_POINTER (struct process, process, report->profile->processes) {
+        /* Samples cover neither the kernel nor most of the time before the second thread. */
+        double *time = &times->by_space[process->space];
+        *time = MAX(*time, (double)process->status.cpu_time);
+        totals->cpu_time += *time;
+        totals->collector_time += (double)process->status.collector_time;
+        totals->lost_samples += process->status.lost_samples;
+    }
+}
+
+static double time_if_written(const struct line *line) {
+    double time = 0;
+    bool written = false;
+    EACH_ELEMENT (struct touch, touch, line->touches) {
+        time += touch->accompanied ? touch->weight : 0;
+        written |= touch->flags & ACCESS_WRITE;
+    }
+    return written ? time : 0;
+}
+
+static GArray *measure_lines(struct report *report, const struct lines *lines,
+                             const struct cpu_times *times) {
+    struct totals *totals = &report->totals;
+    GArray *contentions = NEW_ARRAY(struct contention);
+    g_array_set_clear_func(contentions, contention_clear);
+    totals->lines = lines->all->len;
+    totals->accompanied_samples = lines->accompanied_samples;
+    EACH_POINTER (struct line, line, lines->all) {
+        totals->watched_lines += line->watches != NULL;
+        totals->shared_lines += line->shared;
+        if (line->shared && !contention_measure(line, times->by_thread, contentions))
+            totals->unsettled_time += time_if_written(line);
+    }
+    return contentions;
+}
+
+struct report *analyse(const struct profile *profile, double least_share) {
+    struct report *report = g_new0(struct report, 1);
+    report->profile = profile;
+    report->namer = namer_new(profile);
+    report->least_share = least_share;
+    report->warnings = g_ptr_array_new_with_free_func(g_free);
+
+    uint32_t last_space = 0;
+    EACH_POINTER (struct process, process, profile->processes)
+        last_space = MAX(last_space, process->space);
+    struct cpu_times times = {g_new0(double, profile->threads->len + 1),
+                              g_new0(double, last_space + 1)};
+    count_events(report, &times);
+    count_threads_and_processes(report, &times);
+
+    struct lines lines = lines_collect(profile);
+    GArray *contentions = measure_lines(report, &lines, &times);
+    findings_build(report, &lines, contentions, &times);
+    conclude(report);
+
+    g_array_unref(contentions);
+    g_ptr_array_unref(lines.all);
+    g_free(times.by_thread);
+    g_free(times.by_space);
+    return report;
+}
+
+void report_free(struct report *report) {
+    g_ptr_array_unref(report->findings);
+    g_ptr_array_unref(report->warnings);
+    g_free(report->headline);
+    g_free(report->explanation);
+    namer_free(report->namer);
+    g_free(report);
+}

@@ -1,0 +1,238 @@
+#include "analyzer/analysis/conclusion.h"
+
+#include "analyzer/model/each.h"
+
+/* With fewer, a line that takes a twentieth of the time could easily go unsampled. */
+#define LEAST_SAMPLES 100
+#define LEAST_ACCOMPANIED_PART 0.02
+#define MOST_UNSETTLED_SHARE 0.1
+#define MOST_DAMAGE_LISTED 5
+
+#define PLURAL(count) ((count) == 1 ? "" : "s")
+
+PRINTF_LIKE(4)
+static bool cannot_tell(struct report *report, const char *reason, const char *why,
+                        const char *format, ...) {
+    report->conclusion = CONCLUSION_UNKNOWN;
+    report->reason = reason;
+    report->headline = g_strdup_printf("Cannot tell: %s.", why);
+    va_list arguments;
+    va_start(arguments, format);
+    report->explanation = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    return true;
+}
+
+static bool nothing_was_sampled(struct report *report) {
+    char *const *problems = report->profile->problems;
+    const char *program = report->profile->program;
+    if (report->totals.samples)
+        return false;
+    if (problems[PROBLEM_STATIC_EXECUTABLE])
+        return cannot_tell(report, "static-executable", "the program is a static executable", "%s.",
+                           problems[PROBLEM_STATIC_EXECUTABLE]);
+    if (problems[PROBLEM_SET_ID_EXECUTABLE])
+        return cannot_tell(report, "set-id-executable", "the program is set-uid or set-gid", "%s.",
+                           problems[PROBLEM_SET_ID_EXECUTABLE]);
+    if (problems[PROBLEM_SAMPLING_REFUSED])
+        return cannot_tell(report, "perf-events-refused", "perf events were refused",
+                           "The cause: %s.", problems[PROBLEM_SAMPLING_REFUSED]);
+    if (report->profile->damage->len)
+        return cannot_tell(report, "damaged", "no samples are intact", "Record %s again.", program);
+    return !report->totals.threads &&
+           cannot_tell(report, "too-few-samples", "there are no samples",
+                       "%s has not started a second thread, or not within the recorded time. A "
+                       "process with one thread writes its "
+                       "samples only at a normal exit, if it ran for a millisecond or more.",
+                       program);
+}
+
+static bool evidence_is_lacking(struct report *report) {
+    const struct totals *totals = &report->totals;
+    const char *program = report->profile->program;
+    char *const *problems = report->profile->problems;
+    if (totals->threads == 1)
+        return cannot_tell(report, "one-thread", "the program had only one thread",
+                           "False sharing takes two threads, or two processes that share memory. "
+                           "Run %s with more threads.",
+                           program);
+    if (totals->samples < LEAST_SAMPLES)
+        return cannot_tell(report, "too-few-samples", "there are too few samples",
+                           "There are %lu, and it takes %d from threads that run at the same time. "
+                           "Give %s more work, or set LINESMAN_FREQUENCY=4000.",
+                           totals->samples, LEAST_SAMPLES, program);
+    if (totals->busy_threads == 1)
+        return cannot_tell(report, "one-thread", "only one thread did any work",
+                           "%s had %u threads, but all %lu samples are of one.", program,
+                           totals->threads, totals->samples);
+    if (totals->accompanied_samples < LEAST_SAMPLES) {
+        bool hardly =
+            (double)totals->accompanied_samples <= LEAST_ACCOMPANIED_PART * (double)totals->samples;
+        return cannot_tell(report, hardly ? "never-concurrent" : "too-few-samples",
+                           hardly ? "the threads never ran at the same time"
+                                  : "there are too few samples of threads running at the same time",
+                           "In %lu of %lu samples another thread was running on another CPU, and "
+                           "it takes %d. Give %s more work and at "
+                           "least two idle CPUs, and check its CPU affinity.",
+                           totals->accompanied_samples, totals->samples, LEAST_SAMPLES, program);
+    }
+    const char *blindness = problems[PROBLEM_NO_UNWINDER] ? problems[PROBLEM_NO_UNWINDER]
+                                                          : problems[PROBLEM_MEMORY_UNREADABLE];
+    if (blindness)
+        return cannot_tell(report, "undecoded", "the agent could not read the program's code",
+                           "The cause: %s.", blindness);
+    if (totals->foreign_code_samples * 2 > totals->samples)
+        return cannot_tell(report, "undecoded", "most of the time is in generated code",
+                           "%lu of %lu samples are outside any executable or library, as with a "
+                           "JIT compiler. linesman cannot decode those.",
+                           totals->foreign_code_samples, totals->samples);
+    if (problems[PROBLEM_WATCHPOINTS_REFUSED] && !totals->watched_lines)
+        return cannot_tell(report, "no-watchpoints", "there were no watchpoints",
+                           "Samples alone show only the worst false sharing, and they show none "
+                           "here. The cause: %s.",
+                           problems[PROBLEM_WATCHPOINTS_REFUSED]);
+    return totals->unsettled_time > MOST_UNSETTLED_SHARE * totals->cpu_time &&
+           cannot_tell(report, "unconfirmed", "some suspect lines were never watched",
+                       "%.0f%% of the CPU time is on lines that several threads use and one "
+                       "writes, but that no watchpoint "
+                       "covered. A longer run may settle it.",
+                       100 * totals->unsettled_time / totals->cpu_time);
+}
+
+static void conclude_clean(struct report *report) {
+    const struct totals *totals = &report->totals;
+    report->conclusion = CONCLUSION_CLEAN;
+    report->headline = g_strdup_printf("No false sharing in %s.", report->profile->program);
+    GString *text = g_string_new("");
+    g_string_printf(
+        text,
+        "In %lu of %lu samples another thread was running on another CPU. The samples fell on %u "
+        "cache line%s, "
+        "and watchpoints checked %u, the costliest first. More than one thread used %u. ",
+        totals->accompanied_samples, totals->samples, totals->lines, PLURAL(totals->lines),
+        totals->watched_lines, totals->shared_lines);
+    if (totals->minor_false_sharing >= 0.0005)
+        g_string_append_printf(text,
+                               "False sharing too small to list takes %.1f%% of the CPU time; "
+                               "--min-share 0 shows what has five samples or more.",
+                               100 * totals->minor_false_sharing);
+    else
+        g_string_append(text,
+                        "None of them lost measurable time to a thread that used other bytes.");
+    report->explanation = g_string_free(text, FALSE);
+}
+
+static bool found_false_sharing(struct report *report) {
+    unsigned count = 0;
+    double share = 0;
+    EACH_POINTER (struct finding, finding, report->findings) {
+        count += finding->kind == SHARING_FALSE;
+        share += finding->kind == SHARING_FALSE ? finding->cpu_share : 0;
+    }
+    if (!count)
+        return false;
+    report->conclusion = CONCLUSION_FALSE_SHARING;
+    report->headline = g_strdup_printf("False sharing in %s: %u finding%s, %.*f%% of its CPU time.",
+                                       report->profile->program, count, PLURAL(count),
+                                       share < 0.095, 100 * MIN(share, 1));
+    return true;
+}
+
+PRINTF_LIKE(2) static void warn(struct report *report, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    g_ptr_array_add(report->warnings, g_strdup_vprintf(format, arguments));
+    va_end(arguments);
+}
+
+static void warn_of_binaries(struct report *report) {
+    const GPtrArray *modules = report->profile->modules;
+    /* The programs themselves are looked at even if nothing in them had to be named. */
+    EACH_POINTER (struct process, process, report->profile->processes) {
+        for (guint i = 1; i < modules->len && report->profile->processes->len == 1; i++) {
+            if (strcmp(((struct module *)modules->pdata[i])->path, process->executable) == 0)
+                namer_binary(report->namer, location_make(i, 0));
+        }
+    }
+    EACH_POINTER (struct binary, binary, namer_binaries(report->namer)) {
+        const char *path = binary ? binary->module->path : "";
+        if (path[0] != '/' ||
+            (binary->state == BINARY_SYMBOLS_ONLY && is_runtime_module(binary->module)))
+            continue;
+        if (binary->state == BINARY_SYMBOLS_ONLY)
+            warn(report,
+                 "%s has no debug information, so its fields and source lines cannot be named. "
+                 "Build it with -g, or install its debug symbols.",
+                 path);
+        else if (binary->state == BINARY_ZSTD_DEBUG_INFO)
+            warn(report,
+                 "%s has zstd-compressed debug information, which this libdw cannot read. Build it "
+                 "with -gz=zlib.",
+                 path);
+        else if (binary->state == BINARY_MISSING)
+            warn(report, "%s is missing or unreadable, so nothing in it is named.", path);
+        else if (binary->state == BINARY_CHANGED)
+            warn(
+                report,
+                "%s has been rebuilt since the recording, so nothing in it is named. Record again.",
+                path);
+    }
+}
+
+static void warn_of_endings(struct report *report) {
+    bool ended[PROCESS_SANDBOXED + 1] = {[PROCESS_SIZE_CAP_REACHED] = report->profile->full};
+    EACH_POINTER (struct process, process, report->profile->processes) {
+        if (process->status.state < COUNT_OF(ended))
+            ended[process->status.state] = true;
+    }
+    if (ended[PROCESS_SIZE_CAP_REACHED])
+        warn(report, "The recording reached max_size and stopped early.");
+    else if (ended[PROCESS_RECORDING])
+        warn(report, "A process is still running, was killed or called exec, so up to a quarter of "
+                     "a second of it is missing.");
+    if (ended[PROCESS_DURATION_REACHED])
+        warn(report, "The recording stopped when its duration was over.");
+    if (ended[PROCESS_SANDBOXED])
+        warn(report, "The recording stopped when the program installed a seccomp filter that "
+                     "forbids the agent's system calls.");
+}
+
+static void warn_of_gaps(struct report *report) {
+    static const char *const effects[PROBLEM_END] = {
+        [PROBLEM_SAMPLING_REFUSED] = "Some threads could not be sampled",
+        [PROBLEM_WATCHPOINTS_REFUSED] = "Some lines could not be watched",
+        [PROBLEM_NO_UNWINDER] = "Instructions could not be decoded",
+        [PROBLEM_MEMORY_UNREADABLE] = "Instructions could not be decoded",
+        [PROBLEM_WRITE_FAILED] = "Samples are missing",
+        [PROBLEM_HEAP_UNSEEN] = "Heap blocks are not named"};
+    const struct profile *profile = report->profile;
+    const struct totals *totals = &report->totals;
+    for (guint i = 0; i < MIN(profile->damage->len, MOST_DAMAGE_LISTED); i++)
+        warn(report, "The recording is incomplete: %s.", (char *)profile->damage->pdata[i]);
+    if (profile->damage->len > MOST_DAMAGE_LISTED)
+        warn(report, "%u more of its files are damaged.",
+             profile->damage->len - MOST_DAMAGE_LISTED);
+    for (int problem = 0; problem < PROBLEM_END; problem++) {
+        const char *cause = profile->problems[problem];
+        if (cause && effects[problem] &&
+            !(report->explanation && strstr(report->explanation, cause)))
+            warn(report, "%s: %s.", effects[problem], cause);
+    }
+    if (totals->lost_samples)
+        warn(report, "%lu sample%s lost.", totals->lost_samples,
+             totals->lost_samples == 1 ? " was" : "s were");
+    if (totals->unsampled_threads)
+        warn(report,
+             "%u of %u threads went unsampled, being idle, short-lived or without a buffer. They "
+             "were seen to use %.0f ms of CPU time.",
+             totals->unsampled_threads, totals->threads, totals->unsampled_time / MILLISECOND);
+}
+
+void conclude(struct report *report) {
+    if (!found_false_sharing(report) && !nothing_was_sampled(report) &&
+        !evidence_is_lacking(report))
+        conclude_clean(report);
+    warn_of_gaps(report);
+    warn_of_endings(report);
+    warn_of_binaries(report);
+}

@@ -1,0 +1,181 @@
+#include "analyzer/analysis/contention.h"
+
+#include "analyzer/analysis/judge.h"
+#include "analyzer/model/each.h"
+
+/* The most that fetching a line from another core is taken to cost, in seconds. */
+#define TRANSFER_TIME 200e-9
+/* How many times an ordinary access a transfer costs, at the least. */
+#define TRANSFER_WEIGHT 4
+#define NEAREST_VERDICTS 4
+#define LEAST_CONTENDED_OBSERVATIONS 2
+/* Beside this much more true sharing, the line would move anyway. */
+#define OVERSHADOWED 4
+
+struct verdict {
+    uint64_t time;
+    const struct use *use;
+};
+
+/* Who does something in the line, and the verdicts on that, in order of time. */
+struct actor {
+    const struct thread *thread; /* NULL for any thread, when `detail` is an instruction */
+    uint64_t detail;             /* else the bytes */
+    bool writes;
+    GArray *verdicts;
+    guint passed;
+    double time;
+    bool involved[SHARING_KINDS];
+};
+
+static guint hash_actor(gconstpointer key) {
+    const struct actor *actor = key;
+    return (guint)hash_combine((uintptr_t)actor->thread + actor->writes, actor->detail);
+}
+
+static gboolean same_actor(gconstpointer first, gconstpointer second) {
+    const struct actor *a = first, *b = second;
+    return a->thread == b->thread && a->detail == b->detail && a->writes == b->writes;
+}
+
+static void actor_free(gpointer data) {
+    g_array_unref(((struct actor *)data)->verdicts);
+    g_free(data);
+}
+
+static struct actor *actor_of(GHashTable *actors, const struct thread *thread, uint64_t detail,
+                              uint8_t flags) {
+    struct actor key = {.thread = thread, .detail = detail, .writes = flags & ACCESS_WRITE};
+    struct actor *actor = g_hash_table_lookup(actors, &key);
+    if (!actor) {
+        key.verdicts = NEW_ARRAY(struct verdict);
+        actor = g_memdup2(&key, sizeof key);
+        g_hash_table_add(actors, actor);
+    }
+    return actor;
+}
+
+static void add_verdict(struct actor *actor, uint64_t time, const struct use *use) {
+    struct verdict verdict = {time, use};
+    g_array_append_val(actor->verdicts, verdict);
+    for (int kind = 0; kind < SHARING_KINDS; kind++)
+        actor->involved[kind] |= use->involved[kind];
+}
+
+/* A quiet round shows something only if it watched another thread on words that have been part of
+ * the sharing, other than those which this use has to itself. */
+static bool is_telling(const struct observation *observation, const struct use *use,
+                       const uint8_t involved_words[SHARING_KINDS]) {
+    uint8_t wanted =
+        involved_words[SHARING_TRUE] | (involved_words[SHARING_FALSE] & ~words_in(use->bytes));
+    EACH_ELEMENT (struct observed_thread, other, observation->threads) {
+        if (other != thread_of_use(observation, use) &&
+            (other->words & (wanted ? wanted : words_in(use->bytes))))
+            return true;
+    }
+    return use->verdict != SHARING_NONE || !observation->watched;
+}
+
+static void collect_verdicts(GArray *observations, GHashTable *actors,
+                             unsigned contended[SHARING_KINDS]) {
+    uint8_t involved_words[SHARING_KINDS] = {0};
+    EACH_ELEMENT (struct observation, observation, observations) {
+        for (int kind = SHARING_FALSE; kind < SHARING_KINDS; kind++) {
+            uint8_t words = 0;
+            EACH_ELEMENT (struct use, use, observation->uses)
+                words |= use->involved[kind] ? words_in(use->bytes) : 0;
+            involved_words[kind] |= words;
+            contended[kind] += words != 0;
+        }
+    }
+    EACH_ELEMENT (struct observation, observation, observations) {
+        EACH_ELEMENT (struct use, use, observation->uses) {
+            if (!is_telling(observation, use, involved_words))
+                continue;
+            add_verdict(
+                actor_of(actors, thread_of_use(observation, use)->thread, use->bytes, use->flags),
+                observation->time, use);
+            add_verdict(actor_of(actors, NULL, use->instruction, use->flags), observation->time,
+                        use);
+        }
+    }
+}
+
+/* How much of a use's time the transfers can account for. A hot instruction that another thread
+ * disturbs now and then is mostly just hot. */
+static double contended_part(const struct use *use, double time_share) {
+    if (use->transfers_saturated)
+        return 1;
+    double part = use->saturated ? use->transfer_rate * TRANSFER_TIME / time_share
+                                 : use->transfer_rate * TRANSFER_WEIGHT / use->rate;
+    return MIN(part, 1);
+}
+
+static void average_verdicts(struct actor *actor, uint64_t time, double time_share,
+                             double parts[SHARING_KINDS]) {
+    const struct verdict *verdicts = (const struct verdict *)(void *)actor->verdicts->data;
+    guint total = actor->verdicts->len, count = MIN(total, NEAREST_VERDICTS);
+    while (actor->passed < total && verdicts[actor->passed].time < time)
+        actor->passed++;
+    guint first = MIN(actor->passed - MIN(actor->passed, count / 2), total - count);
+    for (guint i = first; i < first + count; i++)
+        parts[verdicts[i].use->verdict] += contended_part(verdicts[i].use, time_share) / count;
+}
+
+static void charge_touch(const struct touch *touch, GHashTable *actors, GHashTable *confirmed,
+                         const double *thread_times, struct contention contentions[SHARING_KINDS]) {
+    const struct event *event = touch->event;
+    if ((touch->flags & ACCESS_CANDIDATE) &&
+        !g_hash_table_contains(confirmed, GSIZE_TO_POINTER(event->instruction)))
+        return;
+    struct actor *own = actor_of(actors, event->thread, touch->bytes, touch->flags);
+    /* A thread that no round took in is judged by the others that run the same instruction. */
+    struct actor *actor =
+        own->verdicts->len ? own : actor_of(actors, NULL, event->instruction, touch->flags);
+    double parts[SHARING_KINDS] = {0};
+    if (touch->weight > 0 && touch->accompanied)
+        average_verdicts(actor, event->time, own->time / thread_times[event->thread->index], parts);
+    for (int kind = SHARING_FALSE; kind < SHARING_KINDS; kind++) {
+        struct charge charge = {touch, parts[kind] * touch->weight};
+        contentions[kind].time += charge.time;
+        if (own->involved[kind] || charge.time > 0)
+            g_array_append_val(contentions[kind].charges, charge);
+    }
+}
+
+void contention_clear(gpointer contention) {
+    g_array_unref(((struct contention *)contention)->charges);
+}
+
+bool contention_measure(const struct line *line, const double *thread_times, GArray *contentions) {
+    g_autoptr(GArray) observations = observe_line(line);
+    g_autoptr(GHashTable) actors = g_hash_table_new_full(hash_actor, same_actor, actor_free, NULL);
+    g_autoptr(GHashTable) confirmed = g_hash_table_new(NULL, NULL);
+    unsigned contended[SHARING_KINDS] = {0};
+    judge(observations);
+    collect_verdicts(observations, actors, contended);
+    bool watched = observations->len && g_array_index(observations, struct observation, 0).watched;
+    if (!contended[SHARING_FALSE] && !contended[SHARING_TRUE])
+        return line->watches != NULL;
+
+    EACH_ELEMENT (struct touch, touch, line->touches) {
+        actor_of(actors, touch->event->thread, touch->bytes, touch->flags)->time += touch->weight;
+        if (touch->event->origin == ORIGIN_WATCH)
+            g_hash_table_add(confirmed, GSIZE_TO_POINTER(touch->event->instruction));
+    }
+    struct contention found[SHARING_KINDS];
+    for (enum sharing kind = SHARING_FALSE; kind < SHARING_KINDS; kind++)
+        found[kind] = (struct contention){line, kind, 0, watched, NEW_ARRAY(struct charge)};
+    EACH_ELEMENT (struct touch, touch, line->touches)
+        charge_touch(touch, actors, confirmed, thread_times, found);
+
+    if (found[SHARING_FALSE].time * OVERSHADOWED < found[SHARING_TRUE].time)
+        contended[SHARING_FALSE] = 0;
+    for (int kind = SHARING_FALSE; kind < SHARING_KINDS; kind++) {
+        if (contended[kind] >= LEAST_CONTENDED_OBSERVATIONS && found[kind].time > 0)
+            g_array_append_val(contentions, found[kind]);
+        else
+            contention_clear(&found[kind]);
+    }
+    return true;
+}

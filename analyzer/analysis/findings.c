@@ -1,0 +1,128 @@
+#include "analyzer/analysis/findings.h"
+
+#include "analyzer/analysis/accesses.h"
+#include "analyzer/analysis/advice.h"
+#include "analyzer/analysis/spread.h"
+#include "analyzer/model/each.h"
+
+#define LINES_KEPT 8
+#define LEAST_SAMPLES 5
+
+/* A contended line, and the set of lines with the same cause. */
+struct member {
+    const struct contention *contention;
+    struct reported_line *line;
+    struct member *leader;
+    GPtrArray *followers; /* of a leader, itself included */
+};
+
+static struct member *leader_of(struct member *member) {
+    while (member->leader != member)
+        member = member->leader = member->leader->leader;
+    return member;
+}
+
+/* Two lines have one cause if the same code touches the same family of data in both. */
+static void join_by_cause(struct member *member, GHashTable *causes) {
+    EACH_POINTER (struct reported_access, access, member->line->accesses) {
+        const struct source_frame *frame = user_frame(access->frames);
+        if (!frame)
+            continue;
+        char *cause = g_strdup_printf(
+            "%d %s %p %p %lx", member->contention->kind, access->data.family, (void *)frame->module,
+            (void *)frame->function, frame->line ? frame->line : frame->address);
+        struct member *earlier = g_hash_table_lookup(causes, cause);
+        if (earlier)
+            leader_of(member)->leader = leader_of(earlier);
+        g_hash_table_insert(causes, cause, member);
+    }
+}
+
+static void finding_free(gpointer data) {
+    g_ptr_array_unref(((struct finding *)data)->lines);
+    g_free(data);
+}
+
+static gint costliest_line_first(gconstpointer a, gconstpointer b) {
+    return COMPARE((*(struct reported_line *const *)b)->time,
+                   (*(struct reported_line *const *)a)->time);
+}
+
+static gint costliest_finding_first(gconstpointer a, gconstpointer b) {
+    return COMPARE((*(struct finding *const *)b)->time, (*(struct finding *const *)a)->time);
+}
+
+/* A finding is measured against its own processes, so that others in the recording cannot hide it.
+ */
+static bool is_noticeable(const struct report *report, const struct finding *finding,
+                          const struct cpu_times *times) {
+    g_autoptr(GHashTable) processes = g_hash_table_new(NULL, NULL);
+    double cpu_time = 0;
+    EACH_POINTER (struct reported_line, line, finding->lines) {
+        EACH_POINTER (struct reported_access, access, line->accesses) {
+            EACH_ELEMENT (struct named_thread, named, access->threads) {
+                if (g_hash_table_add(processes, (gpointer)named->thread->process))
+                    cpu_time += times->by_space[named->thread->process->space];
+            }
+        }
+    }
+    double period = report->totals.sampled_time / (double)report->totals.samples;
+    return finding->time >= report->least_share * cpu_time &&
+           finding->time >= LEAST_SAMPLES * period;
+}
+
+static struct finding *finding_new(const struct member *leader, struct spread *spread) {
+    struct finding *finding = g_new0(struct finding, 1);
+    finding->kind = leader->contention->kind;
+    finding->lines = g_ptr_array_new_with_free_func(reported_line_free);
+    g_autoptr(GPtrArray) contentions = g_ptr_array_new();
+    EACH_POINTER (struct member, member, leader->followers) {
+        finding->time += member->contention->time;
+        finding->watched |= member->contention->watched;
+        g_ptr_array_add(finding->lines, member->line);
+        g_ptr_array_add(contentions, (gpointer)member->contention);
+    }
+    finding->line_count = finding->lines->len;
+    finding->estimated_time = spread_estimate(spread, contentions);
+    finding->time += finding->estimated_time;
+    g_ptr_array_sort(finding->lines, costliest_line_first);
+    return finding;
+}
+
+static void add_finding(struct report *report, struct finding *finding,
+                        const struct cpu_times *times) {
+    finding->cpu_share = MIN(finding->time / report->totals.cpu_time, 1);
+    if (!is_noticeable(report, finding, times)) {
+        report->totals.minor_false_sharing +=
+            finding->kind == SHARING_FALSE ? finding->cpu_share : 0;
+        finding_free(finding);
+        return;
+    }
+    g_ptr_array_set_size(finding->lines, (gint)MIN(finding->lines->len, LINES_KEPT));
+    finding->advice = advise(report->namer, finding);
+    g_ptr_array_add(report->findings, finding);
+}
+
+void findings_build(struct report *report, const struct lines *lines, GArray *contentions,
+                    const struct cpu_times *times) {
+    g_autoptr(GHashTable) causes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autofree struct member *members = g_new0(struct member, contentions->len);
+    for (guint i = 0; i < contentions->len; i++) {
+        const struct contention *contention = &g_array_index(contentions, struct contention, i);
+        members[i] = (struct member){contention, reported_line_new(report->namer, contention),
+                                     &members[i], g_ptr_array_new()};
+        join_by_cause(&members[i], causes);
+    }
+    for (guint i = 0; i < contentions->len; i++)
+        g_ptr_array_add(leader_of(&members[i])->followers, &members[i]);
+
+    report->findings = g_ptr_array_new_with_free_func(finding_free);
+    struct spread *spread = spread_new(lines, contentions);
+    for (guint i = 0; i < contentions->len; i++) {
+        if (members[i].followers->len)
+            add_finding(report, finding_new(&members[i], spread), times);
+        g_ptr_array_unref(members[i].followers);
+    }
+    spread_free(spread);
+    g_ptr_array_sort(report->findings, costliest_finding_first);
+}

@@ -1,0 +1,15 @@
+/* Gathers the contended lines that have one cause into one finding. */
+#pragma once
+
+#include "analyzer/analysis/contention.h"
+#include "analyzer/analysis/report.h"
+
+/* In nanoseconds. */
+struct cpu_times {
+    double *by_thread; /* as sampled */
+    double *by_space;  /* all of each process's */
+};
+
+/* Fills in the report's findings. */
+void findings_build(struct report *report, const struct lines *lines, GArray *contentions,
+                    const struct cpu_times *times);

@@ -1,0 +1,281 @@
+#include "analyzer/analysis/observation.h"
+
+#include "analyzer/model/each.h"
+
+#define USE_FLAGS (ACCESS_WRITE | ACCESS_IMPRECISE)
+#define MOST_ROUND_HITS 4096
+
+/* Hits are this many trap times apart, or less, only if both threads were running at once: a thread
+ * that is held in a trap cannot hand its turn to another. */
+#define SIMULTANEOUS_TRAPS 0.6
+#define LEAST_SIMULTANEOUS 3
+/* Threads that come to a line seldom are never caught at it together, but they do alternate. */
+#define SPARSE_TRAPS 3.0
+#define LEAST_ALTERNATIONS 4
+/* Gaps below this part of a trap time are lost in its jitter. */
+#define RESOLUTION_TRAPS 0.25
+#define BEST_RESOLUTION 300.0
+
+/* Threads that between them spend well over 100% of a window on a line must overlap there. */
+#define WINDOW_PERIODS 48
+#define OVERLAP_SHARE 1.4
+
+static void observation_clear(gpointer data) {
+    struct observation *observation = data;
+    g_array_unref(observation->threads);
+    g_array_unref(observation->uses);
+}
+
+static struct observation observation_new(uint64_t time, bool watched) {
+    return (struct observation){time, watched, NEW_ARRAY(struct observed_thread),
+                                NEW_ARRAY(struct use)};
+}
+
+static int find_thread(const struct observation *observation, const struct thread *thread) {
+    for (guint i = 0; i < observation->threads->len; i++) {
+        if (g_array_index(observation->threads, struct observed_thread, i).thread == thread)
+            return (int)i;
+    }
+    return -1;
+}
+
+static int add_thread(struct observation *observation, const struct thread *thread, uint8_t words) {
+    int index = find_thread(observation, thread);
+    if (index >= 0 || observation->threads->len == OBSERVED_THREADS)
+        return index;
+    struct observed_thread observed = {thread, words, 0};
+    g_array_append_val(observation->threads, observed);
+    return (int)observation->threads->len - 1;
+}
+
+static void set_together(struct observation *observation, unsigned a, unsigned b) {
+    g_array_index(observation->threads, struct observed_thread, a).together |= 1ULL << b;
+    g_array_index(observation->threads, struct observed_thread, b).together |= 1ULL << a;
+}
+
+static void add_use(struct observation *observation, struct use added) {
+    EACH_ELEMENT (struct use, use, observation->uses) {
+        if (use->thread == added.thread && use->bytes == added.bytes &&
+            !((use->flags ^ added.flags) & USE_FLAGS)) {
+            use->flags |= added.flags;
+            use->rate += added.rate;
+            use->intensity += added.intensity;
+            use->saturated |= added.saturated;
+            return;
+        }
+    }
+    if (observation->uses->len < OBSERVED_USES)
+        g_array_append_val(observation->uses, added);
+}
+
+struct hit {
+    const struct touch *touch;
+    uint64_t time;
+    unsigned thread, word;
+};
+
+struct round {
+    const struct watch *watch;
+    double trap_time;
+    GArray *hits;
+};
+
+struct word_hits {
+    unsigned count, first_place, last_place; /* places among all of the thread's hits */
+    uint64_t first_time, last_time;
+    double longest_gap;
+    unsigned early_count; /* while all of the thread's words were being watched */
+};
+
+/* The time between a word's hits, less what the traps themselves took. */
+static double mean_gap(const struct round *round, const struct word_hits *word) {
+    if (word->count < MAX(round->watch->hit_limit, 3))
+        return (double)round->watch->duration / word->count;
+    double span = (double)(word->last_time - word->first_time) -
+                  round->trap_time * (word->last_place - word->first_place);
+    /* The longest is left out, since it is often the collector's own turn on the CPU. */
+    return (span - word->longest_gap) / (word->count - 2);
+}
+
+/* Returns the word that was the first to use up its hits, or else the one with most. */
+static const struct word_hits *count_hits(const struct round *round, unsigned thread,
+                                          struct word_hits words[WORDS_PER_LINE]) {
+    const struct word_hits *busiest = &words[0];
+    unsigned place = 0;
+    EACH_ELEMENT (struct hit, hit, round->hits) {
+        if (hit->thread != thread)
+            continue;
+        struct word_hits *word = &words[hit->word];
+        if (word->count++ == 0) {
+            word->first_time = hit->time;
+            word->first_place = place;
+        } else {
+            word->longest_gap =
+                MAX(word->longest_gap, (double)(hit->time - word->last_time) -
+                                           round->trap_time * (place - word->last_place));
+        }
+        word->last_time = hit->time;
+        word->last_place = place++;
+        if (word->count > busiest->count)
+            busiest = word;
+    }
+    EACH_ELEMENT (struct hit, hit, round->hits) {
+        words[hit->word].early_count += hit->thread == thread && hit->time >= busiest->first_time &&
+                                        hit->time <= busiest->last_time;
+    }
+    return busiest;
+}
+
+static void measure_uses(struct observation *observation, const struct round *round,
+                         unsigned thread) {
+    struct word_hits words[WORDS_PER_LINE] = {0};
+    const struct word_hits *busiest = count_hits(round, thread, words);
+    double resolution = MAX(round->trap_time * RESOLUTION_TRAPS, BEST_RESOLUTION);
+    EACH_ELEMENT (struct hit, hit, round->hits) {
+        if (hit->thread != thread)
+            continue;
+        const struct word_hits *word = &words[hit->word];
+        double gap = mean_gap(round, word), rate = (double)SECOND / MAX(gap, resolution);
+        double busiest_rate = (double)SECOND / MAX(mean_gap(round, busiest), resolution);
+        double relative = MAX(word->early_count, 0.5) / busiest->count;
+        /* A wide access trips each of its words. */
+        uint8_t watched = g_array_index(observation->threads, struct observed_thread, thread).words;
+        double part =
+            1.0 / word->count / MAX(__builtin_popcount(words_in(hit->touch->bytes) & watched), 1);
+        add_use(observation, (struct use){.thread = thread,
+                                          .bytes = hit->touch->bytes,
+                                          .instruction = hit->touch->event->instruction,
+                                          .flags = hit->touch->flags,
+                                          .rate = rate * part,
+                                          .saturated = gap <= resolution,
+                                          .intensity = MIN(rate, busiest_rate * relative) * part});
+    }
+}
+
+static bool ran_together(const struct round *round, unsigned a, unsigned b) {
+    unsigned alternations = 0, simultaneous = 0, sparse = 0;
+    const struct hit *previous = NULL;
+    EACH_ELEMENT (struct hit, hit, round->hits) {
+        if (hit->thread != a && hit->thread != b)
+            continue;
+        if (previous && previous->thread != hit->thread &&
+            previous->touch->event->cpu != hit->touch->event->cpu) {
+            double gap = (double)(hit->time - previous->time);
+            alternations++;
+            simultaneous += gap < round->trap_time * SIMULTANEOUS_TRAPS;
+            sparse += gap > round->trap_time * SPARSE_TRAPS;
+        }
+        previous = hit;
+    }
+    return simultaneous >= LEAST_SIMULTANEOUS ||
+           (alternations >= LEAST_ALTERNATIONS && sparse * 2 >= alternations);
+}
+
+/* `next_touch` moves along the line's touches as the rounds go by. */
+static void observe_round(struct observation *observation, const struct line *line,
+                          const struct watch *watch, guint *next_touch) {
+    g_autoptr(GArray) hits = NEW_ARRAY(struct hit);
+    struct round round = {watch, (double)watch->thread->process->status.trap_time, hits};
+    for (; *next_touch < line->touches->len; ++*next_touch) {
+        const struct touch *touch = &g_array_index(line->touches, struct touch, *next_touch);
+        const struct event *event = touch->event;
+        if (event->time >= watch->time && event->time - watch->time > watch->duration)
+            break;
+        int thread = event->origin == ORIGIN_WATCH && event->time >= watch->time
+                         ? find_thread(observation, event->thread)
+                         : -1;
+        struct hit hit = {touch, event->time, (unsigned)thread,
+                          word_of(event->address + (uint64_t)event->word)};
+        if (thread >= 0 && hits->len < MOST_ROUND_HITS)
+            g_array_append_val(hits, hit);
+    }
+    for (unsigned a = 0; a < observation->threads->len; a++) {
+        measure_uses(observation, &round, a);
+        for (unsigned b = 0; b < a; b++) {
+            if (ran_together(&round, a, b))
+                set_together(observation, a, b);
+        }
+    }
+}
+
+static void observe_rounds(const struct line *line, GArray *observations) {
+    guint next_touch = 0;
+    for (guint at = 0; line->watches && at < line->watches->len;) {
+        const struct watch *first = line->watches->pdata[at];
+        struct observation observation = observation_new(first->time, true);
+        for (const struct watch *watch;
+             at < line->watches->len && (watch = line->watches->pdata[at])->round == first->round &&
+             watch->thread->process == first->thread->process;
+             at++)
+            add_thread(&observation, watch->thread, watch->words);
+        observe_round(&observation, line, first, &next_touch);
+        g_array_append_val(observations, observation);
+    }
+}
+
+static bool is_certain_sample(const struct touch *touch) {
+    return touch->weight > 0 && !(touch->flags & ACCESS_CANDIDATE) && touch->source == touch->event;
+}
+
+static void observe_window(const struct touch *first, const struct touch *end, double length,
+                           GArray *observations) {
+    struct observation observation =
+        observation_new(first->event->time + (uint64_t)(length / 2), false);
+    double shares[OBSERVED_THREADS] = {0};
+    for (const struct touch *touch = first; touch < end; touch++) {
+        int thread = is_certain_sample(touch)
+                         ? add_thread(&observation, touch->event->thread, UINT8_MAX)
+                         : -1;
+        if (thread < 0)
+            continue;
+        shares[thread] += touch->weight / length;
+        add_use(&observation, (struct use){.thread = (unsigned)thread,
+                                           .bytes = touch->bytes,
+                                           .instruction = touch->event->instruction,
+                                           .flags = touch->flags,
+                                           .rate = touch->weight,
+                                           .saturated = true,
+                                           .intensity = touch->weight});
+    }
+    for (unsigned a = 0; a < observation.threads->len; a++) {
+        for (unsigned b = 0; b < a; b++) {
+            if (shares[a] + shares[b] >= OVERLAP_SHARE)
+                set_together(&observation, a, b);
+        }
+    }
+    g_array_append_val(observations, observation);
+}
+
+static void observe_samples(const struct line *line, GArray *observations) {
+    const struct touch *touch = (const struct touch *)(void *)line->touches->data;
+    for (const struct touch *end = touch + line->touches->len; touch < end;) {
+        const struct touch *first = touch++;
+        if (!is_certain_sample(first))
+            continue;
+        uint64_t length = (uint64_t)first->event->weight * WINDOW_PERIODS;
+        while (touch < end && touch->event->time - first->event->time < length)
+            touch++;
+        observe_window(first, touch, (double)length, observations);
+    }
+}
+
+static bool watchpoints_saw_two_threads(GArray *observations) {
+    EACH_ELEMENT (struct observation, observation, observations) {
+        EACH_ELEMENT (struct use, use, observation->uses) {
+            if (use->thread != g_array_index(observation->uses, struct use, 0).thread)
+                return true;
+        }
+    }
+    return false;
+}
+
+GArray *observe_line(const struct line *line) {
+    GArray *observations = NEW_ARRAY(struct observation);
+    g_array_set_clear_func(observations, observation_clear);
+    observe_rounds(line, observations);
+    if (!watchpoints_saw_two_threads(observations)) {
+        g_array_set_size(observations, 0);
+        observe_samples(line, observations);
+    }
+    return observations;
+}

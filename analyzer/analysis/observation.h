@@ -1,0 +1,46 @@
+/* What the threads were doing to one line during a short time. */
+#pragma once
+
+#include "analyzer/analysis/lines.h"
+
+#define OBSERVED_THREADS 64
+#define OBSERVED_USES 512
+
+enum sharing { SHARING_NONE, SHARING_FALSE, SHARING_TRUE, SHARING_KINDS };
+
+/* One thread's reading, or writing, of the same bytes. */
+struct use {
+    unsigned thread; /* an index into the observation's threads */
+    uint64_t bytes, instruction;
+    uint8_t flags;
+    double rate;      /* accesses a second; a lower bound if saturated */
+    bool saturated;   /* as fast as can be measured */
+    double intensity; /* the rate, scaled to show how often it is beside the thread's other uses */
+
+    /* Filled in by judge(). */
+    enum sharing verdict;
+    double transfer_rate; /* how often a second the line must change hands for it */
+    bool transfers_saturated;
+    bool involved[SHARING_KINDS]; /* as the one that pays, or as the other party */
+};
+
+struct observed_thread {
+    const struct thread *thread;
+    uint8_t words; /* those on which an access would have been seen */
+    uint64_t
+        together; /* a bit for each thread that used the line at the same time on another CPU */
+};
+
+struct observation {
+    uint64_t time;
+    bool watched; /* from watchpoints, not from clock samples */
+    GArray *threads, *uses;
+};
+
+/* Returns observations in order of time. */
+GArray *observe_line(const struct line *line);
+
+static inline struct observed_thread *thread_of_use(const struct observation *observation,
+                                                    const struct use *use) {
+    return &g_array_index(observation->threads, struct observed_thread, use->thread);
+}

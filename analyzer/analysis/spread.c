@@ -1,0 +1,77 @@
+#include "analyzer/analysis/spread.h"
+
+#include "analyzer/model/each.h"
+
+#define LEAST_CONTENDED_LINES 3
+
+struct site {
+    uint64_t instruction;
+    const void *origin; /* an allocation's stack, or the module or mapping */
+    double examined_time, unexamined_time;
+};
+
+struct spread {
+    GHashTable *sites;
+};
+
+static guint hash_site(gconstpointer key) {
+    const struct site *site = key;
+    return (guint)hash_combine(site->instruction, (uintptr_t)site->origin);
+}
+
+static gboolean same_site(gconstpointer first, gconstpointer second) {
+    const struct site *a = first, *b = second;
+    return a->instruction == b->instruction && a->origin == b->origin;
+}
+
+static struct site *site_of(struct spread *spread, const struct touch *touch) {
+    const struct object *object = touch->source->object;
+    struct site key = {.instruction = touch->event->instruction,
+                       .origin = object && object->kind == OBJECT_HEAP
+                                     ? (const void *)object->allocation
+                                     : object};
+    struct site *site = g_hash_table_lookup(spread->sites, &key);
+    if (!site) {
+        site = g_memdup2(&key, sizeof key);
+        g_hash_table_add(spread->sites, site);
+    }
+    return site;
+}
+
+struct spread *spread_new(const struct lines *lines, GArray *contentions) {
+    struct spread *spread = g_new(struct spread, 1);
+    spread->sites = g_hash_table_new_full(hash_site, same_site, g_free, NULL);
+    if (contentions->len < LEAST_CONTENDED_LINES)
+        return spread;
+    g_autoptr(GHashTable) contended = g_hash_table_new(NULL, NULL);
+    EACH_ELEMENT (struct contention, contention, contentions)
+        g_hash_table_add(contended, (gpointer)contention->line);
+    EACH_POINTER (struct line, line, lines->all) {
+        bool examined = line->watches || g_hash_table_contains(contended, line);
+        EACH_ELEMENT (struct touch, touch, line->touches) {
+            if (touch->weight > 0 && touch->accompanied)
+                *(examined ? &site_of(spread, touch)->examined_time
+                           : &site_of(spread, touch)->unexamined_time) += touch->weight;
+        }
+    }
+    return spread;
+}
+
+void spread_free(struct spread *spread) {
+    g_hash_table_unref(spread->sites);
+    g_free(spread);
+}
+
+double spread_estimate(struct spread *spread, GPtrArray *contentions) {
+    double time = 0;
+    if (contentions->len < LEAST_CONTENDED_LINES)
+        return 0;
+    EACH_POINTER (struct contention, contention, contentions) {
+        EACH_ELEMENT (struct charge, charge, contention->charges) {
+            const struct site *site = site_of(spread, charge->touch);
+            if (charge->time > 0)
+                time += charge->time * site->unexamined_time / site->examined_time;
+        }
+    }
+    return time;
+}

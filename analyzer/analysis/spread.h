@@ -1,0 +1,13 @@
+/* One cause can be spread over more lines than can be watched. The watched ones were drawn by cost,
+ * so they stand for the rest that the same instruction touches in the same kind of object. */
+#pragma once
+
+#include "analyzer/analysis/contention.h"
+
+struct spread;
+
+struct spread *spread_new(const struct lines *lines, GArray *contentions);
+void spread_free(struct spread *spread);
+
+/* The time likely lost on unwatched lines, given the contended lines of one finding. */
+double spread_estimate(struct spread *spread, GPtrArray *contentions);

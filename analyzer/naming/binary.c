@@ -1,0 +1,108 @@
+#include "analyzer/naming/binary.h"
+
+#include "analyzer/naming/debug_index.h"
+#include "common/system/files.h"
+
+#include <sys/stat.h>
+
+#define HAVE_DECL_BASENAME 1
+#include <libiberty/demangle.h>
+
+#define ELF_COMPRESSION_ZSTD 2
+
+static const Dwfl_Callbacks CALLBACKS = {.find_elf = dwfl_build_id_find_elf,
+                                         .find_debuginfo = dwfl_standard_find_debuginfo,
+                                         .section_address = dwfl_offline_section_address};
+
+static bool is_recorded_file(const struct binary *binary, const struct stat *status) {
+    const struct module *module = binary->module;
+    if (!*module->build_id)
+        return (uint64_t)status->st_size == module->file_size &&
+               (uint64_t)status->st_mtim.tv_sec * SECOND + (uint64_t)status->st_mtim.tv_nsec ==
+                   module->modified;
+    const unsigned char *bits;
+    GElf_Addr address;
+    g_autoptr(GString) build_id = g_string_new("");
+    for (int i = 0, size = dwfl_module_build_id(binary->file, &bits, &address); i < size; i++)
+        g_string_append_printf(build_id, "%02x", bits[i]);
+    /* The agent keeps only the start of an unusually long one. */
+    return g_str_has_prefix(build_id->str, module->build_id);
+}
+
+static bool has_zstd_sections(Dwfl_Module *file) {
+    GElf_Addr bias;
+    Elf *elf = dwfl_module_getelf(file, &bias);
+    GElf_Chdr header;
+    for (Elf_Scn *section = NULL; elf && (section = elf_nextscn(elf, section));) {
+        if (gelf_getchdr(section, &header) && header.ch_type == ELF_COMPRESSION_ZSTD)
+            return true;
+    }
+    return false;
+}
+
+struct binary *binary_open(const struct module *module) {
+    struct binary *binary = g_new(struct binary, 1);
+    *binary = (struct binary){.module = module, .state = BINARY_MISSING};
+    struct stat status;
+    if (module->path[0] != '/' || stat(module->path, &status) != 0 || !S_ISREG(status.st_mode))
+        return binary;
+    binary->session = dwfl_begin(&CALLBACKS);
+    binary->file = dwfl_report_elf(binary->session, module->path, module->path, -1, 0, true);
+    dwfl_report_end(binary->session, NULL, NULL);
+    if (!binary->file)
+        return binary;
+    if (!is_recorded_file(binary, &status)) {
+        binary->state = BINARY_CHANGED;
+        binary->file = NULL;
+        return binary;
+    }
+    Dwarf_Addr bias;
+    Dwarf *dwarf = dwfl_module_getdwarf(binary->file, &bias);
+    binary->debug = dwarf && bias == 0 ? debug_index_new(dwarf) : NULL;
+    binary->state = binary->debug                     ? BINARY_WITH_DEBUG_INFO
+                    : has_zstd_sections(binary->file) ? BINARY_ZSTD_DEBUG_INFO
+                                                      : BINARY_SYMBOLS_ONLY;
+    return binary;
+}
+
+void binary_close(struct binary *binary) {
+    if (!binary)
+        return;
+    g_clear_pointer(&binary->debug, debug_index_free);
+    dwfl_end(binary->session);
+    g_free(binary);
+}
+
+bool is_runtime_module(const struct module *module) {
+    static const char *const prefixes[] = {
+        "libc.so",     "libc-",       "ld-linux",    "libpthread", "libm.so", "libstdc++",
+        "libc++",      "libgcc_s",    "libatomic",   "libgomp",    "libomp",  "libstd-",
+        "libjemalloc", "libtcmalloc", "libmimalloc", "linux-vdso"};
+    for (size_t i = 0; i < COUNT_OF(prefixes); i++) {
+        if (g_str_has_prefix(path_basename(module->path), prefixes[i]))
+            return true;
+    }
+    return false;
+}
+
+bool binary_symbol_at(const struct binary *binary, uint64_t address, struct symbol *symbol) {
+    GElf_Off offset;
+    GElf_Sym entry;
+    const char *name = binary->file ? dwfl_module_addrinfo(binary->file, address, &offset, &entry,
+                                                           NULL, NULL, NULL)
+                                    : NULL;
+    if (!name || offset >= entry.st_size)
+        return false;
+    *symbol = (struct symbol){name, address - offset, entry.st_size};
+    return true;
+}
+
+char *demangle(const char *name) {
+    g_autofree char *unversioned = g_strndup(name, strcspn(name, "@"));
+    char *plain = rust_demangle(unversioned, DMGL_NO_OPTS);
+    if (!plain)
+        plain = cplus_demangle_v3(unversioned, DMGL_NO_OPTS);
+    /* GLib frees with free() too. Compilers add suffixes such as ".part.0" and ".cold". */
+    return plain ? plain
+                 : g_strndup(unversioned, strcspn(unversioned + (*unversioned == '.'), "."));
+}

@@ -1,0 +1,39 @@
+/* A module's file, with its symbols and whatever debug information there is for it. */
+#pragma once
+
+#include "analyzer/model/profile.h"
+
+#include <elfutils/libdwfl.h>
+
+enum binary_state {
+    BINARY_WITH_DEBUG_INFO,
+    BINARY_SYMBOLS_ONLY,
+    BINARY_ZSTD_DEBUG_INFO, /* compressed in a way that this libdw cannot read */
+    BINARY_MISSING,
+    BINARY_CHANGED, /* not the file that was recorded, so it names nothing */
+};
+
+struct binary {
+    const struct module *module;
+    enum binary_state state;
+    Dwfl *session;
+    Dwfl_Module *file;         /* NULL if missing or changed */
+    struct debug_index *debug; /* NULL without debug information */
+};
+
+struct binary *binary_open(const struct module *module);
+void binary_close(struct binary *binary);
+
+/* Whether it is a C, C++ or OpenMP runtime or an allocator, which act on the user's behalf. */
+bool is_runtime_module(const struct module *module);
+
+struct symbol {
+    const char *name; /* as the linker has it */
+    uint64_t start, size;
+};
+
+/* Fails unless the symbol's extent covers the address. */
+bool binary_symbol_at(const struct binary *binary, uint64_t address, struct symbol *symbol);
+
+/* A C++ or Rust name without its parameters, or a C name without its version or suffix. */
+char *demangle(const char *name);

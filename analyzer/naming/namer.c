@@ -1,0 +1,133 @@
+#include "analyzer/naming/namer.h"
+
+#include "analyzer/model/each.h"
+#include "analyzer/naming/debug_index.h"
+#include "analyzer/naming/entries.h"
+#include "common/system/files.h"
+
+#include <dwarf.h>
+
+struct namer {
+    const struct profile *profile;
+    GPtrArray *binaries;
+    GHashTable *frames; /* by location */
+    GStringChunk *strings;
+};
+
+struct namer *namer_new(const struct profile *profile) {
+    /* libdw would otherwise send build ids to whichever server this names. */
+    g_unsetenv("DEBUGINFOD_URLS");
+    struct namer *namer = g_new(struct namer, 1);
+    *namer = (struct namer){profile, g_ptr_array_new_with_free_func((GDestroyNotify)binary_close),
+                            g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref),
+                            g_string_chunk_new(4 * KIB)};
+    g_ptr_array_set_size(namer->binaries, (gint)profile->modules->len);
+    return namer;
+}
+
+void namer_free(struct namer *namer) {
+    g_ptr_array_unref(namer->binaries);
+    g_hash_table_unref(namer->frames);
+    g_string_chunk_free(namer->strings);
+    g_free(namer);
+}
+
+struct binary *namer_binary(struct namer *namer, uint64_t location) {
+    uint64_t index = location_module(location);
+    if (index && !namer->binaries->pdata[index])
+        namer->binaries->pdata[index] = binary_open(namer->profile->modules->pdata[index]);
+    return namer->binaries->pdata[index];
+}
+
+const GPtrArray *namer_binaries(const struct namer *namer) {
+    return namer->binaries;
+}
+
+const char *namer_keep(struct namer *namer, char *text) {
+    const char *kept = text ? g_string_chunk_insert_const(namer->strings, text) : NULL;
+    g_free(text);
+    return kept;
+}
+
+static char *function_name(Dwarf_Die *scope) {
+    Dwarf_Attribute attribute;
+    const char *linked =
+        dwarf_formstring(dwarf_attr_integrate(scope, DW_AT_linkage_name, &attribute));
+    /* In C, a linkage name is an internal alias. */
+    bool mangled = linked && (g_str_has_prefix(linked, "_Z") || g_str_has_prefix(linked, "_R"));
+    return mangled ? demangle(linked) : entry_qualified_name(scope);
+}
+
+static void add_frame(GArray *frames, struct source_frame frame) {
+    frame.library |= is_library_file(frame.file);
+    g_array_append_val(frames, frame);
+}
+
+static void add_debug_frames(struct namer *namer, struct debug_index *debug,
+                             struct source_frame *frame, GArray *frames) {
+    int line = 0;
+    Dwarf_Line *row = debug_index_line(debug, frame->address);
+    if (row && dwarf_lineno(row, &line) == 0)
+        frame->file = dwarf_linesrc(row, NULL, NULL);
+    frame->line = (unsigned)line;
+    g_autoptr(GArray) scopes = debug_index_scopes(debug, frame->address);
+    for (guint i = scopes->len; i-- > 0;) {
+        Dwarf_Die *scope = &g_array_index(scopes, Dwarf_Die, i);
+        if (dwarf_tag(scope) == DW_TAG_lexical_block)
+            continue;
+        frame->function = namer_keep(namer, function_name(scope));
+        frame->inlined = i > 0;
+        if (!frame->inlined)
+            break;
+        add_frame(frames, *frame);
+        frame->file = entry_file(scope, DW_AT_call_file);
+        frame->line = (unsigned)entry_number(scope, DW_AT_call_line, 0);
+    }
+}
+
+static GArray *describe(struct namer *namer, uint64_t location) {
+    GArray *frames = NEW_ARRAY(struct source_frame);
+    struct source_frame frame = {.address = location_address(location)};
+    struct binary *binary = namer_binary(namer, location);
+    if (binary) {
+        frame.module = path_basename(binary->module->path);
+        frame.library = is_runtime_module(binary->module);
+    }
+    if (binary && binary->debug)
+        add_debug_frames(namer, binary->debug, &frame, frames);
+    struct symbol symbol;
+    if (binary && !frame.function && binary_symbol_at(binary, frame.address, &symbol))
+        frame.function = namer_keep(namer, demangle(symbol.name));
+    if (!frame.file && frame.function)
+        frame.library |= g_str_has_prefix(frame.function, "std::") ||
+                         g_str_has_prefix(frame.function, "operator new");
+    add_frame(frames, frame);
+    return frames;
+}
+
+static void append_frames(struct namer *namer, uint64_t location, GArray *frames) {
+    GArray *known = g_hash_table_lookup(namer->frames, GSIZE_TO_POINTER(location));
+    if (!known) {
+        known = describe(namer, location);
+        g_hash_table_insert(namer->frames, GSIZE_TO_POINTER(location), known);
+    }
+    g_array_append_vals(frames, known->data, known->len);
+}
+
+GArray *namer_frames(struct namer *namer, uint64_t instruction, const struct stack *callers) {
+    GArray *frames = NEW_ARRAY(struct source_frame);
+    if (instruction)
+        append_frames(namer, instruction, frames);
+    /* The byte before a return address is part of the call. */
+    for (unsigned i = 0; callers && i < callers->depth && location_address(callers->frames[i]); i++)
+        append_frames(namer, callers->frames[i] - 1, frames);
+    return frames;
+}
+
+const struct source_frame *user_frame(const GArray *frames) {
+    EACH_ELEMENT (struct source_frame, frame, frames) {
+        if (!frame->library)
+            return frame;
+    }
+    return frames->len ? &g_array_index(frames, struct source_frame, 0) : NULL;
+}

@@ -1,0 +1,20 @@
+/* The files of a recording, which may be anything that a directory can hold. */
+#pragma once
+
+#include "common/recording/codec.h"
+
+#include <glib.h>
+
+/* The most that a recording's files may add up to. */
+#define RECORDING_SIZE_LIMIT (1024 * MIB)
+
+/* The paths in a directory whose names have a prefix, in order. */
+GPtrArray *directory_list(const char *directory, const char *prefix);
+bool directory_has(const char *directory, const char *name);
+
+/* NULL, with the reason in `fault`, unless it is a readable regular file. */
+GBytes *file_load(const char *path, const char **fault);
+
+static inline struct bytes bytes_in(GBytes *bytes) {
+    return (struct bytes){g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes)};
+}

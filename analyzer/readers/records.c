@@ -1,0 +1,318 @@
+#include "analyzer/readers/records.h"
+
+#include "common/recording/codec.h"
+
+#define MOST_MODULES (1U << (64 - LOCATION_ADDRESS_BITS))
+#define HASH_ENTRY_SIZE 32
+#define KEY(number) GSIZE_TO_POINTER(number)
+
+/* A process numbers its own threads, modules, stacks and objects. */
+struct scope {
+    struct process *process;
+    GHashTable *threads, *modules, *biases, *stacks, *objects, *creators;
+};
+
+struct builder {
+    struct profile *profile;
+    uint64_t memory_left;
+    bool full;
+    uint32_t spaces;
+    struct scope *scope;
+    GHashTable *scopes, *module_indices, *shared_spaces; /* by descriptive strings */
+};
+
+static void scope_free(gpointer data) {
+    struct scope *scope = data;
+    GHashTable *tables[] = {scope->threads, scope->modules, scope->biases,
+                            scope->stacks,  scope->objects, scope->creators};
+    for (size_t i = 0; i < COUNT_OF(tables); i++)
+        g_hash_table_unref(tables[i]);
+    g_free(scope);
+}
+
+struct builder *builder_new(struct profile *profile, uint64_t memory_limit) {
+    struct builder *builder = g_new0(struct builder, 1);
+    builder->profile = profile;
+    builder->memory_left = memory_limit;
+    builder->scopes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, scope_free);
+    builder->module_indices = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    builder->shared_spaces = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    return builder;
+}
+
+static void link_creators(gpointer key, gpointer value, gpointer unused) {
+    (void)key, (void)unused;
+    struct scope *scope = value;
+    GHashTableIter iterator;
+    gpointer thread, creator_id;
+    g_hash_table_iter_init(&iterator, scope->creators);
+    while (g_hash_table_iter_next(&iterator, &thread, &creator_id)) {
+        const struct thread *creator = g_hash_table_lookup(scope->threads, creator_id);
+        ((struct thread *)thread)->creator_tid = creator ? creator->tid : 0;
+    }
+}
+
+void builder_finish(struct builder *builder) {
+    g_hash_table_foreach(builder->scopes, link_creators, NULL);
+    if (!builder->full)
+        profile_sort(builder->profile);
+    g_hash_table_unref(builder->scopes);
+    g_hash_table_unref(builder->module_indices);
+    g_hash_table_unref(builder->shared_spaces);
+    g_free(builder);
+}
+
+void builder_next_directory(struct builder *builder) {
+    builder->scope = NULL;
+}
+
+bool builder_is_full(const struct builder *builder) {
+    return builder->full;
+}
+
+static void charge(struct builder *builder, uint64_t size) {
+    builder->full |= size > builder->memory_left;
+    builder->memory_left -= MIN(size, builder->memory_left);
+}
+
+static char *keep_text(struct builder *builder, struct bytes text) {
+    charge(builder, text.size + 1);
+    return g_string_chunk_insert_len(builder->profile->strings, text.size ? text.data : "",
+                                     (gssize)text.size);
+}
+
+/* A process has several directories if its collector was restarted. */
+static void enter_process(struct builder *builder, const struct process_record *record) {
+    char *identity = record->start_time
+                         ? g_strdup_printf("%lu %lu", record->pid, record->start_time)
+                         : g_strdup_printf("unknown %u", builder->spaces);
+    builder->scope = g_hash_table_lookup(builder->scopes, identity);
+    if (builder->scope) {
+        g_free(identity);
+        return;
+    }
+    charge(builder, 2 * KIB);
+    struct process *process = g_new(struct process, 1);
+    *process = (struct process){.space = ++builder->spaces,
+                                .pid = record->pid,
+                                .parent_pid = record->parent_pid,
+                                .start_time = record->start_time,
+                                .executable = keep_text(builder, record->executable),
+                                .first_name = keep_text(builder, record->first_name)};
+    g_ptr_array_add(builder->profile->processes, process);
+    builder->scope = g_new(struct scope, 1);
+    *builder->scope = (struct scope){process,
+                                     g_hash_table_new(NULL, NULL),
+                                     g_hash_table_new(NULL, NULL),
+                                     g_hash_table_new(NULL, NULL),
+                                     g_hash_table_new(NULL, NULL),
+                                     g_hash_table_new(NULL, NULL),
+                                     g_hash_table_new(NULL, NULL)};
+    g_hash_table_insert(builder->scopes, identity, builder->scope);
+}
+
+/* A location in a module whose record is missing names nothing. */
+static uint64_t translate(const struct scope *scope, uint64_t location) {
+    if (!location_module(location))
+        return location;
+    uint64_t index =
+        GPOINTER_TO_SIZE(g_hash_table_lookup(scope->modules, KEY(location_module(location))));
+    return index ? location_make(index, location_address(location)) : 0;
+}
+
+static struct thread *thread_of(struct builder *builder, uint64_t id) {
+    struct thread *thread = g_hash_table_lookup(builder->scope->threads, KEY(id));
+    if (thread)
+        return thread;
+    charge(builder, sizeof *thread + 2 * HASH_ENTRY_SIZE);
+    thread = g_new(struct thread, 1);
+    *thread = (struct thread){.index = builder->profile->threads->len,
+                              .process = builder->scope->process,
+                              .name = keep_text(builder, (struct bytes){0})};
+    g_ptr_array_add(builder->profile->threads, thread);
+    g_hash_table_insert(builder->scope->threads, KEY(id), thread);
+    return thread;
+}
+
+static void add_thread(struct builder *builder, const struct thread_record *record) {
+    struct thread *thread = thread_of(builder, record->id);
+    thread->tid = record->tid;
+    thread->start_time = record->start_time;
+    thread->end_time = MAX(thread->end_time, record->end_time);
+    thread->cpu_time = MAX(thread->cpu_time, record->cpu_time);
+    thread->sampled |= record->sampled != 0;
+    thread->entry = translate(builder->scope, record->entry);
+    if (record->name.size)
+        thread->name = keep_text(builder, record->name);
+    g_hash_table_insert(builder->scope->creators, thread, KEY(record->creator));
+}
+
+static void add_module(struct builder *builder, const struct module_record *record) {
+    GPtrArray *modules = builder->profile->modules;
+    g_autoptr(GString) build_id = g_string_new("");
+    for (uint64_t i = 0; i < record->build_id.size; i++)
+        g_string_append_printf(build_id, "%02x", ((const uint8_t *)record->build_id.data)[i]);
+    g_autofree char *identity = g_strdup_printf(
+        "%s %lu %lu %.*s", build_id->str, record->file_size, record->modified,
+        (int)record->path.size, record->path.size ? (const char *)record->path.data : "");
+    gpointer index = g_hash_table_lookup(builder->module_indices, identity);
+    charge(builder, 2 * HASH_ENTRY_SIZE);
+    if (!index && modules->len < MOST_MODULES) {
+        charge(builder, sizeof(struct module) + strlen(identity));
+        struct module *module = g_new(struct module, 1);
+        *module = (struct module){keep_text(builder, record->path),
+                                  keep_text(builder, bytes_of(build_id->str)), record->file_size,
+                                  record->modified};
+        index = KEY(modules->len);
+        g_ptr_array_add(modules, module);
+        g_hash_table_insert(builder->module_indices, g_steal_pointer(&identity), index);
+    }
+    g_hash_table_insert(builder->scope->modules, KEY(record->id), index);
+    g_hash_table_insert(builder->scope->biases, KEY(record->id), KEY(record->bias));
+}
+
+static void add_stack(struct builder *builder, const struct stack_record *record) {
+    uint64_t frames[STACK_MAX_FRAMES];
+    unsigned depth = (unsigned)MIN(record->frames.size / sizeof *frames, STACK_MAX_FRAMES);
+    for (unsigned i = 0; i < depth; i++) {
+        memcpy(&frames[i], (const char *)record->frames.data + i * sizeof *frames, sizeof *frames);
+        frames[i] = translate(builder->scope, frames[i]);
+    }
+    charge(builder, record->frames.size + 3 * HASH_ENTRY_SIZE);
+    if (depth && record->id)
+        g_hash_table_insert(builder->scope->stacks, KEY(record->id),
+                            (gpointer)profile_intern_stack(builder->profile, frames, depth));
+}
+
+/* System V segments have their id as inode, on the device that anonymous shared memory uses too. */
+static uint32_t shared_space(struct builder *builder, const struct object_record *record,
+                             const char *path) {
+    char *identity = g_strdup_printf("%lu %lu %d", record->device, record->inode,
+                                     g_str_has_prefix(path, "/SYSV"));
+    gpointer space = g_hash_table_lookup(builder->shared_spaces, identity);
+    if (!space)
+        space = GUINT_TO_POINTER(++builder->spaces);
+    g_hash_table_insert(builder->shared_spaces, identity, space);
+    return GPOINTER_TO_UINT(space);
+}
+
+static void add_object(struct builder *builder, const struct object_record *record) {
+    struct scope *scope = builder->scope;
+    struct object object = {.start = record->start, .size = record->size};
+    if (record->kind == OBJECT_MODULE) {
+        uint64_t bias = GPOINTER_TO_SIZE(g_hash_table_lookup(scope->biases, KEY(record->owner)));
+        object.location = translate(scope, location_make(record->owner, record->start - bias));
+    } else if (record->kind == OBJECT_HEAP) {
+        object.allocation = g_hash_table_lookup(scope->stacks, KEY(record->owner));
+    } else if (record->kind == OBJECT_STACK) {
+        object.thread = record->owner ? thread_of(builder, record->owner) : NULL;
+    } else if (record->kind == OBJECT_SHARED) {
+        object.path = keep_text(builder, record->path);
+        object.space = shared_space(builder, record, object.path);
+        object.file_offset = record->file_offset;
+    } else {
+        return;
+    }
+    object.kind = (enum object_kind)record->kind;
+    charge(builder, sizeof object + 2 * HASH_ENTRY_SIZE);
+    struct object *kept = g_memdup2(&object, sizeof object);
+    g_ptr_array_add(builder->profile->objects, kept);
+    if (record->id)
+        g_hash_table_insert(scope->objects, KEY(record->id), kept);
+}
+
+static void add_sample(struct builder *builder, uint64_t thread_id,
+                       const struct sample_record *record) {
+    struct scope *scope = builder->scope;
+    if (record->origin > ORIGIN_PROBE)
+        return;
+    struct thread *thread = thread_of(builder, thread_id);
+    thread->sampled = true;
+    struct event event = {.time = record->time,
+                          .location = translate(scope, record->location),
+                          .thread = thread,
+                          .weight = (uint32_t)MIN(record->weight, UINT32_MAX),
+                          .cpu = (uint16_t)record->cpu,
+                          .origin = (uint8_t)record->origin,
+                          .flags = (uint8_t)record->flags};
+    if (event.flags) {
+        event.instruction = translate(scope, record->instruction);
+        event.address = record->address;
+        event.size = (uint16_t)CLAMP(record->size, 1, UINT16_MAX);
+        event.object = g_hash_table_lookup(scope->objects, KEY(record->object));
+        event.callers = g_hash_table_lookup(scope->stacks, KEY(record->callers));
+        event.word = (int16_t)(record->word - record->address);
+    }
+    charge(builder, sizeof event);
+    g_array_append_val(builder->profile->events, event);
+}
+
+static void add_watch(struct builder *builder, uint64_t thread_id,
+                      const struct watch_record *record) {
+    const struct thread *thread = thread_of(builder, thread_id);
+    const struct object *object = g_hash_table_lookup(builder->scope->objects, KEY(record->object));
+    struct watch watch = {.thread = thread,
+                          .line = place_of(thread, object, line_of(record->line)),
+                          .round = record->round,
+                          .time = record->time,
+                          .duration = record->duration,
+                          .hit_limit = (uint32_t)CLAMP(record->hit_limit, 1, UINT16_MAX),
+                          .words = (uint8_t)record->words};
+    charge(builder, sizeof watch);
+    g_array_append_val(builder->profile->watches, watch);
+}
+
+static void add_to_process(struct builder *builder, uint64_t thread, const struct record *record) {
+    if (record->type == RECORD_PROCESS)
+        enter_process(builder, &record->process);
+    else if (!builder->scope)
+        enter_process(builder, &(struct process_record){0});
+    struct process *process = builder->scope->process;
+    switch (record->type) {
+    case RECORD_STATUS:
+        if (record->status.time >= process->status.time) {
+            uint64_t trap_time = MAX(record->status.trap_time, process->status.trap_time);
+            process->status = record->status;
+            process->status.trap_time = trap_time;
+        }
+        break;
+    case RECORD_THREAD:
+        add_thread(builder, &record->thread);
+        break;
+    case RECORD_MODULE:
+        add_module(builder, &record->module);
+        break;
+    case RECORD_STACK:
+        add_stack(builder, &record->stack);
+        break;
+    case RECORD_OBJECT:
+        add_object(builder, &record->object);
+        break;
+    case RECORD_SAMPLE:
+        add_sample(builder, thread, &record->sample);
+        break;
+    case RECORD_WATCH:
+        add_watch(builder, thread, &record->watch);
+        break;
+    default:
+        break;
+    }
+}
+
+bool builder_add(void *context, uint64_t thread, const struct record *record) {
+    struct builder *builder = context;
+    struct profile *profile = builder->profile;
+    charge(builder, 8); /* so that records which add nothing cannot go on for ever */
+    if (record->type == RECORD_MANIFEST) {
+        profile->program = keep_text(builder, record->manifest.program);
+        profile->wall_time = record->manifest.wall_time;
+        profile->machine = record->manifest.machine;
+    } else if (record->type == RECORD_PROBLEM) {
+        if (record->problem.problem < PROBLEM_END && !profile->problems[record->problem.problem])
+            profile->problems[record->problem.problem] =
+                keep_text(builder, record->problem.explanation);
+    } else {
+        add_to_process(builder, thread, record);
+    }
+    return !builder->full;
+}

@@ -1,0 +1,13 @@
+/* Terms that all views of a report use alike. */
+#pragma once
+
+#include "analyzer/analysis/report.h"
+
+static inline const char *operation_word(uint8_t flags) {
+    static const char *const words[] = {"unknown", "read", "write", "read-write"};
+    return words[flags & (ACCESS_READ | ACCESS_WRITE)];
+}
+
+static inline const char *evidence_word(const struct finding *finding) {
+    return finding->watched ? "watchpoints" : "samples";
+}

@@ -42,8 +42,11 @@ static struct function *copy_and_scan(struct functions *functions, uint64_t star
         return NULL;
     }
     struct function *function = (struct function *)memory;
-    *function =
-        (struct function){start, end, code, code + size, (struct edge *)(memory + edges_offset), 0};
+    *function = (struct function){.start = start,
+                                  .end = end,
+                                  .code = code,
+                                  .marks = code + size,
+                                  .edges = (struct edge *)(memory + edges_offset)};
     function_scan(function);
     functions->used +=
         roundup(edges_offset + function->edge_count * sizeof(struct edge), alignof(max_align_t));

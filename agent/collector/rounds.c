@@ -1,5 +1,6 @@
 #include "agent/collector/rounds.h"
 
+#include "common/perf/calibration.h"
 #include "common/perf/refusal.h"
 
 #include <errno.h>

@@ -26,15 +26,15 @@ static bool find_access(struct functions *functions, const struct raw_sample *ra
     if (module_is_agent(module))
         return false;
     const struct function *function = stale ? NULL : functions_find(functions, raw->pc);
-    if (origin_of(raw) == ORIGIN_WATCH) {
+    if (origin_of(raw) == ORIGIN_WATCH)
         *access = access_at_watchpoint(function, raw->pc, &raw->registers, raw->breakpoint);
-        return true;
-    }
-    if (!function)
+    else if (!function ||
+             !(origin_of(raw) == ORIGIN_PROBE ? access_at_breakpoint : access_before_interrupt)(
+                 function, raw->pc, &raw->registers, access))
         return false;
-    return origin_of(raw) == ORIGIN_PROBE
-               ? access_at_breakpoint(function, raw->pc, &raw->registers, access)
-               : access_before_interrupt(function, raw->pc, &raw->registers, access);
+    if (function && function->has_atomic)
+        access->flags |= ACCESS_NEAR_ATOMIC;
+    return true;
 }
 
 static uint32_t find_callers(const struct raw_sample *raw) {

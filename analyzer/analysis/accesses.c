@@ -20,13 +20,15 @@ void reported_line_free(gpointer line) {
 /* Touches that are alike in all this get the same names. */
 static guint hash_touch(gconstpointer key) {
     const struct touch *touch = key;
-    return (guint)hash_combine(hash_combine(touch->bytes, touch->event->instruction),
-                               (uintptr_t)touch->source->object ^ (uintptr_t)touch->event->callers);
+    return (guint)hash_combine(
+        hash_combine(touch->bytes + touch->event->thread->index, touch->event->instruction),
+        (uintptr_t)touch->source->object ^ (uintptr_t)touch->event->callers);
 }
 
 static gboolean alike(gconstpointer first, gconstpointer second) {
     const struct touch *a = first, *b = second;
-    return a->bytes == b->bytes && a->event->instruction == b->event->instruction &&
+    return a->bytes == b->bytes && a->event->thread == b->event->thread &&
+           a->event->instruction == b->event->instruction &&
            a->source->object == b->source->object && a->event->callers == b->event->callers &&
            !((a->flags ^ b->flags) & ACCESS_IMPRECISE);
 }
@@ -61,31 +63,39 @@ static GArray *allocation_frames(struct namer *namer, const struct object *objec
 static struct reported_access *access_new(struct namer *namer, const struct touch *touch) {
     struct reported_access *access = g_new0(struct reported_access, 1);
     access->object = touch->source->object;
-    access->offset = first_byte(touch->bytes);
-    access->size = (unsigned)__builtin_popcountll(touch->bytes);
+
     access->flags = touch->flags & ACCESS_IMPRECISE;
-    access->data = name_data(namer, access->object, touch_address(touch), access->size,
-                             touch->event->instruction);
+    access->data =
+        name_data(namer, access->object, touch_address(touch),
+                  (unsigned)__builtin_popcountll(touch->bytes), touch->event->instruction);
     access->frames = frames_to_user(namer, touch->event);
     access->allocation = allocation_frames(namer, access->object);
     access->threads = NEW_ARRAY(struct named_thread);
     return access;
 }
 
-/* Accesses with one key read the same in a report. A source line's load and store become one. */
-static char *key_of(const struct reported_access *access) {
+/* Accesses with one key read the same in a report. A source line's load and store become one, and
+ * so does all that a lock routine does to its lock. */
+static char *key_of(const struct reported_access *access, const struct touch *touch) {
     static const struct source_frame nowhere;
     const struct source_frame *frame =
         user_frame(access->frames) ? user_frame(access->frames) : &nowhere;
-    return g_strdup_printf("%u %u %u %p %s %p %p %u %lx", access->offset, access->size,
-                           access->flags, (void *)access->data.variable, access->data.family,
-                           (void *)frame->function, (void *)frame->module, frame->line,
-                           frame->line || frame->function ? 0 : frame->address);
+    bool whole = touch->flags & ACCESS_IN_LOCK_ROUTINE;
+    return g_strdup_printf(
+        "%lx %p %u %p %s %p %p %u %lx", whole ? 0 : touch->bytes,
+        whole && !access->data.variable ? (const void *)touch->event->thread : NULL, access->flags,
+        (void *)access->data.variable, access->data.family, (void *)frame->function,
+        (void *)frame->module, frame->line, frame->line ? 0 : frame->address);
 }
 
 static void add_charge(struct namer *namer, struct reported_access *access,
                        const struct charge *charge) {
     const struct touch *touch = charge->touch;
+    access->bytes |= touch->bytes;
+    access->written_bytes |= touch->flags & ACCESS_WRITE ? touch->bytes : 0;
+    access->offset = first_byte(access->bytes);
+    access->size =
+        (unsigned)(LINE_SIZE - access->offset) - (unsigned)__builtin_clzll(access->bytes);
     access->flags |= touch->flags & OPERATION;
     access->time += charge->time;
     access->samples += touch->weight > 0;
@@ -129,7 +139,7 @@ struct reported_line *reported_line_new(struct namer *namer, const struct conten
         struct reported_access *access = g_hash_table_lookup(by_touch, charge->touch);
         if (!access) {
             struct reported_access *fresh = access_new(namer, charge->touch);
-            char *key = key_of(fresh);
+            char *key = key_of(fresh, charge->touch);
             access = g_hash_table_lookup(by_key, key);
             if (access)
                 access_free(fresh);

@@ -8,8 +8,6 @@
 #define MOST_UNSETTLED_SHARE 0.1
 #define MOST_DAMAGE_LISTED 5
 
-#define PLURAL(count) ((count) == 1 ? "" : "s")
-
 PRINTF_LIKE(4)
 static bool cannot_tell(struct report *report, const char *reason, const char *why,
                         const char *format, ...) {
@@ -104,21 +102,21 @@ static void conclude_clean(struct report *report) {
     report->conclusion = CONCLUSION_CLEAN;
     report->headline = g_strdup_printf("No false sharing in %s.", report->profile->program);
     GString *text = g_string_new("");
-    g_string_printf(
-        text,
-        "In %lu of %lu samples another thread was running on another CPU. The samples fell on %u "
-        "cache line%s, "
-        "and watchpoints checked %u, the costliest first. More than one thread used %u. ",
-        totals->accompanied_samples, totals->samples, totals->lines, PLURAL(totals->lines),
-        totals->watched_lines, totals->shared_lines);
+    g_string_printf(text,
+                    "In %lu of %lu samples another thread was running on another CPU. They fell on "
+                    "%u cache line%s, of which watchpoints checked %u, the costliest first, and %u "
+                    "had more than one user. ",
+                    totals->accompanied_samples, totals->samples, totals->lines,
+                    PLURAL(totals->lines), totals->watched_lines, totals->shared_lines);
     if (totals->minor_false_sharing >= 0.0005)
         g_string_append_printf(text,
                                "False sharing too small to list takes %.1f%% of the CPU time; "
                                "--min-share 0 shows what has five samples or more.",
                                100 * totals->minor_false_sharing);
     else
-        g_string_append(text,
-                        "None of them lost measurable time to a thread that used other bytes.");
+        g_string_append(
+            text,
+            "No thread lost measurable time to another that used different bytes of its line.");
     report->explanation = g_string_free(text, FALSE);
 }
 
@@ -156,8 +154,7 @@ static void warn_of_binaries(struct report *report) {
     }
     EACH_POINTER (struct binary, binary, namer_binaries(report->namer)) {
         const char *path = binary ? binary->module->path : "";
-        if (path[0] != '/' ||
-            (binary->state == BINARY_SYMBOLS_ONLY && is_runtime_module(binary->module)))
+        if (path[0] != '/' || (binary->state == BINARY_SYMBOLS_ONLY && binary->module->runtime))
             continue;
         if (binary->state == BINARY_SYMBOLS_ONLY)
             warn(report,

@@ -7,6 +7,8 @@
 #define TRANSFER_TIME 200e-9
 /* How many times an ordinary access a transfer costs, at the least. */
 #define TRANSFER_WEIGHT 4
+/* A line that is used less often than this has too few samples to show its share of the time. */
+#define BUSY_RATE 50000
 #define NEAREST_VERDICTS 4
 #define LEAST_CONTENDED_OBSERVATIONS 2
 /* Beside this much more true sharing, the line would move anyway. */
@@ -104,10 +106,8 @@ static void collect_verdicts(GArray *observations, GHashTable *actors,
 /* How much of a use's time the transfers can account for. A hot instruction that another thread
  * disturbs now and then is mostly just hot. */
 static double contended_part(const struct use *use, double time_share) {
-    if (use->transfers_saturated)
-        return 1;
-    double part = use->saturated ? use->transfer_rate * TRANSFER_TIME / time_share
-                                 : use->transfer_rate * TRANSFER_WEIGHT / use->rate;
+    double part = use->rate >= BUSY_RATE ? use->transfer_rate * TRANSFER_TIME / time_share
+                                         : use->transfer_rate * TRANSFER_WEIGHT / use->rate;
     return MIN(part, 1);
 }
 

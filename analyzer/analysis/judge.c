@@ -10,16 +10,22 @@ static bool is_vague(const struct use *use) {
     return use->flags & ACCESS_IMPRECISE;
 }
 
+/* Two threads that read one field inside lock routines are using the same lock, and write it too.
+ */
+static bool takes_line(const struct use *a, const struct use *b) {
+    return ((a->flags | b->flags) & ACCESS_WRITE) ||
+           ((a->flags & b->flags & ACCESS_IN_LOCK_ROUTINE) && (a->bytes & b->bytes));
+}
+
 /* Whether one must take the line from the other. An access of unknown kind might be a write. */
 static bool conflict(const struct use *a, const struct use *b) {
-    return a->thread != b->thread && (((a->flags | b->flags) & ACCESS_WRITE) ||
-                                      !(a->flags & ACCESS_READ) || !(b->flags & ACCESS_READ));
+    return a->thread != b->thread &&
+           (takes_line(a, b) || !(a->flags & ACCESS_READ) || !(b->flags & ACCESS_READ));
 }
 
 static bool at_same_time(const struct observation *observation, const struct use *a,
                          const struct use *b) {
-    return (thread_of_use(observation, a)->together >> b->thread & 1) &&
-           ((a->flags | b->flags) & ACCESS_WRITE);
+    return (thread_of_use(observation, a)->together >> b->thread & 1) && takes_line(a, b);
 }
 
 /* How `other` shares the line with `use`, taken on its own. */
@@ -50,69 +56,80 @@ static enum sharing weigh(const struct observation *observation, const struct us
     return strongest[SHARING_TRUE] > 0 ? SHARING_TRUE : SHARING_NONE;
 }
 
-/* Threads that take one lock in a line get that line with the lock, whatever else they use in it.
- */
-static void excuse_guarded_data(struct observation *observation) {
-    uint64_t lockers = 0;
-    EACH_ELEMENT (struct use, use, observation->uses) {
-        if (use->verdict == SHARING_TRUE && (use->flags & ACCESS_EXCHANGE))
-            lockers |= 1ULL << use->thread;
-    }
-    EACH_ELEMENT (struct use, use, observation->uses) {
-        uint64_t parties = thread_of_use(observation, use)->together | 1ULL << use->thread;
-        if (use->verdict == SHARING_FALSE && !(parties & ~lockers))
-            use->verdict = SHARING_NONE;
+/* What all the observations of a line say together. */
+struct history {
+    unsigned verdicts[SHARING_KINDS][LINE_SIZE]; /* by a use's first byte */
+    uint64_t lock_bytes;
+    GHashTable *lockers; /* the threads that take a lock in this line that others take too */
+};
+
+static void add_to_history(struct history *history, const struct observation *observation,
+                           const struct use *use) {
+    history->verdicts[use->verdict][first_byte(use->bytes)]++;
+    if (use->verdict == SHARING_TRUE && (use->flags & (ACCESS_EXCHANGE | ACCESS_IN_LOCK_ROUTINE))) {
+        history->lock_bytes |= use->bytes;
+        g_hash_table_add(history->lockers, (gpointer)thread_of_use(observation, use)->thread);
     }
 }
 
-/* A round is short, and can miss the other thread's turn at the same bytes. So bytes that are truly
- * shared in a fair part of the rounds are not falsely shared in the rest. */
-static void overrule_by_other_rounds(GArray *observations) {
-    unsigned rounds[SHARING_KINDS][LINE_SIZE] = {0};
-    EACH_ELEMENT (struct observation, observation, observations) {
-        EACH_ELEMENT (struct use, use, observation->uses)
-            rounds[use->verdict][first_byte(use->bytes)]++;
-    }
-    EACH_ELEMENT (struct observation, observation, observations) {
-        EACH_ELEMENT (struct use, use, observation->uses) {
-            unsigned byte = first_byte(use->bytes);
-            if (use->verdict == SHARING_FALSE &&
-                rounds[SHARING_TRUE][byte] * 2 >= rounds[SHARING_FALSE][byte])
-                use->verdict = SHARING_NONE;
-        }
-    }
+/* A round is short, and can miss the other thread's turn at the same bytes. */
+static bool is_truly_shared(const struct history *history, const struct use *use) {
+    unsigned byte = first_byte(use->bytes), rounds = history->verdicts[SHARING_TRUE][byte];
+    return rounds && rounds * 2 >= history->verdicts[SHARING_FALSE][byte];
 }
 
-static void find_other_parties(struct observation *observation, struct use *use) {
+/* Threads that take a lock get its line with it, whatever else they use there. But two uses at the
+ * same moment cannot both be under the lock. */
+static bool is_guarded(const struct history *history, const struct observation *observation,
+                       const struct use *use) {
+    if ((use->met & ~history->lock_bytes) && !(use->flags & ACCESS_IN_LOCK_ROUTINE))
+        return false;
+    uint64_t parties = thread_of_use(observation, use)->together | 1ULL << use->thread;
+    for (guint i = 0; i < observation->threads->len; i++) {
+        const struct thread *thread =
+            g_array_index(observation->threads, struct observed_thread, i).thread;
+        if ((parties >> i & 1) && !g_hash_table_contains(history->lockers, thread))
+            return false;
+    }
+    return true;
+}
+
+static void find_other_parties(const struct history *history, struct observation *observation,
+                               struct use *use) {
     bool has_private_party = false;
     EACH_ELEMENT (struct use, other, observation->uses) {
         if (relation(observation, use, other) != use->verdict)
             continue;
         use->transfer_rate += MIN(use->rate, other->rate);
-        use->transfers_saturated |= use->saturated && other->saturated;
-        has_private_party |= other->verdict != SHARING_TRUE;
+        has_private_party |= !is_truly_shared(history, other);
     }
     use->involved[use->verdict] = true;
     /* Truly shared bytes have a finding of their own, and are named here only if they are the
      * cause. */
     EACH_ELEMENT (struct use, other, observation->uses) {
         if (relation(observation, use, other) == use->verdict &&
-            !(use->verdict == SHARING_FALSE && other->verdict == SHARING_TRUE && has_private_party))
+            !(use->verdict == SHARING_FALSE && is_truly_shared(history, other) &&
+              has_private_party))
             other->involved[use->verdict] = true;
     }
 }
 
 void judge(GArray *observations) {
-    EACH_ELEMENT (struct observation, observation, observations) {
-        EACH_ELEMENT (struct use, use, observation->uses)
-            use->verdict = weigh(observation, use);
-        excuse_guarded_data(observation);
-    }
-    overrule_by_other_rounds(observations);
+    struct history history = {.lockers = g_hash_table_new(NULL, NULL)};
     EACH_ELEMENT (struct observation, observation, observations) {
         EACH_ELEMENT (struct use, use, observation->uses) {
-            if (use->verdict != SHARING_NONE)
-                find_other_parties(observation, use);
+            use->verdict = weigh(observation, use);
+            add_to_history(&history, observation, use);
         }
     }
+    EACH_ELEMENT (struct observation, observation, observations) {
+        EACH_ELEMENT (struct use, use, observation->uses) {
+            if (use->verdict == SHARING_FALSE &&
+                (is_truly_shared(&history, use) || is_guarded(&history, observation, use)))
+                use->verdict = SHARING_NONE;
+            if (use->verdict != SHARING_NONE)
+                find_other_parties(&history, observation, use);
+        }
+    }
+    g_hash_table_unref(history.lockers);
 }

@@ -149,8 +149,7 @@ static void add_touches(GHashTable *table, GPtrArray *all, struct touch touch) {
                         offset + size > LINE_SIZE ? byte_mask(0, offset + size - LINE_SIZE) : 0};
     if (event->origin == ORIGIN_WATCH && masks[1])
         masks[line_of(event->address + (uint64_t)event->word) == line_of(source->address)] = 0;
-    touch.flags =
-        (uint8_t)((source->flags & ~ACCESS_CANDIDATE) | (event->flags & ACCESS_CANDIDATE));
+
     touch.weight = (float)event->weight / (masks[0] && masks[1] ? 2 : 1);
     for (unsigned i = 0; i < COUNT_OF(masks); i++) {
         if (!masks[i])
@@ -163,6 +162,15 @@ static void add_touches(GHashTable *table, GPtrArray *all, struct touch touch) {
             g_array_index(line->touches, struct touch, 0).event->thread != event->thread;
         g_array_append_val(line->touches, touch);
     }
+}
+
+static uint8_t flags_of(const struct profile *profile, const struct event *event,
+                        const struct event *source) {
+    const struct module *module = profile->modules->pdata[location_module(event->instruction)];
+    bool in_lock_routine = module && module->runtime && (event->flags & ACCESS_NEAR_ATOMIC);
+    return (uint8_t)((source->flags & ~(ACCESS_CANDIDATE | ACCESS_IN_LOCK_ROUTINE)) |
+                     (event->flags & ACCESS_CANDIDATE) |
+                     (in_lock_routine ? ACCESS_IN_LOCK_ROUTINE : 0));
 }
 
 struct lines lines_collect(const struct profile *profile) {
@@ -185,9 +193,11 @@ struct lines lines_collect(const struct profile *profile) {
         if (probes)
             source = imprecise_hit ? refine_hit(probes, event) : lend_address(probes, event);
         if (source->address)
-            add_touches(
-                table, lines.all,
-                (struct touch){.event = event, .source = source, .accompanied = accompanied[i]});
+            add_touches(table, lines.all,
+                        (struct touch){.event = event,
+                                       .source = source,
+                                       .flags = flags_of(profile, event, source),
+                                       .accompanied = accompanied[i]});
     }
     EACH_ELEMENT (struct watch, watch, profile->watches) {
         struct line *line = g_hash_table_lookup(table, &watch->line);

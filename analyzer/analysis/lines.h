@@ -3,6 +3,9 @@
 
 #include "analyzer/model/profile.h"
 
+/* Joins enum access_flags in a touch: it is made by a runtime's lock, semaphore or allocator. */
+#define ACCESS_IN_LOCK_ROUTINE 0x80
+
 /* An event's part in one line. */
 struct touch {
     const struct event *event;

@@ -15,6 +15,8 @@
 /* Gaps below this part of a trap time are lost in its jitter. */
 #define RESOLUTION_TRAPS 0.25
 #define BEST_RESOLUTION 300.0
+/* The gap that is assumed when it is too short to measure. */
+#define SHORTEST_GAP 20.0
 
 /* Threads that between them spend well over 100% of a window on a line must overlap there. */
 #define WINDOW_PERIODS 48
@@ -60,7 +62,7 @@ static void add_use(struct observation *observation, struct use added) {
             use->flags |= added.flags;
             use->rate += added.rate;
             use->intensity += added.intensity;
-            use->saturated |= added.saturated;
+            use->met |= added.met;
             return;
         }
     }
@@ -72,6 +74,7 @@ struct hit {
     const struct touch *touch;
     uint64_t time;
     unsigned thread, word;
+    uint64_t met;
 };
 
 struct round {
@@ -131,30 +134,32 @@ static void measure_uses(struct observation *observation, const struct round *ro
     struct word_hits words[WORDS_PER_LINE] = {0};
     const struct word_hits *busiest = count_hits(round, thread, words);
     double resolution = MAX(round->trap_time * RESOLUTION_TRAPS, BEST_RESOLUTION);
+    double busiest_gap = MAX(mean_gap(round, busiest), resolution);
     EACH_ELEMENT (struct hit, hit, round->hits) {
         if (hit->thread != thread)
             continue;
         const struct word_hits *word = &words[hit->word];
-        double gap = mean_gap(round, word), rate = (double)SECOND / MAX(gap, resolution);
-        double busiest_rate = (double)SECOND / MAX(mean_gap(round, busiest), resolution);
+        double gap = mean_gap(round, word);
         double relative = MAX(word->early_count, 0.5) / busiest->count;
         /* A wide access trips each of its words. */
         uint8_t watched = g_array_index(observation->threads, struct observed_thread, thread).words;
         double part =
             1.0 / word->count / MAX(__builtin_popcount(words_in(hit->touch->bytes) & watched), 1);
-        add_use(observation, (struct use){.thread = thread,
-                                          .bytes = hit->touch->bytes,
-                                          .instruction = hit->touch->event->instruction,
-                                          .flags = hit->touch->flags,
-                                          .rate = rate * part,
-                                          .saturated = gap <= resolution,
-                                          .intensity = MIN(rate, busiest_rate * relative) * part});
+        add_use(observation,
+                (struct use){.thread = thread,
+                             .bytes = hit->touch->bytes,
+                             .instruction = hit->touch->event->instruction,
+                             .flags = hit->touch->flags,
+                             .rate = part * SECOND / MAX(gap - resolution, SHORTEST_GAP),
+                             .intensity =
+                                 part * SECOND / MAX(MAX(gap, resolution), busiest_gap / relative),
+                             .met = hit->met});
     }
 }
 
 static bool ran_together(const struct round *round, unsigned a, unsigned b) {
     unsigned alternations = 0, simultaneous = 0, sparse = 0;
-    const struct hit *previous = NULL;
+    struct hit *previous = NULL;
     EACH_ELEMENT (struct hit, hit, round->hits) {
         if (hit->thread != a && hit->thread != b)
             continue;
@@ -162,7 +167,11 @@ static bool ran_together(const struct round *round, unsigned a, unsigned b) {
             previous->touch->event->cpu != hit->touch->event->cpu) {
             double gap = (double)(hit->time - previous->time);
             alternations++;
-            simultaneous += gap < round->trap_time * SIMULTANEOUS_TRAPS;
+            if (gap < round->trap_time * SIMULTANEOUS_TRAPS) {
+                simultaneous++;
+                previous->met |= hit->touch->bytes;
+                hit->met |= previous->touch->bytes;
+            }
             sparse += gap > round->trap_time * SPARSE_TRAPS;
         }
         previous = hit;
@@ -185,17 +194,18 @@ static void observe_round(struct observation *observation, const struct line *li
                          ? find_thread(observation, event->thread)
                          : -1;
         struct hit hit = {touch, event->time, (unsigned)thread,
-                          word_of(event->address + (uint64_t)event->word)};
+                          word_of(event->address + (uint64_t)event->word), 0};
         if (thread >= 0 && hits->len < MOST_ROUND_HITS)
             g_array_append_val(hits, hit);
     }
     for (unsigned a = 0; a < observation->threads->len; a++) {
-        measure_uses(observation, &round, a);
         for (unsigned b = 0; b < a; b++) {
             if (ran_together(&round, a, b))
                 set_together(observation, a, b);
         }
     }
+    for (unsigned thread = 0; thread < observation->threads->len; thread++)
+        measure_uses(observation, &round, thread);
 }
 
 static void observe_rounds(const struct line *line, GArray *observations) {
@@ -233,8 +243,7 @@ static void observe_window(const struct touch *first, const struct touch *end, d
                                            .bytes = touch->bytes,
                                            .instruction = touch->event->instruction,
                                            .flags = touch->flags,
-                                           .rate = touch->weight,
-                                           .saturated = true,
+                                           .rate = SECOND / SHORTEST_GAP * touch->weight / length,
                                            .intensity = touch->weight});
     }
     for (unsigned a = 0; a < observation.threads->len; a++) {

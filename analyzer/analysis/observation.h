@@ -13,14 +13,14 @@ struct use {
     unsigned thread; /* an index into the observation's threads */
     uint64_t bytes, instruction;
     uint8_t flags;
-    double rate;      /* accesses a second; a lower bound if saturated */
-    bool saturated;   /* as fast as can be measured */
-    double intensity; /* the rate, scaled to show how often it is beside the thread's other uses */
+    double rate;      /* accesses a second, at the most */
+    double intensity; /* how often it is, beside the other uses */
+    uint64_t met;     /* bytes that other threads were caught using at the very same moment */
 
     /* Filled in by judge(). */
     enum sharing verdict;
     double transfer_rate; /* how often a second the line must change hands for it */
-    bool transfers_saturated;
+
     bool involved[SHARING_KINDS]; /* as the one that pays, or as the other party */
 };
 

@@ -4,6 +4,8 @@
 #include "analyzer/analysis/observation.h"
 #include "analyzer/naming/data.h"
 
+#define PLURAL(count) ((count) == 1 ? "" : "s")
+
 struct named_thread {
     const struct thread *thread;
     const char *name;
@@ -12,8 +14,9 @@ struct named_thread {
 /* What one place in the code does to some bytes of a line. */
 struct reported_access {
     struct data_name data;
-    const struct object *object; /* may be NULL */
-    unsigned offset, size;       /* within the line */
+    const struct object *object;   /* may be NULL */
+    uint64_t bytes, written_bytes; /* a bit for each byte of the line */
+    unsigned offset, size;         /* from the first of them to the last */
     uint8_t flags;
     GArray *frames;     /* struct source_frame: the access, then its callers as far as the user's */
     GArray *allocation; /* struct source_frame, from the user's innermost outwards */

@@ -1,5 +1,6 @@
 #include "analyzer/commands/command.h"
 #include "analyzer/views/page.h"
+#include "common/perf/calibration.h"
 #include "common/perf/refusal.h"
 #include "common/perf/ring.h"
 #include "common/recording/home.h"

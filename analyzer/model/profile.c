@@ -1,6 +1,7 @@
 #include "analyzer/model/profile.h"
 
 #include "analyzer/model/each.h"
+#include "common/system/files.h"
 
 static guint hash_stack(gconstpointer key) {
     const struct stack *stack = key;
@@ -45,6 +46,24 @@ void profile_free(struct profile *profile) {
     g_array_unref(profile->watches);
     g_string_chunk_free(profile->strings);
     g_free(profile);
+}
+
+static bool is_runtime(const char *path) {
+    static const char *const prefixes[] = {
+        "libc.so",     "libc-",       "ld-linux",    "libpthread", "libm.so", "libstdc++",
+        "libc++",      "libgcc_s",    "libatomic",   "libgomp",    "libomp",  "libstd-",
+        "libjemalloc", "libtcmalloc", "libmimalloc", "linux-vdso"};
+    for (size_t i = 0; i < COUNT_OF(prefixes); i++) {
+        if (g_str_has_prefix(path_basename(path), prefixes[i]))
+            return true;
+    }
+    return false;
+}
+
+guint profile_add_module(struct profile *profile, struct module module) {
+    module.runtime = is_runtime(module.path);
+    g_ptr_array_add(profile->modules, g_memdup2(&module, sizeof module));
+    return profile->modules->len - 1;
 }
 
 const struct stack *profile_intern_stack(struct profile *profile, const uint64_t *frames,

@@ -10,6 +10,7 @@ struct module {
     char *path;
     char *build_id; /* in hexadecimal; empty if it has none */
     uint64_t file_size, modified;
+    bool runtime; /* a language runtime or an allocator, which acts on the user's behalf */
 };
 
 struct stack {
@@ -88,6 +89,9 @@ struct profile {
 
 struct profile *profile_new(const char *path);
 void profile_free(struct profile *profile);
+
+/* Returns its index. Its strings must be the profile's own. */
+guint profile_add_module(struct profile *profile, struct module module);
 
 /* Equal stacks are one pointer. */
 const struct stack *profile_intern_stack(struct profile *profile, const uint64_t *frames,

@@ -1,7 +1,6 @@
 #include "analyzer/naming/binary.h"
 
 #include "analyzer/naming/debug_index.h"
-#include "common/system/files.h"
 
 #include <sys/stat.h>
 
@@ -71,18 +70,6 @@ void binary_close(struct binary *binary) {
     g_clear_pointer(&binary->debug, debug_index_free);
     dwfl_end(binary->session);
     g_free(binary);
-}
-
-bool is_runtime_module(const struct module *module) {
-    static const char *const prefixes[] = {
-        "libc.so",     "libc-",       "ld-linux",    "libpthread", "libm.so", "libstdc++",
-        "libc++",      "libgcc_s",    "libatomic",   "libgomp",    "libomp",  "libstd-",
-        "libjemalloc", "libtcmalloc", "libmimalloc", "linux-vdso"};
-    for (size_t i = 0; i < COUNT_OF(prefixes); i++) {
-        if (g_str_has_prefix(path_basename(module->path), prefixes[i]))
-            return true;
-    }
-    return false;
 }
 
 bool binary_symbol_at(const struct binary *binary, uint64_t address, struct symbol *symbol) {

@@ -24,9 +24,6 @@ struct binary {
 struct binary *binary_open(const struct module *module);
 void binary_close(struct binary *binary);
 
-/* Whether it is a C, C++ or OpenMP runtime or an allocator, which act on the user's behalf. */
-bool is_runtime_module(const struct module *module);
-
 struct symbol {
     const char *name; /* as the linker has it */
     uint64_t start, size;

@@ -91,7 +91,7 @@ static GArray *describe(struct namer *namer, uint64_t location) {
     struct binary *binary = namer_binary(namer, location);
     if (binary) {
         frame.module = path_basename(binary->module->path);
-        frame.library = is_runtime_module(binary->module);
+        frame.library = binary->module->runtime;
     }
     if (binary && binary->debug)
         add_debug_frames(namer, binary->debug, &frame, frames);

@@ -159,12 +159,11 @@ static void add_module(struct builder *builder, const struct module_record *reco
     charge(builder, 2 * HASH_ENTRY_SIZE);
     if (!index && modules->len < MOST_MODULES) {
         charge(builder, sizeof(struct module) + strlen(identity));
-        struct module *module = g_new(struct module, 1);
-        *module = (struct module){keep_text(builder, record->path),
-                                  keep_text(builder, bytes_of(build_id->str)), record->file_size,
-                                  record->modified};
-        index = KEY(modules->len);
-        g_ptr_array_add(modules, module);
+        struct module module = {.path = keep_text(builder, record->path),
+                                .build_id = keep_text(builder, bytes_of(build_id->str)),
+                                .file_size = record->file_size,
+                                .modified = record->modified};
+        index = KEY(profile_add_module(builder->profile, module));
         g_hash_table_insert(builder->module_indices, g_steal_pointer(&identity), index);
     }
     g_hash_table_insert(builder->scope->modules, KEY(record->id), index);

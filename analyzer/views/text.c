@@ -1,20 +1,18 @@
 #include "analyzer/views/text.h"
 
 #include "analyzer/model/each.h"
+#include "analyzer/views/picture.h"
 #include "analyzer/views/words.h"
 #include "common/system/files.h"
 
-#define INDENT 3
 #define DETAIL 16
-#define LABEL_WIDTH 24
 #define MOST_LINES 2
-#define MOST_ROWS 8
+#define MOST_VARIABLES 6
 #define MOST_ACCESSES 4 /* for each variable */
 #define MOST_THREADS 4
 #define MOST_FRAMES 3
 #define LONGEST_NAME 80
-
-#define PLURAL(count) ((count) == 1 ? "" : "s")
+#define LEAST_SHARE_SHOWN 0.0005
 
 static void write_share(struct page *page, enum style style, double share) {
     page_write(page, style, "%.*f%%", share < 0.095, 100 * share);
@@ -80,22 +78,9 @@ static void write_threads(struct page *page, const GArray *threads) {
         page_write(page, STYLE_PLAIN, " and %u more", threads->len - MOST_THREADS);
 }
 
-static void write_variable(struct page *page, const struct reported_access *access) {
-    page_line(page, INDENT, DETAIL - 2);
-    if (access->size == 1)
-        page_write(page, STYLE_PLAIN, "byte %u", access->offset);
-    else
-        page_write(page, STYLE_PLAIN, "%u-%u", access->offset, access->offset + access->size - 1);
-    page_pad(page, DETAIL - 5);
-    page_write(page, STYLE_STRONG, "%s",
-               access->data.variable ? access->data.variable : access->data.storage);
-    if (access->data.variable && !(access->object && access->object->kind == OBJECT_MODULE))
-        page_write(page, STYLE_PLAIN, "  (%s)", access->data.storage);
-    if (access->flags & ACCESS_IMPRECISE)
-        page_write(page, STYLE_FAINT, "  (some of these bytes)");
-    for (guint i = 0; i < MIN(access->allocation->len, MOST_FRAMES); i++) {
-        const struct source_frame *frame =
-            &g_array_index(access->allocation, struct source_frame, i);
+static void write_allocation(struct page *page, const GArray *frames) {
+    for (guint i = 0; i < MIN(frames->len, MOST_FRAMES); i++) {
+        const struct source_frame *frame = &g_array_index(frames, struct source_frame, i);
         write_frame(page,
                     i == 0              ? "allocated at"
                     : frame[-1].inlined ? "  inlined into"
@@ -104,98 +89,95 @@ static void write_variable(struct page *page, const struct reported_access *acce
     }
 }
 
-static bool same_variable(const struct reported_access *a, const struct reported_access *b) {
-    return a->offset == b->offset && a->size == b->size && a->data.variable == b->data.variable &&
-           a->data.family == b->data.family && !((a->flags ^ b->flags) & ACCESS_IMPRECISE);
+/* Neighbouring accesses to one variable. */
+struct group {
+    struct reported_access **first, **end;
+    uint64_t bytes;
+    double time;
+};
+
+static void write_variable(struct page *page, const struct group *group,
+                           const struct object *previous) {
+    const struct reported_access *access = *group->first;
+    unsigned last = (unsigned)(LINE_SIZE - 1) - (unsigned)__builtin_clzll(group->bytes);
+    page_line(page, FINDING_INDENT, DETAIL - 2);
+    page_write(page, STYLE_PLAIN, "%u", access->offset);
+    if (last > access->offset)
+        page_write(page, STYLE_PLAIN, "-%u", last);
+    page_pad(page, DETAIL - 5);
+    page_write(page, STYLE_STRONG, "%s",
+               access->data.variable ? access->data.variable : access->data.storage);
+    if (access->data.variable && !(access->object && access->object->kind == OBJECT_MODULE))
+        page_write(page, STYLE_PLAIN, "  (%s)", access->data.storage);
+    if (access->flags & ACCESS_IMPRECISE)
+        page_write(page, STYLE_FAINT, "  (some of these bytes)");
+    if (access->object != previous)
+        write_allocation(page, access->allocation);
+}
+
+static void write_access(struct page *page, const struct report *report,
+                         const struct reported_access *access) {
+    double share = access->time / report->totals.cpu_time;
+    page_line(page, DETAIL - 3, DETAIL);
+    page_write(page, access->flags & ACCESS_WRITE ? STYLE_BAD : STYLE_READ, "%s",
+               operation_word(access->flags));
+    write_threads(page, access->threads);
+    if (share >= LEAST_SHARE_SHOWN) {
+        page_write(page, STYLE_PLAIN, ": %s", access->borrowed ? "about " : "");
+        write_share(page, STYLE_PLAIN, share);
+    }
+    write_code(page, access->frames);
+}
+
+static bool belongs_to(const struct group *group, const struct reported_access *access) {
+    const struct reported_access *first = *group->first;
+    return first->data.variable == access->data.variable &&
+           first->data.family == access->data.family &&
+           !((first->flags ^ access->flags) & ACCESS_IMPRECISE) &&
+           ((group->bytes & access->bytes) ||
+            (first->data.variable && first->object == access->object && first->object &&
+             first->object->kind == OBJECT_MODULE));
+}
+
+static GArray *groups_of(const struct reported_line *line) {
+    GArray *groups = NEW_ARRAY(struct group);
+    struct reported_access **accesses = (struct reported_access **)line->accesses->pdata;
+    for (guint i = 0; i < line->accesses->len; i++) {
+        if (!groups->len ||
+            !belongs_to(&g_array_index(groups, struct group, groups->len - 1), accesses[i]))
+            g_array_append_vals(groups, &(struct group){.first = &accesses[i]}, 1);
+        struct group *group = &g_array_index(groups, struct group, groups->len - 1);
+        group->end = &accesses[i + 1];
+        group->bytes |= accesses[i]->bytes;
+        group->time += accesses[i]->time;
+    }
+    return groups;
+}
+
+static bool is_among_costliest(const struct group *group, const GArray *groups) {
+    unsigned ahead = 0;
+    EACH_ELEMENT (struct group, other, groups)
+        ahead += other->time > group->time || (other->time == group->time && other < group);
+    return ahead < MOST_VARIABLES;
 }
 
 static void write_accesses(struct page *page, const struct report *report,
                            const struct reported_line *line) {
-    const struct reported_access *previous = NULL;
-    unsigned listed = 0;
-    EACH_POINTER (struct reported_access, access, line->accesses) {
-        if (!previous || !same_variable(previous, access)) {
-            write_variable(page, access);
-            listed = 0;
-        }
-        previous = access;
-        if (++listed > MOST_ACCESSES + 1)
+    g_autoptr(GArray) groups = groups_of(line);
+    const struct object *previous = NULL;
+    unsigned left_out = line->accesses->len;
+    EACH_ELEMENT (struct group, group, groups) {
+        if (!is_among_costliest(group, groups))
             continue;
-        page_line(page, DETAIL - 3, DETAIL);
-        if (listed > MOST_ACCESSES) {
-            page_write(page, STYLE_FAINT, "and more places, which --format json lists");
-            continue;
-        }
-        page_write(page, access->flags & ACCESS_WRITE ? STYLE_BAD : STYLE_READ, "%s",
-                   operation_word(access->flags));
-        write_threads(page, access->threads);
-        if (access->time > 0) {
-            page_write(page, STYLE_PLAIN, ": %s", access->borrowed ? "about " : "");
-            write_share(page, STYLE_PLAIN, access->time / report->totals.cpu_time);
-        } else {
-            page_write(page, STYLE_FAINT, ": costs this thread little");
-        }
-        write_code(page, access->frames);
+        write_variable(page, group, previous);
+        previous = (*group->first)->object;
+        for (struct reported_access **at = group->first;
+             at < MIN(group->end, group->first + MOST_ACCESSES); at++, left_out--)
+            write_access(page, report, *at);
     }
-}
-
-struct row {
-    struct named_thread thread;
-    uint8_t flags[LINE_SIZE];
-};
-
-static GArray *rows_of(const struct reported_line *line) {
-    GArray *rows = NEW_ARRAY(struct row);
-    g_autoptr(GHashTable) places = g_hash_table_new(NULL, NULL);
-    EACH_POINTER (struct reported_access, access, line->accesses) {
-        EACH_ELEMENT (struct named_thread, named, access->threads) {
-            guint place = GPOINTER_TO_UINT(g_hash_table_lookup(places, named->thread));
-            if (!place) {
-                g_array_append_vals(rows, &(struct row){.thread = *named}, 1);
-                g_hash_table_insert(places, (gpointer)named->thread,
-                                    GUINT_TO_POINTER(place = rows->len));
-            }
-            for (unsigned byte = access->offset; byte < access->offset + access->size; byte++)
-                g_array_index(rows, struct row, place - 1).flags[byte] |=
-                    access->flags | ACCESS_CANDIDATE;
-        }
-    }
-    return rows;
-}
-
-static void write_row(struct page *page, const struct row *row) {
-    g_autofree char *tid = g_strdup_printf(" %lu", row->thread.thread->tid % 100000000);
-    g_autofree char *name = printable_within(row->thread.name, LABEL_WIDTH - (unsigned)strlen(tid));
-    page_line(page, INDENT, INDENT);
-    page_write(page, STYLE_PLAIN, "%s%s", name, tid);
-    for (unsigned byte = 0, run; byte < LINE_SIZE; byte += run) {
-        uint8_t flags = row->flags[byte];
-        for (run = 1; (byte + run) % WORD_SIZE && row->flags[byte + run] == flags;)
-            run++;
-        page_pad(page, INDENT + LABEL_WIDTH + 1 + byte + byte / (unsigned)WORD_SIZE);
-        enum style style = flags & ACCESS_WRITE ? STYLE_BAD : flags ? STYLE_READ : STYLE_FAINT;
-        const char *marks = flags & ACCESS_WRITE  ? "WWWWWWWW"
-                            : flags & ACCESS_READ ? "rrrrrrrr"
-                            : flags               ? "????????"
-                                                  : "........";
-        page_write(page, style, "%.*s", (int)run, marks);
-    }
-}
-
-static void write_picture(struct page *page, const struct reported_line *line) {
-    page_line(page, INDENT, INDENT);
-    page_write(page, STYLE_FAINT, "line 0x%lx", line->address);
-    for (unsigned word = 0; word < WORDS_PER_LINE; word++) {
-        page_pad(page, INDENT + LABEL_WIDTH + 1 + word * ((unsigned)WORD_SIZE + 1));
-        page_write(page, STYLE_FAINT, "%lu", word * WORD_SIZE);
-    }
-    g_autoptr(GArray) rows = rows_of(line);
-    for (guint i = 0; i < MIN(rows->len, MOST_ROWS); i++)
-        write_row(page, &g_array_index(rows, struct row, i));
-    if (rows->len > MOST_ROWS) {
-        page_line(page, INDENT, INDENT);
-        page_write(page, STYLE_FAINT, "and %u more thread%s", rows->len - MOST_ROWS,
-                   PLURAL(rows->len - MOST_ROWS));
+    if (left_out) {
+        page_line(page, FINDING_INDENT, FINDING_INDENT);
+        page_write(page, STYLE_FAINT, "and %u more, which --format json lists", left_out);
     }
 }
 
@@ -203,7 +185,7 @@ static void write_finding(struct page *page, const struct report *report,
                           const struct finding *finding, unsigned number) {
     bool is_false = finding->kind == SHARING_FALSE;
     page_gap(page);
-    page_line(page, 0, INDENT);
+    page_line(page, 0, FINDING_INDENT);
     page_write(page, is_false ? STYLE_BAD : STYLE_CAUTION, "%u. %s sharing: ", number,
                is_false ? "False" : "True");
     write_share(page, STYLE_STRONG, finding->cpu_share);
@@ -211,19 +193,19 @@ static void write_finding(struct page *page, const struct report *report,
                finding->time / SECOND, finding->line_count, PLURAL(finding->line_count),
                evidence_word(finding));
     if (finding->estimated_time > finding->time / 100) {
-        page_line(page, INDENT, INDENT);
+        page_line(page, FINDING_INDENT, FINDING_INDENT);
         page_write(page, STYLE_PLAIN,
                    "%.2f s of that is an estimate for further lines that the same code touches.",
                    finding->estimated_time / SECOND);
     }
-    for (guint i = 0; i < MIN(finding->lines->len, MOST_LINES); i++) {
+    for (guint i = 0; i < MIN(finding->lines->len, is_false ? MOST_LINES : 1); i++) {
         page_gap(page);
-        write_picture(page, finding->lines->pdata[i]);
+        picture_write(page, finding->lines->pdata[i]);
         page_gap(page);
         write_accesses(page, report, finding->lines->pdata[i]);
     }
     page_gap(page);
-    page_line(page, INDENT, INDENT);
+    page_line(page, FINDING_INDENT, FINDING_INDENT);
     page_write(page, STYLE_GOOD, "Advice: ");
     page_write(page, STYLE_PLAIN, "%s", finding->advice);
 }

@@ -54,6 +54,7 @@ struct move {
 struct instruction {
     uint8_t length;
     enum flow flow;
+    bool atomic;     /* a read-modify-write that no other thread can come between */
     uint64_t target; /* of a direct branch, jump or call; else 0 */
 
     /* These are left empty by instruction_scan(). */

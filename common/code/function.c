@@ -19,6 +19,7 @@ void function_scan(struct function *function) {
                                                       function->start + at, &instruction);
          at += instruction.length) {
         function->marks[at] |= MARK_START;
+        function->has_atomic |= instruction.atomic;
         /* Padding after a jump is not a way into the next instruction. */
         if (instruction.flow != FLOW_PADDING || (function->marks[at] & MARK_TARGET))
             reachable = instruction.flow != FLOW_JUMP && instruction.flow != FLOW_STOP;

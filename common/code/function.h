@@ -14,6 +14,7 @@ struct function {
     uint8_t *marks;     /* one for each byte of code, and one more */
     struct edge *edges; /* room for function_most_edges() */
     uint32_t edge_count;
+    bool has_atomic;
 };
 
 static inline size_t function_most_edges(size_t code_size) {

@@ -56,23 +56,3 @@ bool event_set_period(int event, uint64_t period) {
 bool event_share_ring(int event, int owner) {
     return ioctl(event, PERF_EVENT_IOC_SET_OUTPUT, owner) == 0;
 }
-
-int64_t watchpoint_measure_cost(void) {
-    enum { HITS = 8 };
-    static volatile uint64_t word;
-    int event = breakpoint_open(0, BREAK_ON_ACCESS, (uintptr_t)&word);
-    if (event < 0)
-        return event;
-    uint64_t least = UINT64_MAX, hits = 0;
-    event_start(event, 0);
-    for (int i = 0; i < HITS; i++) {
-        uint64_t start = time_now();
-        word = start;
-        uint64_t cost = time_now() - start;
-        least = MIN(least, cost);
-    }
-    /* Some hypervisors accept a watchpoint and never deliver it. */
-    bool fired = read(event, &hits, sizeof hits) == sizeof hits && hits > 0;
-    close(event);
-    return fired ? (int64_t)least : -EOPNOTSUPP;
-}

@@ -23,6 +23,3 @@ bool event_set_period(int event, uint64_t period);
 
 /* Sends an event's samples to the ring of another event of the same thread. */
 bool event_share_ring(int event, int owner);
-
-/* The nanoseconds that one watchpoint hit costs the calling thread, or a negative errno. */
-int64_t watchpoint_measure_cost(void);

@@ -157,9 +157,10 @@ enum sample_origin {
 enum access_flags {
     ACCESS_READ = 1,
     ACCESS_WRITE = 2,
-    ACCESS_EXCHANGE = 4,   /* a swap or compare-and-swap, which is how locks are taken */
-    ACCESS_CANDIDATE = 8,  /* near the sampled instruction; counts only if a watchpoint agrees */
-    ACCESS_IMPRECISE = 16, /* only some of the stated bytes were touched */
+    ACCESS_EXCHANGE = 4,     /* a swap or compare-and-swap, which is how locks are taken */
+    ACCESS_CANDIDATE = 8,    /* near the sampled instruction; counts only if a watchpoint agrees */
+    ACCESS_IMPRECISE = 16,   /* only some of the stated bytes were touched */
+    ACCESS_NEAR_ATOMIC = 32, /* its function has an atomic read-modify-write */
 };
 
 struct sample_record {

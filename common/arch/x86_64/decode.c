@@ -4,6 +4,8 @@
 
 #include <Zydis/Zydis.h>
 
+#define REGISTER_FORM 3 /* of the ModRM byte */
+
 static bool decode_head(const uint8_t *code, size_t size, ZydisDecoder *decoder,
                         ZydisDecoderContext *context, ZydisDecodedInstruction *head) {
     return ZYAN_SUCCESS(
@@ -35,6 +37,10 @@ static enum flow flow_of(const ZydisDecodedInstruction *head) {
 static void describe_flow(const ZydisDecodedInstruction *head, uint64_t address,
                           struct instruction *instruction) {
     *instruction = (struct instruction){.length = head->length, .flow = flow_of(head)};
+    instruction->atomic =
+        (head->attributes & ZYDIS_ATTRIB_HAS_LOCK) ||
+        (head->mnemonic == ZYDIS_MNEMONIC_XCHG && (head->attributes & ZYDIS_ATTRIB_HAS_MODRM) &&
+         head->raw.modrm.mod != REGISTER_FORM);
     if (head->raw.imm[0].is_relative)
         instruction->target = address + head->length + (uint64_t)head->raw.imm[0].value.s;
 }

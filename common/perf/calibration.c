@@ -1,0 +1,37 @@
+#include "common/perf/calibration.h"
+
+#include "common/perf/ring.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#define HITS 11
+
+static int compare_costs(const void *a, const void *b) {
+    uint64_t first = *(const uint64_t *)a, second = *(const uint64_t *)b;
+    return (first > second) - (first < second);
+}
+
+int64_t watchpoint_measure_cost(void) {
+    static volatile uint64_t word;
+    int event = breakpoint_open(0, BREAK_ON_ACCESS, (uintptr_t)&word);
+    if (event < 0)
+        return event;
+    /* Writing the sample is a good part of the cost, but the rest is worth knowing without it. */
+    struct ring ring = {0};
+    ring_map(&ring, event);
+    event_start(event, 0);
+    uint64_t costs[HITS], hits = 0;
+    for (int i = 0; i < HITS; i++) {
+        uint64_t start = time_now();
+        word = start;
+        costs[i] = time_now() - start;
+    }
+    /* Some hypervisors accept a watchpoint and never deliver it. */
+    bool fired = read(event, &hits, sizeof hits) == sizeof hits && hits > 0;
+    ring_unmap(&ring);
+    close(event);
+    qsort(costs, HITS, sizeof *costs, compare_costs); /* too few for it to allocate */
+    return fired ? (int64_t)costs[HITS / 2] : -EOPNOTSUPP;
+}

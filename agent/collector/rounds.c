@@ -10,6 +10,7 @@
 #define MOST_CREDIT ((int64_t)(20 * MILLISECOND))
 #define CPU_TIME_PER_CREDIT 250
 #define ACTIVE_PERIODS 25
+#define LONGEST_ROUND (24 * MILLISECOND)
 
 static void note_refusal(struct rounds *rounds, int error) {
     char explanation[EXPLANATION_SIZE];
@@ -40,6 +41,7 @@ void rounds_earn(struct rounds *rounds, uint64_t cpu_time) {
 
 void rounds_charge_hit(struct rounds *rounds) {
     rounds->credit -= (int64_t)rounds->trap_time;
+    rounds->hits++;
 }
 
 static void enlist(struct rounds *rounds, unsigned slot, uint64_t now) {
@@ -107,7 +109,7 @@ static void prepare(struct rounds *rounds, struct watcher *watcher) {
 }
 
 void round_open(struct rounds *rounds, uint64_t now) {
-    if (!rounds->possible || rounds->credit <= 0)
+    if (!rounds->possible || rounds->watcher_count || rounds->credit <= 0)
         return;
     struct target *target = targets_choose(&rounds->targets, now, rounds->credit < MOST_CREDIT / 2);
     if (!target)
@@ -119,6 +121,7 @@ void round_open(struct rounds *rounds, uint64_t now) {
         return;
     }
     target->rounds++;
+    rounds->hits = 0;
 
     uint64_t before = clock_read(CLOCK_THREAD_CPUTIME_ID);
     for (unsigned i = 0; i < rounds->watcher_count; i++)
@@ -134,6 +137,15 @@ void round_open(struct rounds *rounds, uint64_t now) {
         }
     }
     rounds->credit -= (int64_t)(clock_read(CLOCK_THREAD_CPUTIME_ID) - before);
+}
+
+bool round_is_over(const struct rounds *rounds, uint64_t now) {
+    for (unsigned i = 0; i < rounds->watcher_count; i++) {
+        if (rounds->watchers[i].member->ended)
+            return true;
+    }
+    uint64_t longest = target_is_suspect(&rounds->target) ? LONGEST_ROUND : LONGEST_ROUND / 2;
+    return rounds->hits >= ROUND_HITS || now - rounds->start_time >= longest;
 }
 
 void round_close(struct rounds *rounds) {

@@ -1,4 +1,4 @@
-/* A round watches one target from several threads at once, from one tick to the next.
+/* A round watches one target from several threads at once, for a tick or a few.
  * The kernel stops each watchpoint after a few hits, so a round has a bounded cost. */
 #pragma once
 
@@ -25,7 +25,7 @@ struct rounds {
 
     struct target target; /* of the current or last round, as it was at the start */
     uint64_t start_time;
-    unsigned watcher_count;
+    unsigned hits, watcher_count;
     struct watcher watchers[ROUND_THREADS];
 };
 
@@ -37,4 +37,6 @@ void rounds_charge_hit(struct rounds *rounds);
 
 /* Call it last before sleeping, so that the collector does not hold a watched thread's CPU. */
 void round_open(struct rounds *rounds, uint64_t now);
+/* A line that is used only now and then takes several ticks to show anything. */
+bool round_is_over(const struct rounds *rounds, uint64_t now);
 void round_close(struct rounds *rounds);

@@ -6,6 +6,8 @@
 
 #define STALE_AFTER (100 * MILLISECOND)
 #define SUSPECT_BONUS 8
+#define FRESH_FOR (2 * MILLISECOND)
+#define FRESH_BONUS 4
 #define ROUNDS_TO_CLEAR 2 /* one for each half of a line */
 #define ROUNDS_TO_JUDGE 6
 #define COSTLY_HEAT (3 * MILLISECOND)
@@ -15,17 +17,20 @@ bool target_is_suspect(const struct target *target) {
     return target->kind == BREAK_ON_ACCESS && target->user_count > 1 && target->written;
 }
 
-static void note_user(struct target *target, unsigned slot, uint8_t words) {
+static void note_user(struct target *target, struct user user) {
     unsigned place = 0;
-    while (place < target->user_count && target->users[place].slot != slot)
+    while (place < target->user_count && target->users[place].slot != user.slot)
         place++;
     if (place < target->user_count)
-        words |= target->users[place].words;
+        user.words |= target->users[place].words;
     else if (target->user_count < TARGET_USERS)
         target->user_count++;
-    memmove(&target->users[1], &target->users[0],
-            MIN(place, TARGET_USERS - 1) * sizeof target->users[0]);
-    target->users[0] = (struct user){(uint16_t)slot, words};
+    else
+        place--;
+    /* Rings are drained one by one, so sightings do not come in order of time. */
+    for (; place > 0 && (int32_t)(user.time - target->users[place - 1].time) > 0; place--)
+        target->users[place] = target->users[place - 1];
+    target->users[place] = user;
 }
 
 void targets_note(struct targets *targets, const struct sighting *sighting) {
@@ -43,7 +48,9 @@ void targets_note(struct targets *targets, const struct sighting *sighting) {
         *target = (struct target){.address = address, .kind = sighting->kind};
     }
     bool was_suspect = target_is_suspect(target);
-    note_user(target, sighting->slot, (uint8_t)(1U << word_of(sighting->address)));
+    note_user(target,
+              (struct user){(uint32_t)(sighting->time / MICROSECOND), (uint16_t)sighting->slot,
+                            (uint8_t)(1U << word_of(sighting->address))});
     target->written |= sighting->write;
     target->heat += sighting->heat;
     target->last_seen = MAX(target->last_seen, sighting->time);
@@ -69,6 +76,8 @@ struct target *targets_choose(struct targets *targets, uint64_t now, bool urgent
             continue;
         uint64_t score =
             target->heat * (target_is_suspect(target) ? SUSPECT_BONUS : 1) / (1 + target->rounds);
+        /* Short-lived objects are only worth watching at once. */
+        score *= target->last_seen + FRESH_FOR > now ? FRESH_BONUS : 1;
         if (score > best_score) {
             best_score = score;
             best = target;

@@ -5,7 +5,7 @@
 #include "common/perf/events.h"
 
 #define TARGET_BITS 10
-#define TARGET_USERS 4
+#define TARGET_USERS 8
 
 struct target {
     uint64_t address, last_seen;
@@ -15,6 +15,7 @@ struct target {
     bool written;
     uint8_t user_count;
     struct user {
+        uint32_t time; /* in microseconds, and wrapping */
         uint16_t slot;
         uint8_t words;
     } users[TARGET_USERS]; /* the latest threads seen on it, latest first */

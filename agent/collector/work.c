@@ -128,11 +128,12 @@ uint64_t work_tick(struct work *work, bool last) {
         subject->state = PROCESS_DURATION_REACHED;
     last |= subject->state != PROCESS_RECORDING;
 
-    round_close(&work->rounds);
     address_map_tick(&work->map);
     work->roster.closing = last;
     roster_tick(&work->roster, now);
     unsigned samples = drain(work);
+    if (last || round_is_over(&work->rounds, now))
+        round_close(&work->rounds);
     roster_reap(&work->roster);
     work->unwritten |= samples || work->output.threads.records;
     if (last || (work->unwritten && now >= work->next_flush))

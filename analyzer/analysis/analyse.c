@@ -3,6 +3,7 @@
 #include "analyzer/analysis/conclusion.h"
 #include "analyzer/analysis/findings.h"
 #include "analyzer/model/each.h"
+#include "common/system/files.h"
 
 static void count_events(struct report *report, struct cpu_times *times) {
     struct totals *totals = &report->totals;
@@ -30,11 +31,17 @@ static void count_threads_and_processes(struct report *report, struct cpu_times 
         totals->unsampled_time += thread->sampled ? 0 : (double)thread->cpu_time;
     }
     totals->processes = report->profile->processes->len;
+    report->program = report->profile->program;
+    double most_time = 0;
     EACH_POINTER (struct process, process, report->profile->processes) {
         /* Samples cover neither the kernel nor most of the time before the second thread. */
         double *time = &times->by_space[process->space];
         *time = MAX(*time, (double)process->status.cpu_time);
         totals->cpu_time += *time;
+        if (*time > most_time && *process->executable) {
+            most_time = *time;
+            report->program = path_basename(process->executable);
+        }
         totals->collector_time += (double)process->status.collector_time;
         totals->lost_samples += process->status.lost_samples;
     }
@@ -58,7 +65,7 @@ static GArray *measure_lines(struct report *report, const struct lines *lines,
     totals->lines = lines->all->len;
     totals->accompanied_samples = lines->accompanied_samples;
     EACH_POINTER (struct line, line, lines->all) {
-        totals->watched_lines += line->watches != NULL;
+        totals->watched_lines += line->hit;
         totals->shared_lines += line->shared;
         if (line->shared && !contention_measure(line, times->by_thread, contentions))
             totals->unsettled_time += time_if_written(line);

@@ -1,6 +1,7 @@
 #include "analyzer/analysis/conclusion.h"
 
 #include "analyzer/model/each.h"
+#include "common/system/files.h"
 
 /* With fewer, a line that takes a twentieth of the time could easily go unsampled. */
 #define LEAST_SAMPLES 100
@@ -23,7 +24,7 @@ static bool cannot_tell(struct report *report, const char *reason, const char *w
 
 static bool nothing_was_sampled(struct report *report) {
     char *const *problems = report->profile->problems;
-    const char *program = report->profile->program;
+    const char *program = report->program;
     if (report->totals.samples)
         return false;
     if (problems[PROBLEM_STATIC_EXECUTABLE])
@@ -47,7 +48,7 @@ static bool nothing_was_sampled(struct report *report) {
 
 static bool evidence_is_lacking(struct report *report) {
     const struct totals *totals = &report->totals;
-    const char *program = report->profile->program;
+    const char *program = report->program;
     char *const *problems = report->profile->problems;
     if (totals->threads == 1)
         return cannot_tell(report, "one-thread", "the program had only one thread",
@@ -100,7 +101,7 @@ static bool evidence_is_lacking(struct report *report) {
 static void conclude_clean(struct report *report) {
     const struct totals *totals = &report->totals;
     report->conclusion = CONCLUSION_CLEAN;
-    report->headline = g_strdup_printf("No false sharing in %s.", report->profile->program);
+    report->headline = g_strdup_printf("No false sharing in %s.", report->program);
     GString *text = g_string_new("");
     g_string_printf(text,
                     "In %lu of %lu samples another thread was running on another CPU. They fell on "
@@ -130,9 +131,9 @@ static bool found_false_sharing(struct report *report) {
     if (!count)
         return false;
     report->conclusion = CONCLUSION_FALSE_SHARING;
-    report->headline = g_strdup_printf("False sharing in %s: %u finding%s, %.*f%% of its CPU time.",
-                                       report->profile->program, count, PLURAL(count),
-                                       share < 0.095, 100 * MIN(share, 1));
+    report->headline =
+        g_strdup_printf("False sharing in %s: %u finding%s, %.*f%% of its CPU time.",
+                        report->program, count, PLURAL(count), share < 0.095, 100 * MIN(share, 1));
     return true;
 }
 
@@ -145,12 +146,10 @@ PRINTF_LIKE(2) static void warn(struct report *report, const char *format, ...) 
 
 static void warn_of_binaries(struct report *report) {
     const GPtrArray *modules = report->profile->modules;
-    /* The programs themselves are looked at even if nothing in them had to be named. */
-    EACH_POINTER (struct process, process, report->profile->processes) {
-        for (guint i = 1; i < modules->len && report->profile->processes->len == 1; i++) {
-            if (strcmp(((struct module *)modules->pdata[i])->path, process->executable) == 0)
-                namer_binary(report->namer, location_make(i, 0));
-        }
+    /* The program itself is looked at even if nothing in it had to be named. */
+    for (guint i = 1; i < modules->len; i++) {
+        if (strcmp(path_basename(((struct module *)modules->pdata[i])->path), report->program) == 0)
+            namer_binary(report->namer, location_make(i, 0));
     }
     EACH_POINTER (struct binary, binary, namer_binaries(report->namer)) {
         const char *path = binary ? binary->module->path : "";

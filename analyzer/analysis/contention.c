@@ -10,7 +10,7 @@
 /* A line that is used less often than this has too few samples to show its share of the time. */
 #define BUSY_RATE 50000
 #define NEAREST_VERDICTS 4
-#define LEAST_CONTENDED_OBSERVATIONS 2
+
 /* Beside this much more true sharing, the line would move anyway. */
 #define OVERSHADOWED 4
 
@@ -71,7 +71,7 @@ static bool is_telling(const struct observation *observation, const struct use *
     uint8_t wanted =
         involved_words[SHARING_TRUE] | (involved_words[SHARING_FALSE] & ~words_in(use->bytes));
     EACH_ELEMENT (struct observed_thread, other, observation->threads) {
-        if (other != thread_of_use(observation, use) &&
+        if (!use->blind && other != thread_of_use(observation, use) &&
             (other->words & (wanted ? wanted : words_in(use->bytes))))
             return true;
     }
@@ -152,11 +152,11 @@ bool contention_measure(const struct line *line, const double *thread_times, GAr
     g_autoptr(GHashTable) actors = g_hash_table_new_full(hash_actor, same_actor, actor_free, NULL);
     g_autoptr(GHashTable) confirmed = g_hash_table_new(NULL, NULL);
     unsigned contended[SHARING_KINDS] = {0};
-    judge(observations);
+    judge(line, observations);
     collect_verdicts(observations, actors, contended);
     bool watched = observations->len && g_array_index(observations, struct observation, 0).watched;
     if (!contended[SHARING_FALSE] && !contended[SHARING_TRUE])
-        return line->watches != NULL;
+        return line->hit;
 
     EACH_ELEMENT (struct touch, touch, line->touches) {
         actor_of(actors, touch->event->thread, touch->bytes, touch->flags)->time += touch->weight;
@@ -165,14 +165,15 @@ bool contention_measure(const struct line *line, const double *thread_times, GAr
     }
     struct contention found[SHARING_KINDS];
     for (enum sharing kind = SHARING_FALSE; kind < SHARING_KINDS; kind++)
-        found[kind] = (struct contention){line, kind, 0, watched, NEW_ARRAY(struct charge)};
+        found[kind] =
+            (struct contention){line, kind, 0, watched, contended[kind], NEW_ARRAY(struct charge)};
     EACH_ELEMENT (struct touch, touch, line->touches)
         charge_touch(touch, actors, confirmed, thread_times, found);
 
     if (found[SHARING_FALSE].time * OVERSHADOWED < found[SHARING_TRUE].time)
         contended[SHARING_FALSE] = 0;
     for (int kind = SHARING_FALSE; kind < SHARING_KINDS; kind++) {
-        if (contended[kind] >= LEAST_CONTENDED_OBSERVATIONS && found[kind].time > 0)
+        if (contended[kind] && found[kind].time > 0)
             g_array_append_val(contentions, found[kind]);
         else
             contention_clear(&found[kind]);

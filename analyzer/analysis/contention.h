@@ -14,6 +14,7 @@ struct contention {
     enum sharing kind;
     double time; /* nanoseconds */
     bool watched;
+    unsigned sightings; /* the observations that show it */
     GArray *charges;
 };
 

@@ -107,18 +107,21 @@ void findings_build(struct report *report, const struct lines *lines, GArray *co
                     const struct cpu_times *times) {
     g_autoptr(GHashTable) causes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autofree struct member *members = g_new0(struct member, contentions->len);
-    for (guint i = 0; i < contentions->len; i++) {
-        const struct contention *contention = &g_array_index(contentions, struct contention, i);
+    struct spread *spread = spread_new(lines, contentions);
+    guint count = 0;
+    EACH_ELEMENT (struct contention, contention, contentions) {
+        if (!spread_bears_out(spread, contention))
+            continue;
+        guint i = count++;
         members[i] = (struct member){contention, reported_line_new(report->namer, contention),
                                      &members[i], g_ptr_array_new()};
         join_by_cause(&members[i], causes);
     }
-    for (guint i = 0; i < contentions->len; i++)
+    for (guint i = 0; i < count; i++)
         g_ptr_array_add(leader_of(&members[i])->followers, &members[i]);
 
     report->findings = g_ptr_array_new_with_free_func(finding_free);
-    struct spread *spread = spread_new(lines, contentions);
-    for (guint i = 0; i < contentions->len; i++) {
+    for (guint i = 0; i < count; i++) {
         if (members[i].followers->len)
             add_finding(report, finding_new(&members[i], spread), times);
         g_ptr_array_unref(members[i].followers);

@@ -1,5 +1,6 @@
 #include "analyzer/analysis/judge.h"
 
+#include "analyzer/analysis/locks.h"
 #include "analyzer/model/each.h"
 
 /* A look at a thread's bytes that is this much rarer than the use of other bytes changes nothing.
@@ -56,80 +57,70 @@ static enum sharing weigh(const struct observation *observation, const struct us
     return strongest[SHARING_TRUE] > 0 ? SHARING_TRUE : SHARING_NONE;
 }
 
-/* What all the observations of a line say together. */
-struct history {
-    unsigned verdicts[SHARING_KINDS][LINE_SIZE]; /* by a use's first byte */
-    uint64_t lock_bytes;
-    GHashTable *lockers; /* the threads that take a lock in this line that others take too */
-};
+/* Stands for one thread's reading, or writing, of some bytes. */
+static gpointer habit_of(const struct observation *observation, const struct use *use) {
+    uint64_t thread = thread_of_use(observation, use)->thread->index;
+    return GSIZE_TO_POINTER((thread * LINE_SIZE + first_byte(use->bytes)) * 2 +
+                            ((use->flags & ACCESS_WRITE) != 0));
+}
 
-static void add_to_history(struct history *history, const struct observation *observation,
-                           const struct use *use) {
-    history->verdicts[use->verdict][first_byte(use->bytes)]++;
-    if (use->verdict == SHARING_TRUE && (use->flags & (ACCESS_EXCHANGE | ACCESS_IN_LOCK_ROUTINE))) {
-        history->lock_bytes |= use->bytes;
-        g_hash_table_add(history->lockers, (gpointer)thread_of_use(observation, use)->thread);
-    }
+/* `tallies` counts the verdicts on each habit. */
+static void tally_verdict(GHashTable *tallies, const struct observation *observation,
+                          const struct use *use) {
+    unsigned *tally = g_hash_table_lookup(tallies, habit_of(observation, use));
+    if (!tally)
+        g_hash_table_insert(tallies, habit_of(observation, use),
+                            tally = g_new0(unsigned, SHARING_KINDS));
+    tally[use->verdict]++;
 }
 
 /* A round is short, and can miss the other thread's turn at the same bytes. */
-static bool is_truly_shared(const struct history *history, const struct use *use) {
-    unsigned byte = first_byte(use->bytes), rounds = history->verdicts[SHARING_TRUE][byte];
-    return rounds && rounds * 2 >= history->verdicts[SHARING_FALSE][byte];
+static bool is_truly_shared(GHashTable *tallies, const struct observation *observation,
+                            const struct use *use) {
+    const unsigned *tally = g_hash_table_lookup(tallies, habit_of(observation, use));
+    return tally[SHARING_TRUE] && tally[SHARING_TRUE] * 2 >= tally[SHARING_FALSE];
 }
 
-/* Threads that take a lock get its line with it, whatever else they use there. But two uses at the
- * same moment cannot both be under the lock. */
-static bool is_guarded(const struct history *history, const struct observation *observation,
-                       const struct use *use) {
-    if ((use->met & ~history->lock_bytes) && !(use->flags & ACCESS_IN_LOCK_ROUTINE))
-        return false;
-    uint64_t parties = thread_of_use(observation, use)->together | 1ULL << use->thread;
-    for (guint i = 0; i < observation->threads->len; i++) {
-        const struct thread *thread =
-            g_array_index(observation->threads, struct observed_thread, i).thread;
-        if ((parties >> i & 1) && !g_hash_table_contains(history->lockers, thread))
-            return false;
-    }
-    return true;
-}
-
-static void find_other_parties(const struct history *history, struct observation *observation,
+static void find_other_parties(GHashTable *tallies, struct observation *observation,
                                struct use *use) {
     bool has_private_party = false;
     EACH_ELEMENT (struct use, other, observation->uses) {
-        if (relation(observation, use, other) != use->verdict)
-            continue;
-        use->transfer_rate += MIN(use->rate, other->rate);
-        has_private_party |= !is_truly_shared(history, other);
+        enum sharing kind = relation(observation, use, other);
+        /* Truly shared bytes also pay for what else takes their line away. */
+        if (kind == use->verdict || (kind == SHARING_FALSE && use->verdict == SHARING_TRUE))
+            use->transfer_rate += MIN(use->rate, other->rate);
+        has_private_party |= kind == SHARING_FALSE && !is_truly_shared(tallies, observation, other);
     }
     use->involved[use->verdict] = true;
     /* Truly shared bytes have a finding of their own, and are named here only if they are the
      * cause. */
     EACH_ELEMENT (struct use, other, observation->uses) {
         if (relation(observation, use, other) == use->verdict &&
-            !(use->verdict == SHARING_FALSE && is_truly_shared(history, other) &&
+            !(use->verdict == SHARING_FALSE && is_truly_shared(tallies, observation, other) &&
               has_private_party))
             other->involved[use->verdict] = true;
     }
 }
 
-void judge(GArray *observations) {
-    struct history history = {.lockers = g_hash_table_new(NULL, NULL)};
+void judge(const struct line *line, GArray *observations) {
+    g_autoptr(GHashTable) tallies = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     EACH_ELEMENT (struct observation, observation, observations) {
+        locks_discount_bare_reads(observation);
         EACH_ELEMENT (struct use, use, observation->uses) {
             use->verdict = weigh(observation, use);
-            add_to_history(&history, observation, use);
+            tally_verdict(tallies, observation, use);
         }
     }
+    struct locks locks = locks_find(line, observations);
     EACH_ELEMENT (struct observation, observation, observations) {
         EACH_ELEMENT (struct use, use, observation->uses) {
-            if (use->verdict == SHARING_FALSE &&
-                (is_truly_shared(&history, use) || is_guarded(&history, observation, use)))
+            if (use->verdict == SHARING_FALSE)
+                use->verdict = locks_review(&locks, observation, use);
+            if (use->verdict == SHARING_FALSE && is_truly_shared(tallies, observation, use))
                 use->verdict = SHARING_NONE;
             if (use->verdict != SHARING_NONE)
-                find_other_parties(&history, observation, use);
+                find_other_parties(tallies, observation, use);
         }
     }
-    g_hash_table_unref(history.lockers);
+    locks_clear(&locks);
 }

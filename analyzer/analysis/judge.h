@@ -4,4 +4,4 @@
 #include "analyzer/analysis/observation.h"
 
 /* Gives every use in a line's observations its verdict. */
-void judge(GArray *observations);
+void judge(const struct line *line, GArray *observations);

@@ -157,6 +157,7 @@ static void add_touches(GHashTable *table, GPtrArray *all, struct touch touch) {
         struct line *line =
             line_at(table, all, (struct place){start.space, line_of(start.offset) + i * LINE_SIZE});
         touch.bytes = masks[i];
+        line->hit |= event->origin == ORIGIN_WATCH;
         line->shared |=
             line->touches->len &&
             g_array_index(line->touches, struct touch, 0).event->thread != event->thread;

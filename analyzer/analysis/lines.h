@@ -22,6 +22,7 @@ struct line {
     struct place place;
     GArray *touches;    /* in order of time */
     GPtrArray *watches; /* likewise; NULL if it was never watched */
+    bool hit;           /* by a watchpoint */
     bool shared;        /* more than one thread touches it */
 };
 

@@ -4,6 +4,8 @@
 
 #define USE_FLAGS (ACCESS_WRITE | ACCESS_IMPRECISE)
 #define MOST_ROUND_HITS 4096
+#define MOST_STEPS_TO_SAMPLE 128
+#define LATE_HIT (500 * MICROSECOND)
 
 /* Hits are this many trap times apart, or less, only if both threads were running at once: a thread
  * that is held in a trap cannot hand its turn to another. */
@@ -63,6 +65,7 @@ static void add_use(struct observation *observation, struct use added) {
             use->rate += added.rate;
             use->intensity += added.intensity;
             use->met |= added.met;
+            use->blind &= added.blind;
             return;
         }
     }
@@ -75,6 +78,7 @@ struct hit {
     uint64_t time;
     unsigned thread, word;
     uint64_t met;
+    bool blind;
 };
 
 struct round {
@@ -153,7 +157,8 @@ static void measure_uses(struct observation *observation, const struct round *ro
                              .rate = part * SECOND / MAX(gap - resolution, SHORTEST_GAP),
                              .intensity =
                                  part * SECOND / MAX(MAX(gap, resolution), busiest_gap / relative),
-                             .met = hit->met});
+                             .met = hit->met,
+                             .blind = hit->blind});
     }
 }
 
@@ -180,6 +185,28 @@ static bool ran_together(const struct round *round, unsigned a, unsigned b) {
            (alternations >= LEAST_ALTERNATIONS && sparse * 2 >= alternations);
 }
 
+/* With more threads than watchers or CPUs, a clock sample next to a hit can show a thread that was
+ * not watched on its word, or that had used up its hits before this one got a CPU. */
+static bool is_blind(const struct observation *observation, const struct line *line, guint hit,
+                     int direction) {
+    const struct event *own = g_array_index(line->touches, struct touch, hit).event;
+    guint at = hit;
+    for (unsigned step = 0;
+         step < MOST_STEPS_TO_SAMPLE && (at += (guint)direction) < line->touches->len; step++) {
+        const struct touch *touch = &g_array_index(line->touches, struct touch, at);
+        const struct event *other = touch->event;
+        if (other->origin != ORIGIN_CLOCK || other->thread == own->thread || other->cpu == own->cpu)
+            continue;
+        int thread = find_thread(observation, other->thread);
+        bool watched = thread >= 0 &&
+                       (g_array_index(observation->threads, struct observed_thread, thread).words &
+                        words_in(touch->bytes));
+        return MAX(own->time, other->time) - MIN(own->time, other->time) < other->weight &&
+               (!watched || own->time - observation->time > LATE_HIT);
+    }
+    return false;
+}
+
 /* `next_touch` moves along the line's touches as the rounds go by. */
 static void observe_round(struct observation *observation, const struct line *line,
                           const struct watch *watch, guint *next_touch) {
@@ -193,10 +220,14 @@ static void observe_round(struct observation *observation, const struct line *li
         int thread = event->origin == ORIGIN_WATCH && event->time >= watch->time
                          ? find_thread(observation, event->thread)
                          : -1;
-        struct hit hit = {touch, event->time, (unsigned)thread,
-                          word_of(event->address + (uint64_t)event->word), 0};
-        if (thread >= 0 && hits->len < MOST_ROUND_HITS)
-            g_array_append_val(hits, hit);
+        struct hit hit = {
+            touch, event->time, (unsigned)thread, word_of(event->address + (uint64_t)event->word),
+            0,     false};
+        if (thread < 0 || hits->len == MOST_ROUND_HITS)
+            continue;
+        hit.blind = is_blind(observation, line, *next_touch, -1) ||
+                    is_blind(observation, line, *next_touch, 1);
+        g_array_append_val(hits, hit);
     }
     for (unsigned a = 0; a < observation->threads->len; a++) {
         for (unsigned b = 0; b < a; b++) {

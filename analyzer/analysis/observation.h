@@ -17,6 +17,8 @@ struct use {
     double intensity; /* how often it is, beside the other uses */
     uint64_t met;     /* bytes that other threads were caught using at the very same moment */
 
+    bool blind; /* another thread was on the line then, where its hits could not be seen */
+
     /* Filled in by judge(). */
     enum sharing verdict;
     double transfer_rate; /* how often a second the line must change hands for it */

@@ -56,6 +56,7 @@ struct totals {
 struct report {
     const struct profile *profile;
     struct namer *namer;
+    const char *program; /* the one with most CPU time, and not a wrapper that started it */
     double least_share;
     struct totals totals;
     GPtrArray *findings; /* costliest first */

@@ -8,6 +8,9 @@ struct site {
     uint64_t instruction;
     const void *origin; /* an allocation's stack, or the module or mapping */
     double examined_time, unexamined_time;
+    double time[SHARING_KINDS];
+    unsigned lines[SHARING_KINDS];
+    const struct contention *last_counted;
 };
 
 struct spread {
@@ -44,10 +47,17 @@ struct spread *spread_new(const struct lines *lines, GArray *contentions) {
     if (contentions->len < LEAST_CONTENDED_LINES)
         return spread;
     g_autoptr(GHashTable) contended = g_hash_table_new(NULL, NULL);
-    EACH_ELEMENT (struct contention, contention, contentions)
+    EACH_ELEMENT (struct contention, contention, contentions) {
         g_hash_table_add(contended, (gpointer)contention->line);
+        EACH_ELEMENT (struct charge, charge, contention->charges) {
+            struct site *site = site_of(spread, charge->touch);
+            site->time[contention->kind] += charge->time;
+            site->lines[contention->kind] += site->last_counted != contention;
+            site->last_counted = contention;
+        }
+    }
     EACH_POINTER (struct line, line, lines->all) {
-        bool examined = line->watches || g_hash_table_contains(contended, line);
+        bool examined = line->hit || g_hash_table_contains(contended, line);
         EACH_ELEMENT (struct touch, touch, line->touches) {
             if (touch->weight > 0 && touch->accompanied)
                 *(examined ? &site_of(spread, touch)->examined_time
@@ -60,6 +70,19 @@ struct spread *spread_new(const struct lines *lines, GArray *contentions) {
 void spread_free(struct spread *spread) {
     g_hash_table_unref(spread->sites);
     g_free(spread);
+}
+
+bool spread_bears_out(struct spread *spread, const struct contention *contention) {
+    enum sharing kind = contention->kind,
+                 other = kind == SHARING_FALSE ? SHARING_TRUE : SHARING_FALSE;
+    EACH_ELEMENT (struct charge, charge, contention->charges) {
+        const struct site *site = site_of(spread, charge->touch);
+        if (contention->sightings > 1 ||
+            (charge->time > 0 && site->lines[kind] >= LEAST_CONTENDED_LINES &&
+             site->time[kind] > 2 * site->time[other]))
+            return true;
+    }
+    return false;
 }
 
 double spread_estimate(struct spread *spread, GPtrArray *contentions) {

@@ -9,5 +9,8 @@ struct spread;
 struct spread *spread_new(const struct lines *lines, GArray *contentions);
 void spread_free(struct spread *spread);
 
+/* One sighting proves little, unless the same instruction shares other lines in the same way. */
+bool spread_bears_out(struct spread *spread, const struct contention *contention);
+
 /* The time likely lost on unwatched lines, given the contended lines of one finding. */
 double spread_estimate(struct spread *spread, GPtrArray *contentions);

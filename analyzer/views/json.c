@@ -128,7 +128,7 @@ static void describe_summary(json_object *object, const struct report *report) {
     set_text(object, "reason", report->reason);
     set_text(object, "headline", report->headline);
     set_text(object, "explanation", report->explanation);
-    set_text(object, "program", report->profile->program);
+    set_text(object, "program", report->program);
     set_text(object, "recording", report->profile->path);
     set_text(object, "source", "clock");
     set_count(object, "samples", totals->samples);

@@ -11,6 +11,7 @@
 #include <link.h>
 #include <string.h>
 
+#define EXECUTABLE_ID 1
 #define PATH_SPACE (1 * MIB)
 #define PATIENCE (50 * MILLISECOND)
 
@@ -133,7 +134,8 @@ bool modules_init(const char *executable) {
     if (!table)
         return false;
     dl_iterate_phdr(add_startup_module, (void *)executable);
-    agent_id = find_known((uint64_t)modules_init);
+    unsigned own = find_known((uint64_t)modules_init);
+    agent_id = own == EXECUTABLE_ID ? MOST_MODULES : own; /* a test is no agent */
     return true;
 }
 

@@ -141,6 +141,8 @@ struct reported_line *reported_line_new(struct namer *namer, const struct conten
             struct reported_access *fresh = access_new(namer, charge->touch);
             char *key = key_of(fresh, charge->touch);
             access = g_hash_table_lookup(by_key, key);
+            if (access && first_byte(charge->touch->bytes) < access->offset)
+                access->data = fresh->data;
             if (access)
                 access_free(fresh);
             else

@@ -106,7 +106,7 @@ static void add_finding(struct report *report, struct finding *finding,
 void findings_build(struct report *report, const struct lines *lines, GArray *contentions,
                     const struct cpu_times *times) {
     g_autoptr(GHashTable) causes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    g_autofree struct member *members = g_new0(struct member, contentions->len);
+    struct member *members = g_new0(struct member, contentions->len);
     struct spread *spread = spread_new(lines, contentions);
     guint count = 0;
     EACH_ELEMENT (struct contention, contention, contentions) {
@@ -127,5 +127,6 @@ void findings_build(struct report *report, const struct lines *lines, GArray *co
         g_ptr_array_unref(members[i].followers);
     }
     spread_free(spread);
+    g_free(members);
     g_ptr_array_sort(report->findings, costliest_finding_first);
 }

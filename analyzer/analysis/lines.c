@@ -178,7 +178,7 @@ struct lines lines_collect(const struct profile *profile) {
     struct lines lines = {.all = g_ptr_array_new_with_free_func(line_free)};
     g_autoptr(GHashTable) table = g_hash_table_new(hash_line, same_line);
     g_autoptr(GHashTable) probe_table = index_probes(profile);
-    g_autofree bool *accompanied = g_new0(bool, profile->events->len);
+    bool *accompanied = g_new0(bool, profile->events->len);
     mark_company(profile->events, false, accompanied);
     mark_company(profile->events, true, accompanied);
 
@@ -200,6 +200,7 @@ struct lines lines_collect(const struct profile *profile) {
                                        .flags = flags_of(profile, event, source),
                                        .accompanied = accompanied[i]});
     }
+    g_free(accompanied);
     EACH_ELEMENT (struct watch, watch, profile->watches) {
         struct line *line = g_hash_table_lookup(table, &watch->line);
         if (line && !line->watches)

@@ -88,10 +88,11 @@ struct round {
 };
 
 struct word_hits {
-    unsigned count, first_place, last_place; /* places among all of the thread's hits */
+    unsigned count;
+    unsigned early_count;             /* while all of the thread's words were being watched */
+    unsigned first_place, last_place; /* among all of the thread's hits */
     uint64_t first_time, last_time;
     double longest_gap;
-    unsigned early_count; /* while all of the thread's words were being watched */
 };
 
 /* The time between a word's hits, less what the traps themselves took. */

@@ -77,9 +77,12 @@ void registers_from_perf(const uint64_t *sampled, struct registers *registers);
 /* Calls function(argument) on the stack that ends at `top`. */
 void call_on_stack(void (*function)(void *), void *argument, void *top);
 
+static inline uint32_t register_bit(uint8_t number) {
+    return number < ARCH_REGISTER_COUNT ? 1U << number : 0;
+}
+
 static inline uint32_t address_form_registers(const struct address_form *form) {
-    return (form->base == NO_REGISTER ? 0 : 1U << form->base) |
-           (form->index == NO_REGISTER ? 0 : 1U << form->index);
+    return register_bit(form->base) | register_bit(form->index);
 }
 
 static inline uint64_t address_form_evaluate(const struct address_form *form,

@@ -195,12 +195,11 @@ bool instruction_decode(const uint8_t *code, size_t size, uint64_t address,
         if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY && !is_phantom(&head, operands))
             add_memory_operand(&head, operand, address, instruction);
         if (operand->type == ZYDIS_OPERAND_TYPE_REGISTER &&
-            (operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE) &&
-            dwarf_number(operand->reg.value) != NO_REGISTER)
-            instruction->written |= 1U << dwarf_number(operand->reg.value);
+            (operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE))
+            instruction->written |= register_bit(dwarf_number(operand->reg.value));
     }
     if (head.meta.category == ZYDIS_CATEGORY_SYSCALL)
-        instruction->written |= 1U << dwarf_number(ZYDIS_REGISTER_RAX);
+        instruction->written |= register_bit(dwarf_number(ZYDIS_REGISTER_RAX));
     instruction->move = move_of(&head, operands, address);
     if (instruction->move.destination == NO_REGISTER)
         instruction->move.kind = MOVE_NONE;

@@ -1,0 +1,21 @@
+// expect: false-sharing hits
+// Far more threads than CPUs, each with its own element of a two-dimensional array.
+#include "case.h"
+
+enum { THREADS = 16 };
+static alignas(64) struct { OWN_LINE atomic_int hits; } grid[2][THREADS / 2];
+
+static void *count(void *id) {
+    for (long i = 0; i < 8000000; i++)
+        grid[(long)id % 2][(long)id / 2].hits++;
+    return NULL;
+}
+
+int main(void) {
+    pthread_t threads[THREADS];
+    for (long id = 0; id < THREADS; id++)
+        pthread_create(&threads[id], NULL, count, (void *)id);
+    for (long id = 0; id < THREADS; id++)
+        pthread_join(threads[id], NULL);
+    return 0;
+}

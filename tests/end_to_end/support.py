@@ -1,0 +1,140 @@
+"""Builds programs, runs them under the real agent, and reads the reports."""
+import json
+import os
+import re
+import resource
+import shlex
+import shutil
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+TESTS = ROOT / "tests"
+BUILD = Path(os.environ.get("BUILD_DIRECTORY", ROOT / "build"))
+AGENT = BUILD / "libagent.so"
+LINESMAN = BUILD / "linesman"
+SANITIZED = BUILD / "linesman-sanitized"
+NOBODY = 65534
+HANG_SECONDS = 120
+BOTH_CPUS = 1.5  # with less CPU time than this for each second, the threads shared a CPU
+
+
+def environment(**variables):
+    """The caller's environment, without anything that would change linesman's behaviour."""
+    kept = {name: value for name, value in os.environ.items()
+            if not name.startswith(("LINESMAN_", "LD_PRELOAD", "NO_COLOR", "DEBUGINFOD"))}
+    return {**kept, "LINESMAN_CONFIG": os.devnull, **{k: str(v) for k, v in variables.items()}}
+
+
+def under_agent(output, **settings):
+    return environment(LD_PRELOAD=AGENT, LINESMAN_OUTPUT=output,
+                       **{f"LINESMAN_{key.upper()}": value for key, value in settings.items()})
+
+
+def run(command, env=None, **options):
+    """Returns the finished process, with `cpus` set to how many it kept busy."""
+    options = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE,
+               "encoding": "utf-8", "errors": "surrogateescape", **options}
+    before, start = resource.getrusage(resource.RUSAGE_CHILDREN), time.monotonic()
+    done = subprocess.run([str(word) for word in command], timeout=HANG_SECONDS,
+                          env=environment() if env is None else env, **options)
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    used = after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+    done.cpus = used / (time.monotonic() - start)
+    return done
+
+
+def linesman(*arguments, **options):
+    """Runs the analyzer under ASan and UBSan."""
+    done = run([SANITIZED, *arguments], **options)
+    assert "Sanitizer" not in done.stderr and "runtime error" not in done.stderr, done.stderr
+    return done
+
+
+def report(recording, *options):
+    done = linesman("report", "--format", "json", *options, recording)
+    assert done.returncode == 0, done.stderr
+    return json.loads(done.stdout)
+
+
+def text_report(recording):
+    """The report with its line breaks undone, once they have been checked."""
+    done = linesman("report", recording)
+    assert done.returncode == 0, done.stderr
+    assert max(map(len, done.stdout.splitlines())) <= 100
+    return " ".join(done.stdout.split())
+
+
+def need(*commands):
+    for command in commands:
+        if not shutil.which(command):
+            pytest.skip(f"{command} is not installed")
+
+
+def need_root():
+    if os.geteuid() != 0:
+        pytest.skip("only root can act as another user")
+
+
+def find_library(name):
+    found = re.search(rf"=> (\S*/{re.escape(name)}\S*)", run(["/sbin/ldconfig", "-p"]).stdout)
+    if not found:
+        pytest.skip(f"{name} is not installed")
+    return found[1]
+
+
+def build(source, folder, *flags, compiler=None):
+    """Follows the `// needs: library` and `// flags:` lines of the source."""
+    source = TESTS / source
+    text = source.read_text()
+    folder.mkdir(parents=True, exist_ok=True)
+    program = folder / source.stem
+    if source.suffix == ".rs":
+        command = ["rustc", "-O", "-g", source] + ["--cfg", "fixed"] * ("-DFIXED" in flags)
+    else:
+        compiler = compiler or "gcc"
+        if source.suffix == ".cpp":
+            compiler = {"gcc": "g++", "clang": "clang++"}[compiler]
+        own = re.search(r"^// flags:(.*)", text, re.MULTILINE)
+        command = [compiler, "-O2", "-g", "-pthread", source, *shlex.split(own[1] if own else ""),
+                   *flags] + ["-fopenmp"] * ("#pragma omp" in text)
+    need(command[0])
+    if re.search(r"// needs: (library|plugin)", text):
+        library = folder / f"lib{source.stem}.so"
+        subprocess.run([*command, "-DLIBRARY", "-shared", "-fPIC", "-o", library], check=True)
+        command += [library] if "needs: library" in text else [f"-Wl,-rpath,{folder}"]
+    subprocess.run([*command, "-o", program], check=True)
+    return program
+
+
+def record(command, output, env=None, **options):
+    """Records a program that keeps two threads busy, again if they turn out to share a CPU."""
+    if len(os.sched_getaffinity(0)) < 2:
+        pytest.skip("sharing takes two CPUs")
+    for _ in range(4):
+        done = run(command, env or under_agent(output), **options)
+        assert done.returncode == 0, done.stderr
+        if done.cpus >= BOTH_CPUS:
+            break
+    return done
+
+
+def findings(result, kind="false-sharing"):
+    return [finding for finding in result["findings"] if finding["kind"] == kind]
+
+
+def variables(finding):
+    return {access["variable"] for access in finding["accesses"]}
+
+
+def names(finding):
+    return set(re.findall(r"\w+", " ".join(f"{access['variable']} {access['allocated_by']}"
+                                           for access in finding["accesses"])))
+
+
+def line_number(source, text):
+    lines = (TESTS / source).read_text().splitlines()
+    return 1 + next(index for index, line in enumerate(lines) if text in line)

@@ -1,0 +1,46 @@
+"""Programs with a known answer, which is on their first line."""
+import pytest
+
+from support import TESTS, build, findings, names, record, report, run, under_agent
+
+pytestmark = pytest.mark.usefixtures("sampling")
+CASES = sorted(path.name for path in (TESTS / "cases").glob("???_*"))
+
+
+def check_case(case, folder, *flags, compiler=None):
+    kind, *expected = (TESTS / "cases" / case).read_text().splitlines()[0].split()[2:]
+    program = build(f"cases/{case}", folder, *flags, compiler=compiler)
+    if case == "neg_same_cpu.c":
+        assert run([program], under_agent(folder / "as-is")).returncode == 0
+    else:
+        record([program], folder / "as-is")
+    result = report(folder / "as-is")
+    assert result["summary"]["samples"] > 0
+    if kind != "false-sharing":
+        assert not findings(result)
+    if kind != "none":
+        matching = findings(result, kind)
+        assert 1 <= len(matching) <= 2, result["summary"]
+        assert set(expected) <= names(matching[0])
+        assert len({t["tid"] for a in matching[0]["accesses"] for t in a["threads"]}) >= 2
+    if kind == "false-sharing":
+        record([build(f"cases/{case}", folder, "-DFIXED", *flags, compiler=compiler)],
+               folder / "fixed")
+        assert not findings(report(folder / "fixed"))
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_case(case, tmp_path):
+    check_case(case, tmp_path)
+
+
+@pytest.mark.parametrize("case, compiler, flags", [
+    ("pos_config_beside_counter.c", "gcc", "-O0"),
+    ("pos_pointer_chase.c", "gcc", "-O0 -gdwarf-4"),
+    ("pos_mutex_pool.c", "gcc", "-O3 -no-pie -fno-pie"),
+    ("pos_heap_neighbours.c", "gcc", "-Os -fno-omit-frame-pointer"),
+    ("pos_true_and_false.c", "clang", "-O2"),
+    ("pos_library_global.c", "clang", "-O1 -gdwarf-4"),
+])
+def test_case_built_another_way(case, compiler, flags, tmp_path):
+    check_case(case, tmp_path, *flags.split(), compiler=compiler)

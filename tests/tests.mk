@@ -1,0 +1,47 @@
+# Included by the top-level Makefile.
+
+$(eval $(call compile_rule,sanitized,$(CC),$(SANITIZE) $$(ANALYZER_INCLUDES)))
+
+SANITIZED_OBJECTS := $(call objects,sanitized,$(ANALYZER_SOURCES) $(COMMON_SOURCES))
+UNHOOKED_AGENT_OBJECTS := $(call objects,agent,$(filter-out agent/hooks/%,$(AGENT_SOURCES)) $(COMMON_SOURCES))
+UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*/test_*.c))
+
+.PHONY: test unit-test end-to-end-test lint format
+.SECONDARY:
+
+$(BUILD)/linesman-sanitized: $(call objects,sanitized,analyzer/main.c) $(SANITIZED_OBJECTS)
+	@echo "LINK $@"
+	$(Q)$(CC) $(CFLAGS) $(SANITIZE) $(LDFLAGS) -o $@ $^ $(ANALYZER_LIBS)
+
+# The agent reads stacks and code directly, which the sanitizers would object to.
+$(BUILD)/tests/unit/agent/%: $(BUILD)/objects/agent/tests/unit/agent/%.o $(UNHOOKED_AGENT_OBJECTS)
+	@mkdir -p $(@D)
+	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(AGENT_LIBS) -lcmocka
+
+$(BUILD)/tests/unit/%: $(BUILD)/objects/sanitized/tests/unit/%.o $(SANITIZED_OBJECTS)
+	@mkdir -p $(@D)
+	$(Q)$(CC) $(CFLAGS) $(SANITIZE) $(LDFLAGS) -o $@ $^ $(ANALYZER_LIBS) -lcmocka
+
+unit-test: $(UNIT_TESTS)
+	@set -e; for test in $^; do echo "$$test"; $$test; done
+
+# These come last and run one at a time, because the sharing tests need two idle CPUs.
+end-to-end-test: all $(BUILD)/linesman-sanitized | $(if $(filter test,$(MAKECMDGOALS)),unit-test)
+	BUILD_DIRECTORY=$(abspath $(BUILD)) $(PYTEST) -p no:cacheprovider -q -rs tests/end_to_end $(PYTEST_OPTIONS)
+
+test: unit-test end-to-end-test
+
+C_FILES = $(shell find agent analyzer common include examples tests -name '*.[ch]' -o -name '*.cpp')
+SCRIPTS := .ci/run $(wildcard scripts/*)
+
+format:
+	$(Q)clang-format -i $(C_FILES)
+
+lint:
+	$(Q)clang-format --dry-run --Werror $(C_FILES)
+	$(Q)$(MAKE) --no-print-directory BUILD=$(BUILD)/strict WERROR=-Werror all $(UNIT_TESTS:$(BUILD)/%=$(BUILD)/strict/%)
+	@echo "clang-tidy"
+	@printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -P$$(nproc) -I{} clang-tidy --quiet {} -- \
+	    $(LANGUAGE) -Wno-macro-redefined $(ANALYZER_INCLUDES) $(AGENT_DEFINES) -fno-caret-diagnostics
+	shellcheck $(SCRIPTS)
+	flake8 --max-line-length 100 tests

@@ -5,7 +5,6 @@
 #include "agent/base/pages.h"
 #include "agent/collector/work.h"
 
-#include <errno.h>
 #include <linux/close_range.h>
 #include <sched.h>
 #include <signal.h>
@@ -51,7 +50,7 @@ static void *run(void *context) {
     if (syscall(SYS_close_range, 0, ~0U, CLOSE_RANGE_UNSHARE) == 0)
         work = work_create(subject);
     else
-        subject->write_error = ENOSYS;
+        subject->lacks_private_descriptors = true;
     if (!work) {
         announce_finished();
         return NULL;

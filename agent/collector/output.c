@@ -82,9 +82,11 @@ static int write_frame(struct output *output, struct stream *stream) {
         error = reserve(output, output->directory, stream_largest_size(stream));
     if (error)
         return error;
+    unsigned records = stream->records;
     ssize_t written = stream_flush(stream, output->compressor, output->directory);
     if (written < 0)
         return (int)written;
+    output->subject->totals.written += stream->thread ? records : 0;
     output->allowance -= MIN(output->allowance, (uint64_t)written);
     return 0;
 }

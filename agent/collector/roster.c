@@ -41,8 +41,9 @@ static void explain_refusal(struct roster *roster, enum refused_step step, int e
 
 /* Watchpoints and files need descriptors too, and the host's limit applies to the collector. */
 static bool descriptors_are_short(int newest) {
-    enum { KEPT_FREE = 6 };
-    return newest + KEPT_FREE >= getdtablesize();
+    enum { KEPT_FREE = 40 };
+    int limit = getdtablesize();
+    return newest >= limit - MIN(KEPT_FREE, limit * 2 / 3);
 }
 
 static bool attach(struct roster *roster, struct member *member, uint64_t now) {
@@ -52,12 +53,16 @@ static bool attach(struct roster *roster, struct member *member, uint64_t now) {
     enum refused_step step = error ? REFUSED_EVENT : REFUSED_RING;
     if (!error)
         error = ring_map(&member->ring, event);
+    if (!error && !event_start(event, 0)) {
+        error = -errno;
+        step = REFUSED_CONTROL;
+        ring_unmap(&member->ring);
+    }
     if (error) {
         close(event);
         explain_refusal(roster, step, -error);
         return false;
     }
-    event_start(event, 0);
     member->event = event;
     member->last_active = now;
     member->described &= member->sampled;

@@ -89,7 +89,7 @@ static void flush(struct work *work, uint64_t now) {
     struct record status = {RECORD_STATUS,
                             .status = {now, subject->state, cpu_time - MIN(cpu_time, not_ours),
                                        totals->collector_time, totals->lost_samples,
-                                       work->rounds.trap_time}};
+                                       work->rounds.trap_time, totals->written}};
     output_add(&work->output, &work->output.process, &status);
     output_flush(&work->output, &work->output.process);
     work->unwritten = false;

@@ -1,7 +1,7 @@
 #include "agent/session/enrolment.h"
 
 #include "agent/base/say.h"
-#include "common/perf/refusal.h"
+#include "common/perf/trial.h"
 #include "common/recording/family.h"
 #include "common/recording/home.h"
 #include "common/system/files.h"
@@ -48,9 +48,7 @@ static void found_recording(const struct subject *subject, const char *output) {
     }
 }
 
-static bool refuse(enum refused_step step, int error) {
-    char explanation[EXPLANATION_SIZE];
-    refusal_explain(step, error, explanation);
+static bool refuse(const char *explanation) {
     recording_add_problem(family.recording, PROBLEM_SAMPLING_REFUSED, explanation);
     if (family.founder)
         say("not recording: %s", explanation);
@@ -91,7 +89,8 @@ bool enrol(struct subject *subject, char *const *environment) {
         settings->duration ? subject->sampling_starts + settings->duration : UINT64_MAX;
     if (!*family.recording || settings_unsupported(settings))
         return false;
-    return !sampling_is_fatal() || refuse(REFUSED_EVENT, ERROR_FATAL_FILTER);
+    char explanation[EXPLANATION_SIZE];
+    return system_calls_work(explanation) || refuse(explanation);
 }
 
 bool enrol_forked_child(struct subject *subject) {
@@ -102,16 +101,12 @@ bool enrol_forked_child(struct subject *subject) {
 }
 
 bool enrolment_start_sampling(struct subject *subject) {
-    int event = clock_event_open(0, subject_sample_period(subject));
-    if (event < 0)
-        return refuse(REFUSED_EVENT, -event);
-    int error =
-        subject->start_time < subject->sampling_starts ? 0 : ring_map(&subject->early_ring, event);
-    /* Nobody empties this ring, so the event stops by itself when the ring is full. */
-    if (subject->early_ring.control)
-        event_start(event, ring_capacity(&subject->early_ring));
-    close(event);
-    return !error || refuse(REFUSED_RING, -error);
+    char explanation[EXPLANATION_SIZE];
+    if (!ring_start_alone(&subject->early_ring, subject_sample_period(subject), explanation))
+        return refuse(explanation);
+    if (subject->start_time < subject->sampling_starts)
+        ring_unmap(&subject->early_ring);
+    return true;
 }
 
 void enrolment_admit_user(struct subject *subject, uid_t user) {
@@ -131,6 +126,12 @@ void enrolment_follow_user(struct subject *subject) {
     memcpy(subject->directory, family.recording, sizeof subject->directory);
 }
 
+static bool is_full(void) {
+    char marker[PATH_MAX + sizeof FULL_FILE];
+    snprintf(marker, sizeof marker, "%s/" FULL_FILE, family.recording);
+    return access(marker, F_OK) == 0;
+}
+
 void enrolment_say_closing_line(const struct subject *subject) {
     static char quoted[2 * PATH_MAX];
     if (!family.founder || !*family.recording || said_closing_line)
@@ -141,10 +142,15 @@ void enrolment_say_closing_line(const struct subject *subject) {
         say("cannot write all of the recording %s: %s", quoted, error_text(subject->write_error));
     else if (!subject->settings.quiet)
         say("recorded %s%s; next: linesman report %s", path_basename(subject->executable),
-            subject->state == PROCESS_SIZE_CAP_REACHED ? " until max_size was reached" : "",
-            quoted);
+            is_full() ? " until max_size was reached" : "", quoted);
 }
 
 void enrolment_leave(const struct subject *subject) {
+    char explanation[EXPLANATION_SIZE];
+    /* A collector without a descriptor table of its own could write nothing. */
+    if (subject->lacks_private_descriptors) {
+        refusal_explain_filter("close_range", explanation);
+        recording_add_problem(subject->directory, PROBLEM_SAMPLING_REFUSED, explanation);
+    }
     family_leave(subject->settings.output);
 }

@@ -22,6 +22,14 @@ static void count_events(struct report *report, struct cpu_times *times) {
                                     g_array_index(events, struct event, 0).time);
 }
 
+/* The name that it was started by, which the kernel may have cut short. */
+static const char *name_of(const struct process *process) {
+    const char *file = path_basename(process->executable);
+    return g_str_has_prefix(file, process->first_name) || strcmp(process->first_name, "exe") == 0
+               ? file
+               : process->first_name;
+}
+
 static void count_threads_and_processes(struct report *report, struct cpu_times *times) {
     struct totals *totals = &report->totals;
     totals->threads = report->profile->threads->len;
@@ -40,7 +48,8 @@ static void count_threads_and_processes(struct report *report, struct cpu_times 
         totals->cpu_time += *time;
         if (*time > most_time && *process->executable) {
             most_time = *time;
-            report->program = path_basename(process->executable);
+            report->executable = process->executable;
+            report->program = name_of(process);
         }
         totals->collector_time += (double)process->status.collector_time;
         totals->lost_samples += process->status.lost_samples;

@@ -1,7 +1,6 @@
 #include "analyzer/analysis/conclusion.h"
 
 #include "analyzer/model/each.h"
-#include "common/system/files.h"
 
 /* With fewer, a line that takes a twentieth of the time could easily go unsampled. */
 #define LEAST_SAMPLES 100
@@ -148,7 +147,7 @@ static void warn_of_binaries(struct report *report) {
     const GPtrArray *modules = report->profile->modules;
     /* The program itself is looked at even if nothing in it had to be named. */
     for (guint i = 1; i < modules->len; i++) {
-        if (strcmp(path_basename(((struct module *)modules->pdata[i])->path), report->program) == 0)
+        if (g_strcmp0(((struct module *)modules->pdata[i])->path, report->executable) == 0)
             namer_binary(report->namer, location_make(i, 0));
     }
     EACH_POINTER (struct binary, binary, namer_binaries(report->namer)) {

@@ -56,7 +56,8 @@ struct totals {
 struct report {
     const struct profile *profile;
     struct namer *namer;
-    const char *program; /* the one with most CPU time, and not a wrapper that started it */
+    const char *program;    /* the one with most CPU time, and not a wrapper that started it */
+    const char *executable; /* its path, or NULL */
     double least_share;
     struct totals totals;
     GPtrArray *findings; /* costliest first */

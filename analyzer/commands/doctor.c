@@ -1,15 +1,13 @@
 #include "analyzer/commands/command.h"
 #include "analyzer/views/page.h"
 #include "common/perf/calibration.h"
-#include "common/perf/refusal.h"
-#include "common/perf/ring.h"
+#include "common/perf/trial.h"
 #include "common/recording/home.h"
 #include "common/system/files.h"
 
-#include <errno.h>
 #include <sched.h>
 #include <sys/resource.h>
-#include <sys/syscall.h>
+
 #include <unistd.h>
 
 #define EXIT_CANNOT_RECORD 1
@@ -73,10 +71,6 @@ static void check_sampling(struct doctor *doctor) {
             (double)cost / MICROSECOND);
     }
     check_locked_memory(doctor, &permissions);
-    if (syscall(SYS_close_range, ~0U, ~0U, 0) != 0)
-        say(doctor, BROKEN, "kernel",
-            "close_range failed: %s; it takes Linux 5.9, and a seccomp filter must allow it",
-            g_strerror(errno));
 }
 
 static void check_machine(struct doctor *doctor) {

@@ -1,5 +1,5 @@
 #include "analyzer/commands/command.h"
-#include "common/perf/refusal.h"
+#include "common/perf/trial.h"
 #include "common/recording/family.h"
 #include "common/recording/home.h"
 #include "common/system/files.h"

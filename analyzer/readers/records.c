@@ -10,6 +10,8 @@
 struct scope {
     struct process *process;
     GHashTable *threads, *modules, *biases, *stacks, *objects, *creators;
+    uint64_t thread_records;
+    bool lacks_objects;
 };
 
 struct builder {
@@ -52,7 +54,24 @@ static void link_creators(gpointer key, gpointer value, gpointer unused) {
     }
 }
 
+/* Notices whole frames and files that are gone, which no checksum can. */
+static void check_completeness(gpointer key, gpointer value, gpointer damage) {
+    (void)key;
+    const struct scope *scope = value;
+    const struct process *process = scope->process;
+    if (process->status.state != PROCESS_RECORDING &&
+        scope->thread_records < process->status.written)
+        g_ptr_array_add(damage, g_strdup_printf("%lu samples of process %lu are missing",
+                                                process->status.written - scope->thread_records,
+                                                process->pid));
+    if (scope->lacks_objects)
+        g_ptr_array_add(damage, g_strdup_printf("part of the address map of process %lu is missing",
+                                                process->pid));
+}
+
 void builder_finish(struct builder *builder) {
+    if (!builder->profile->damage->len)
+        g_hash_table_foreach(builder->scopes, check_completeness, builder->profile->damage);
     g_hash_table_foreach(builder->scopes, link_creators, NULL);
     if (!builder->full)
         profile_sort(builder->profile);
@@ -107,7 +126,9 @@ static void enter_process(struct builder *builder, const struct process_record *
                                      g_hash_table_new(NULL, NULL),
                                      g_hash_table_new(NULL, NULL),
                                      g_hash_table_new(NULL, NULL),
-                                     g_hash_table_new(NULL, NULL)};
+                                     g_hash_table_new(NULL, NULL),
+                                     0,
+                                     false};
     g_hash_table_insert(builder->scopes, identity, builder->scope);
 }
 
@@ -239,6 +260,7 @@ static void add_sample(struct builder *builder, uint64_t thread_id,
         event.address = record->address;
         event.size = (uint16_t)CLAMP(record->size, 1, UINT16_MAX);
         event.object = g_hash_table_lookup(scope->objects, KEY(record->object));
+        scope->lacks_objects |= record->object && !event.object;
         event.callers = g_hash_table_lookup(scope->stacks, KEY(record->callers));
         event.word = (int16_t)(record->word - record->address);
     }
@@ -267,6 +289,7 @@ static void add_to_process(struct builder *builder, uint64_t thread, const struc
     else if (!builder->scope)
         enter_process(builder, &(struct process_record){0});
     struct process *process = builder->scope->process;
+    builder->scope->thread_records += thread != 0;
     switch (record->type) {
     case RECORD_STATUS:
         if (record->status.time >= process->status.time) {

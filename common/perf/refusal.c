@@ -1,6 +1,5 @@
 #include "common/perf/refusal.h"
 
-#include "common/perf/ring.h"
 #include "common/system/files.h"
 #include "common/system/text.h"
 
@@ -8,15 +7,16 @@
 #include <inttypes.h>
 #include <linux/capability.h>
 #include <linux/seccomp.h>
-#include <signal.h>
+
 #include <stdio.h>
+#include <string.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
-#include <sys/wait.h>
+
 #include <unistd.h>
 
-static bool is_filtered(void) {
+bool process_is_filtered(void) {
     int mode = prctl(PR_GET_SECCOMP);
     return mode == SECCOMP_MODE_FILTER || (mode < 0 && errno != EINVAL);
 }
@@ -34,32 +34,23 @@ void permissions_read(struct permissions *permissions) {
     *permissions = (struct permissions){
         .paranoid = file_read_number("/proc/sys/kernel/perf_event_paranoid", PARANOID_UNKNOWN),
         .locks_freely = locks_freely(),
-        .filtered = is_filtered(),
+        .filtered = process_is_filtered(),
         .locked_memory_limit = locked.rlim_cur};
 }
 
-bool sampling_is_fatal(void) {
-    if (!is_filtered())
-        return false;
-    /* A child without an exit signal is invisible to SIGCHLD handlers and to plain wait(). */
-    long child = syscall(SYS_clone, 0, 0, 0, 0, 0);
-    if (child == 0) {
-        prctl(PR_SET_DUMPABLE, 0);
-        clock_event_open(0, SECOND);
-        syscall(SYS_exit_group, 0);
-    }
-    int status = 0;
-    return child > 0 && waitpid((pid_t)child, &status, __WALL) == child && WIFSIGNALED(status);
+void refusal_explain_filter(const char *call, char explanation[EXPLANATION_SIZE]) {
+    snprintf(explanation, EXPLANATION_SIZE,
+             "a seccomp filter forbids %s; %s, or give a systemd service SystemCallFilter=%s", call,
+             strcmp(call, "perf_event_open") == 0 ? "start a container with --cap-add PERFMON"
+                                                  : "allow it in the container's profile",
+             call);
 }
 
 static void explain_event(int error, const struct permissions *permissions, char *text) {
     bool denied = error == EACCES || error == EPERM;
     /* The kernel's own check gives EACCES. Docker's filter gives EPERM, and Podman's ENOSYS. */
-    if (error == ERROR_FATAL_FILTER ||
-        (permissions->filtered && (error == EPERM || error == ENOSYS)))
-        snprintf(text, EXPLANATION_SIZE,
-                 "a seccomp filter forbids perf events; start a container with --cap-add PERFMON, "
-                 "or give a systemd service SystemCallFilter=perf_event_open");
+    if (permissions->filtered && (error == EPERM || error == ENOSYS))
+        refusal_explain_filter("perf_event_open", text);
     else if (denied && permissions->paranoid > 2)
         snprintf(text, EXPLANATION_SIZE,
                  "kernel.perf_event_paranoid is %ld, which forbids perf events to ordinary users; "
@@ -88,6 +79,8 @@ void refusal_explain_for(const struct permissions *permissions, enum refused_ste
                  "the locked-memory limit of %" PRIu64 " KiB leaves no room for a sample buffer; "
                  "raise it with ulimit -l 8192, or in Docker --ulimit memlock=8388608",
                  permissions->locked_memory_limit / KIB);
+    else if (step == REFUSED_CONTROL)
+        refusal_explain_filter("ioctl", explanation);
     else if (step == REFUSED_RING)
         snprintf(explanation, EXPLANATION_SIZE, "cannot map a sample buffer: %s",
                  error_text(error));
@@ -105,19 +98,4 @@ void refusal_explain(enum refused_step step, int error, char explanation[EXPLANA
     struct permissions permissions;
     permissions_read(&permissions);
     refusal_explain_for(&permissions, step, error, explanation);
-}
-
-bool sampling_works(char explanation[EXPLANATION_SIZE]) {
-    int event = sampling_is_fatal() ? -ERROR_FATAL_FILTER : clock_event_open(0, SECOND);
-    if (event < 0) {
-        refusal_explain(REFUSED_EVENT, -event, explanation);
-        return false;
-    }
-    struct ring ring = {0};
-    int error = ring_map(&ring, event);
-    ring_unmap(&ring);
-    close(event);
-    if (error)
-        refusal_explain(REFUSED_RING, -error, explanation);
-    return !error;
 }

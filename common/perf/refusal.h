@@ -15,22 +15,14 @@ struct permissions {
 
 #define PARANOID_UNKNOWN (-100)
 
-enum refused_step { REFUSED_EVENT, REFUSED_RING, REFUSED_WATCHPOINT };
+enum refused_step { REFUSED_EVENT, REFUSED_RING, REFUSED_CONTROL, REFUSED_WATCHPOINT };
 
 void permissions_read(struct permissions *permissions);
+bool process_is_filtered(void);
 
-/* Whether a seccomp filter would kill this process for opening an event, as systemd's
- * SystemCallFilter= does. A child tries it. The process must have a single thread. */
-bool sampling_is_fatal(void);
-
-/* Stands for the errno of an event that sampling_is_fatal() ruled out. */
-#define ERROR_FATAL_FILTER 10000
+void refusal_explain_filter(const char *call, char explanation[EXPLANATION_SIZE]);
 
 void refusal_explain_for(const struct permissions *permissions, enum refused_step step, int error,
                          char explanation[EXPLANATION_SIZE]);
 /* As above, for the calling process. */
 void refusal_explain(enum refused_step step, int error, char explanation[EXPLANATION_SIZE]);
-
-/* Tries a clock event and its ring, and explains a failure. The process must have a single thread.
- */
-bool sampling_works(char explanation[EXPLANATION_SIZE]);

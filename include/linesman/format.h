@@ -111,6 +111,7 @@ struct status_record {
     uint64_t collector_time; /* CPU time of the agent's own thread */
     uint64_t lost_samples;
     uint64_t trap_time; /* what one watchpoint hit costs on this machine, or 0 */
+    uint64_t written;   /* records in the threads' streams */
 };
 
 /* Written again whenever something changes; the latest one counts. */

@@ -45,3 +45,20 @@ lint:
 	    $(LANGUAGE) -Wno-macro-redefined $(ANALYZER_INCLUDES) $(AGENT_DEFINES) -fno-caret-diagnostics
 	shellcheck $(SCRIPTS)
 	flake8 --max-line-length 100 tests
+
+FUZZERS := $(patsubst tests/fuzz/%.c,$(BUILD)/fuzz/%,$(wildcard tests/fuzz/*.c))
+FUZZ_FLAGS := $(SANITIZE) -fsanitize=fuzzer-no-link -Wno-sign-conversion
+$(eval $(call compile_rule,fuzzed,clang,$(FUZZ_FLAGS) $$(ANALYZER_INCLUDES)))
+
+$(BUILD)/fuzz/%: $(call objects,fuzzed,tests/fuzz/%.c $(ANALYZER_SOURCES) $(COMMON_SOURCES))
+	@mkdir -p $(@D)
+	$(Q)clang $(SANITIZE) -fsanitize=fuzzer -o $@ $^ $(ANALYZER_LIBS)
+
+# Each corpus starts from real input, and grows from run to run. `make -j2 fuzz` runs both at once.
+.PHONY: fuzz $(FUZZERS:%=%.run)
+fuzz: $(FUZZERS:%=%.run)
+
+$(FUZZERS:%=%.run): %.run: %
+	@mkdir -p $<.corpus
+	@scripts/seed-fuzzer $(notdir $<) $<.corpus
+	$< -max_total_time=$(FUZZ_SECONDS) -timeout=10 -max_len=32768 -artifact_prefix=$<. $<.corpus

@@ -37,9 +37,10 @@ def under_agent(output, **settings):
 def run(command, env=None, **options):
     """Returns the finished process, with `cpus` set to how many it kept busy."""
     options = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE,
-               "encoding": "utf-8", "errors": "surrogateescape", **options}
+               "encoding": "utf-8", "errors": "surrogateescape", "timeout": HANG_SECONDS,
+               **options}
     before, start = resource.getrusage(resource.RUSAGE_CHILDREN), time.monotonic()
-    done = subprocess.run([str(word) for word in command], timeout=HANG_SECONDS,
+    done = subprocess.run([str(word) for word in command],
                           env=environment() if env is None else env, **options)
     after = resource.getrusage(resource.RUSAGE_CHILDREN)
     used = after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
@@ -110,13 +111,13 @@ def build(source, folder, *flags, compiler=None):
     return program
 
 
-def record(command, output, env=None, **options):
+def record(command, output, env=None, status=0, **options):
     """Records a program that keeps two threads busy, again if they turn out to share a CPU."""
     if len(os.sched_getaffinity(0)) < 2:
         pytest.skip("sharing takes two CPUs")
     for _ in range(4):
         done = run(command, env or under_agent(output), **options)
-        assert done.returncode == 0, done.stderr
+        assert status is None or done.returncode == status, done.stderr
         if done.cpus >= BOTH_CPUS:
             break
     return done

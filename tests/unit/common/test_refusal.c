@@ -18,7 +18,7 @@ TEST(each_cause_has_its_own_remedy) {
         {{.paranoid = 4, .filtered = true}, REFUSED_EVENT, EACCES, "paranoid is 4", "paranoid=2"},
         {{.paranoid = 2, .filtered = true}, REFUSED_EVENT, EPERM, "seccomp", "--cap-add PERFMON"},
         {{.paranoid = 2, .filtered = true}, REFUSED_EVENT, ENOSYS, "seccomp", "--cap-add PERFMON"},
-        {{.paranoid = 2}, REFUSED_EVENT, ERROR_FATAL_FILTER, "seccomp", "SystemCallFilter="},
+        {{.paranoid = 2}, REFUSED_CONTROL, EPERM, "seccomp", "SystemCallFilter=ioctl"},
         {{.paranoid = 2}, REFUSED_EVENT, EACCES, "SELinux", "policy"},
         {{.paranoid = PARANOID_UNKNOWN},
          REFUSED_EVENT,

@@ -1,0 +1,125 @@
+"""The agent must not change what its host does."""
+import os
+import re
+import resource
+
+import pytest
+
+from support import (AGENT, LINESMAN, NOBODY, TESTS, build, environment, find_library, findings,
+                     names, need_root, record, report, run, text_report, under_agent, variables)
+
+pytestmark = pytest.mark.usefixtures("sampling")
+HOSTS = sorted(path.name for path in (TESTS / "hosts").glob("*.c*") if path.name[0] != ".")
+ALLOCATORS = ["libjemalloc.so.2", "libtcmalloc_minimal.so.4", "libmimalloc.so.2"]
+
+
+def compare(command, output, plain=None, loaded=None, **options):
+    expected = run(command, plain, **options)
+    actual = run(command, loaded or under_agent(output), **options)
+    assert "FAILED" not in expected.stdout
+    assert (actual.returncode, actual.stdout) == (expected.returncode, expected.stdout)
+    return actual
+
+
+@pytest.mark.parametrize("host", HOSTS)
+def test_host(host, tmp_path):
+    compare([build(f"hosts/{host}", tmp_path)], tmp_path / "out", cwd=tmp_path)
+    if not host.startswith("tiny_"):  # these leave the agent no room to record
+        assert report(tmp_path / "out")["summary"]["samples"] > 0
+
+
+@pytest.mark.parametrize("allocator", ALLOCATORS)
+@pytest.mark.parametrize("host", ["fork_while_malloc.c",
+                                  "dlopen_exceptions.cpp", "late_allocation.c"])
+def test_host_above_another_allocator(allocator, host, tmp_path):
+    library = find_library(allocator)
+    loaded = {**under_agent(tmp_path / "out"), "LD_PRELOAD": f"{AGENT} {library}"}
+    expected = run([build(f"hosts/{host}", tmp_path)], environment(LD_PRELOAD=library))
+    actual = run(expected.args, loaded)
+    assert (actual.returncode, actual.stdout) == (0, expected.stdout)
+
+
+@pytest.mark.parametrize("allocator", [None, *ALLOCATORS])
+@pytest.mark.parametrize("linked", [False, True])
+def test_objects_from_new_are_attributed(allocator, linked, tmp_path):
+    library = find_library(allocator) if allocator else ""
+    flags = ["-Wl,--no-as-needed", library] if linked and library else ["-O0"] * linked
+    program = build("programs/new_neighbours.cpp", tmp_path, *flags)
+    record([LINESMAN, "record", "-o", tmp_path / "out", program], None,
+           environment(LD_PRELOAD="" if linked else library))
+    assert {"new_upload_meter", "new_retry_meter"} <= names(findings(report(tmp_path / "out"))[0])
+
+
+def test_an_allocator_that_comes_first_is_pointed_out(tmp_path):
+    loaded = {**under_agent(tmp_path / "out"),
+              "LD_PRELOAD": f"{find_library(ALLOCATORS[0])} {AGENT}"}
+    compare([build("hosts/fork_while_malloc.c", tmp_path)], None, loaded=loaded)
+    assert "list libagent.so first" in text_report(tmp_path / "out")
+
+
+def test_the_agent_brings_nothing_into_the_hosts_namespace():
+    headers = run(["readelf", "-dlW", AGENT]).stdout
+    needed = re.findall(r"\(NEEDED\).*\[([\w-]+)", headers)
+    assert set(needed) <= {"libZydis", "libc", "ld-linux-x86-64"} and " TLS " not in headers
+    hooked = set(re.findall(r"X\((\w+)\)", (TESTS / "../agent/hooks/next.h").read_text()))
+    exported = re.findall(r" [A-Z] (\w+)$", run(["nm", "-D", "--defined-only", AGENT]).stdout, re.M)
+    assert {name for name in exported if not re.match("_Z[nd]", name)} == hooked | {"_Exit"}
+
+
+def test_the_environment_is_untouched(tmp_path):
+    variables = under_agent(tmp_path)
+    assert run(["env", "-0"], variables).stdout == "".join(
+        f"{name}={value}\0" for name, value in variables.items())
+
+
+def test_a_broken_stderr_raises_no_signal(tmp_path):
+    reader, writer = os.pipe()
+    os.close(reader)
+    assert run(["true"], under_agent(tmp_path), stderr=writer).returncode == 0
+
+
+def test_threads_that_glibc_starts_are_sampled(tmp_path):
+    record([build("programs/crowd.c", tmp_path)], tmp_path / "out")
+    assert variables(findings(report(tmp_path / "out"))[0]) == {"latecomers[0]", "latecomers[1]"}
+
+
+@pytest.mark.parametrize("limit, value", [(resource.RLIMIT_MEMLOCK, 0),
+                                          (resource.RLIMIT_NOFILE, 24)])
+def test_busy_threads_get_what_little_there_is(public, limit, value):
+    need_root()
+    loaded = {**under_agent(public / "out"), "LD_PRELOAD": str(public / "libagent.so")}
+    record([build("programs/crowd.c", public), "1000"], None, loaded, user=NOBODY,
+           preexec_fn=lambda: resource.setrlimit(limit, (value, value)))
+    result = report(public / "out")
+    assert variables(findings(result)[0]) == {"latecomers[0]", "latecomers[1]"}
+    assert result["summary"]["threads"] == 1003 and result["summary"]["unsampled_threads"] > 950
+
+
+def test_taken_debug_registers_are_explained(tmp_path):
+    run([build("hosts/own_watchpoints.c", tmp_path)], under_agent(tmp_path / "out"))
+    assert "debug registers are taken" in text_report(tmp_path / "out")
+
+
+@pytest.mark.parametrize("action", ["1", "38", "kill"])
+def test_forbidden_perf_events_are_explained_once(tmp_path, action):
+    confine = [build("programs/confine.c", tmp_path), action, "perf_event_open"]
+    preload = ["env", f"LD_PRELOAD={AGENT}", f"LINESMAN_OUTPUT={tmp_path}/out"]
+    done = run([*confine, *preload, "sh", "-c", "/bin/echo one; /bin/echo two; exit 3"])
+    assert (done.returncode, done.stdout) == (3, "one\ntwo\n")
+    assert re.fullmatch(r"linesman: not recording: a seccomp filter .*PERFMON.*\n", done.stderr)
+    assert re.match("Cannot tell: perf events were refused.*PERFMON", text_report(tmp_path / "out"))
+    doctor = run([*confine, LINESMAN, "doctor"])
+    assert doctor.returncode == 1 and "seccomp" in doctor.stdout
+
+
+@pytest.mark.parametrize("action", ["1", "kill"])
+@pytest.mark.parametrize("call", ["perf_event_open", "process_vm_readv", "close_range", "ioctl"])
+@pytest.mark.parametrize("inherited", [False, True])
+def test_no_filter_costs_the_program(tmp_path, action, call, inherited):
+    command = [build("programs/confine.c", tmp_path), action, call]
+    if inherited:
+        command += [build("hosts/heap_after_threads.c", tmp_path)]
+    compare(command, tmp_path / "out")
+    summary = report(tmp_path / "out")["summary"]
+    assert inherited or summary["samples"] > 0
+    assert "seccomp" in f"{summary['explanation']} {summary['warnings']}"

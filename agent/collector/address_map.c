@@ -112,7 +112,8 @@ static uint64_t block_object(struct address_map *map, struct block block) {
             write_object(map, (struct object_record){.kind = is_stack ? OBJECT_STACK : OBJECT_HEAP,
                                                      .start = block.start,
                                                      .size = block.size,
-                                                     .owner = owner});
+                                                     .owner = owner,
+                                                     .aligned = block.aligned});
     }
     return known->object;
 }
@@ -126,7 +127,22 @@ static uint16_t epoch_at(const struct address_map *map, uint64_t time) {
     return epoch;
 }
 
-uint64_t address_map_object(struct address_map *map, uint64_t address, uint64_t time) {
+static uint64_t frame_object(struct address_map *map, const struct host_thread *owner,
+                             uint64_t address) {
+    struct stack_frame *found = stack_frames_find(&map->frames, owner, address, map->epoch);
+    if (found && !found->object)
+        found->object = write_object(
+            map, (struct object_record){.kind = OBJECT_STACK,
+                                        .start = found->frame.stack,
+                                        .size = found->end - found->frame.stack,
+                                        .owner = owner->id,
+                                        .location = address_map_location(map, found->frame.pc),
+                                        .frame_pointer = found->frame.frame});
+    return found ? found->object : 0;
+}
+
+uint64_t address_map_object(struct address_map *map, uint64_t address, uint64_t time,
+                            const struct host_thread *visitor) {
     struct shared_mapping *mapping = shared_mappings_find(&map->shared, address, time);
     if (mapping)
         return shared_object(map, mapping);
@@ -134,5 +150,10 @@ uint64_t address_map_object(struct address_map *map, uint64_t address, uint64_t 
     if (module)
         return module_object(map, module);
     struct block block;
-    return blocks_find(address, epoch_at(map, time), &block) ? block_object(map, block) : 0;
+    if (!blocks_find(address, epoch_at(map, time), &block))
+        return 0;
+    const struct host_thread *owner =
+        block.owner & OWNER_IS_THREAD ? host_thread_at(block.owner & ~OWNER_IS_THREAD) : NULL;
+    uint64_t frame = owner && owner != visitor ? frame_object(map, owner, address) : 0;
+    return frame ? frame : block_object(map, block);
 }

@@ -3,6 +3,7 @@
 
 #include "agent/collector/output.h"
 #include "agent/collector/shared_mappings.h"
+#include "agent/collector/stack_frames.h"
 #include "agent/maps/blocks.h"
 
 #define RECENT_EPOCHS 16
@@ -13,6 +14,7 @@ struct address_map {
     uint16_t epoch;
     uint64_t epoch_starts[RECENT_EPOCHS];
     struct shared_mappings shared;
+    struct stack_frames frames;
     struct {
         bool written;
         uint64_t object;
@@ -34,5 +36,7 @@ uint64_t address_map_location(struct address_map *map, uint64_t pc);
 uint32_t address_map_stack(struct address_map *map, uint32_t id);
 /* The id of the shared mapping that holds an address now, or 0. */
 uint64_t address_map_shared_object(struct address_map *map, uint64_t address);
-/* The id of the object that held an address at that time, or 0 if that is not certain. */
-uint64_t address_map_object(struct address_map *map, uint64_t address, uint64_t time);
+/* The id of the object that held an address at that time, or 0 if that is not certain. On a stack
+ * other than `visitor`'s own, it is the frame if possible. */
+uint64_t address_map_object(struct address_map *map, uint64_t address, uint64_t time,
+                            const struct host_thread *visitor);

@@ -38,9 +38,10 @@ static bool find_access(struct functions *functions, const struct raw_sample *ra
 }
 
 static uint32_t find_callers(const struct raw_sample *raw) {
-    uint64_t stack = raw->registers.value[ARCH_STACK_REGISTER], slot;
-    struct frame frame = {raw->pc, stack, raw->registers.value[ARCH_FRAME_REGISTER]};
-    struct stack_window window = {stack, stack + raw->stack_size, (const char *)raw->stack};
+    struct frame frame = sampled_frame(raw);
+    uint64_t slot;
+    struct stack_window window = {frame.stack, frame.stack + raw->stack_size,
+                                  (const char *)raw->stack};
     struct walk walk;
     if (!frame_step(&frame, call_stacks_rule(raw->pc, ASKER_COLLECTOR), &window, &slot))
         return 0;
@@ -77,11 +78,12 @@ static void note_target(struct rounds *rounds, unsigned slot, const struct raw_s
     }
 }
 
-static bool describe_access(struct address_map *map, const struct raw_sample *raw,
-                            const struct access *access, struct sample_record *sample) {
+static bool describe_access(struct address_map *map, const struct host_thread *thread,
+                            const struct raw_sample *raw, const struct access *access,
+                            struct sample_record *sample) {
     uint64_t inside =
         origin_of(raw) == ORIGIN_WATCH ? MAX(access->address, raw->breakpoint) : access->address;
-    uint64_t object = inside ? address_map_object(map, inside, raw->time) : 0;
+    uint64_t object = inside ? address_map_object(map, inside, raw->time, thread) : 0;
     if (inside && !object && origin_of(raw) == ORIGIN_CLOCK && !is_mapped(inside))
         return false;
     sample->flags = access->flags;
@@ -98,7 +100,7 @@ unsigned samples_drain(struct ring *ring, struct member *member, struct function
                        struct rounds *rounds) {
     struct roster *roster = rounds->roster;
     struct totals *totals = &roster->subject->totals;
-    unsigned count = 0;
+    unsigned count = 0, slot = (unsigned)(member - roster->members);
     /* The bound keeps a thread that samples faster than this from holding the collector here. */
     for (struct raw_sample raw;
          count < 2 * RING_SAMPLES && ring_take(ring, &raw, &totals->lost_samples); count++) {
@@ -115,10 +117,12 @@ unsigned samples_drain(struct ring *ring, struct member *member, struct function
             rounds_charge_hit(rounds);
         }
         member->last_active = MAX(member->last_active, raw.time);
+        stack_frames_note_sample(&roster->map->frames, host_thread_at(slot), &raw,
+                                 roster->map->epoch);
         struct access access;
         if (find_access(functions, &raw, &access) &&
-            describe_access(roster->map, &raw, &access, &record.sample))
-            note_target(rounds, (unsigned)(member - roster->members), &raw, &access);
+            describe_access(roster->map, host_thread_at(slot), &raw, &access, &record.sample))
+            note_target(rounds, slot, &raw, &access);
         roster_add_record(roster, member, &record);
     }
     return count;

@@ -65,24 +65,24 @@ HOOK void *reallocarray(void *block, size_t count, size_t size) {
 }
 
 HOOK void *memalign(size_t alignment, size_t size) {
-    return track(next()->memalign(alignment, size), size);
+    return track_aligned(next()->memalign(alignment, size), size, alignment);
 }
 
 HOOK void *aligned_alloc(size_t alignment, size_t size) {
-    return track(next()->aligned_alloc(alignment, size), size);
+    return track_aligned(next()->aligned_alloc(alignment, size), size, alignment);
 }
 
 HOOK int posix_memalign(void **block, size_t alignment, size_t size) {
     int error = next()->posix_memalign(block, alignment, size);
     if (error == 0)
-        track(*block, size);
+        track_aligned(*block, size, alignment);
     return error;
 }
 
 HOOK void *valloc(size_t size) {
-    return track(next()->valloc(size), size);
+    return track_aligned(next()->valloc(size), size, LINE_SIZE);
 }
 
 HOOK void *pvalloc(size_t size) {
-    return track(next()->pvalloc(size), size);
+    return track_aligned(next()->pvalloc(size), size, LINE_SIZE);
 }

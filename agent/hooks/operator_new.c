@@ -7,6 +7,7 @@
 #include "agent/hooks/tracking.h"
 
 #include <link.h>
+#include <string.h>
 
 /* Every further argument, whether a size, an alignment or std::nothrow, is passed in a register, so
  * one signature forwards them all. */
@@ -29,7 +30,8 @@ static bool bypasses_malloc;
     void *hook##name(size_t size, uintptr_t second, uintptr_t third) {                             \
         if (!bypasses_malloc)                                                                      \
             return next##name(size, second, third);                                                \
-        return track(next##name(size, second, third), size);                                       \
+        return track_aligned(next##name(size, second, third), size,                                \
+                             strstr(#name, "align_val") ? second : 0);                             \
     }
 NEW_OPERATORS(DEFINE_NEW)
 

@@ -10,10 +10,16 @@ static inline bool tracking_heap(void) {
 }
 
 /* Inlined, so that the caller that it finds is the hook's. */
-__attribute__((always_inline)) static inline void *track(void *block, size_t size) {
+__attribute__((always_inline)) static inline void *track_aligned(void *block, size_t size,
+                                                                 size_t alignment) {
     if (LIKELY(block && tracking_heap()))
-        blocks_add((uint64_t)block, size, allocation_site(&CALLER_FRAME()));
+        blocks_add((uint64_t)block, size,
+                   allocation_site(&CALLER_FRAME()) | (alignment >= LINE_SIZE ? OWNER_ALIGNS : 0));
     return block;
+}
+
+__attribute__((always_inline)) static inline void *track(void *block, size_t size) {
+    return track_aligned(block, size, 0);
 }
 
 static inline struct block_entry *untrack(void *block) {

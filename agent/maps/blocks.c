@@ -21,8 +21,8 @@ enum level {
 };
 
 struct life {
-    uint64_t owner : STACK_ID_BITS + 1, live : 1;
-    uint64_t small_size : 9;
+    uint64_t owner : STACK_ID_BITS + 2, live : 1;
+    uint64_t small_size : 8;
     uint64_t since : 16, until : 16;
 };
 
@@ -177,8 +177,8 @@ static bool read_block(unsigned level, uint64_t granule, uint16_t epoch, struct 
     struct life life = life_of(entry);
     if (!life.live && (!life.owner || age_of(life.until) > age_of(epoch)))
         return false;
-    *block =
-        (struct block){granule << granule_bits(level), life.small_size, life.owner, life.since};
+    *block = (struct block){granule << granule_bits(level), life.small_size,
+                            life.owner & ~OWNER_ALIGNS, life.since, life.owner & OWNER_ALIGNS};
     if (level == LEVEL_ODD)
         block->start += WORD_SIZE;
     if (level <= LEVEL_SMALL)

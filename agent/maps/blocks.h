@@ -10,10 +10,14 @@
 /* An owner is the id of the allocating stack, or this bit and the slot of a stack's thread. */
 #define OWNER_IS_THREAD (1U << STACK_ID_BITS)
 
+/* Joins an owner: the block was allocated with the alignment of a line or more. */
+#define OWNER_ALIGNS (OWNER_IS_THREAD << 1)
+
 struct block {
     uint64_t start, size;
     uint32_t owner;
     uint16_t since;
+    bool aligned;
 };
 
 struct block_entry;

@@ -66,8 +66,10 @@ static struct reported_access *access_new(struct namer *namer, const struct touc
 
     access->flags = touch->flags & ACCESS_IMPRECISE;
     access->data =
-        name_data(namer, access->object, touch_address(touch),
-                  (unsigned)__builtin_popcountll(touch->bytes), touch->event->instruction);
+        name_data(namer, &(struct data_access){access->object, touch_address(touch),
+                                               (unsigned)__builtin_popcountll(touch->bytes),
+                                               touch->event->instruction, touch->event->callers,
+                                               touch_address(touch) - touch->source->address});
     access->frames = frames_to_user(namer, touch->event);
     access->allocation = allocation_frames(namer, access->object);
     access->threads = NEW_ARRAY(struct named_thread);

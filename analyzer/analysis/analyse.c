@@ -85,7 +85,7 @@ static GArray *measure_lines(struct report *report, const struct lines *lines,
 struct report *analyse(const struct profile *profile, double least_share) {
     struct report *report = g_new0(struct report, 1);
     report->profile = profile;
-    report->namer = namer_new(profile);
+    report->namer = namer_new(profile, false);
     report->least_share = least_share;
     report->warnings = g_ptr_array_new_with_free_func(g_free);
 

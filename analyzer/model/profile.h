@@ -39,7 +39,11 @@ struct thread {
 struct object {
     enum object_kind kind;
     uint64_t start, size;
-    uint64_t location;              /* OBJECT_MODULE: where `start` is in the module's file */
+    /* OBJECT_MODULE: where `start` is in the module's file. OBJECT_STACK: where its function is, if
+     * it is one frame. */
+    uint64_t location;
+    uint64_t frame_pointer;         /* OBJECT_STACK */
+    bool aligned;                   /* OBJECT_HEAP */
     const struct stack *allocation; /* OBJECT_HEAP; may be NULL */
     const struct thread *thread;    /* OBJECT_STACK; may be NULL */
     uint32_t space;                 /* OBJECT_SHARED: names the file or segment */

@@ -68,6 +68,7 @@ void binary_close(struct binary *binary) {
     if (!binary)
         return;
     g_clear_pointer(&binary->debug, debug_index_free);
+    g_clear_pointer(&binary->routines, g_hash_table_unref);
     dwfl_end(binary->session);
     g_free(binary);
 }

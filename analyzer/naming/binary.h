@@ -18,6 +18,7 @@ struct binary {
     enum binary_state state;
     Dwfl *session;
     Dwfl_Module *file;         /* NULL if missing or changed */
+    GHashTable *routines;      /* see routine.h */
     struct debug_index *debug; /* NULL without debug information */
 };
 

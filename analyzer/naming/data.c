@@ -1,52 +1,158 @@
 #include "analyzer/naming/data.h"
 
 #include "analyzer/naming/debug_index.h"
-#include "analyzer/naming/fields.h"
+#include "analyzer/naming/inference.h"
+#include "analyzer/naming/spelling.h"
 #include "common/system/files.h"
 
-#define KEEP(namer, ...) namer_keep(namer, g_strdup_printf(__VA_ARGS__))
+static bool name_by_pointer(struct namer *namer, struct data_name *name, struct pointer pointer,
+                            uint64_t size, bool indices) {
+    struct path path;
+    const char *variable =
+        pointer_path(&pointer, size, &path) ? spell_pointer(namer, &pointer, &path, indices) : NULL;
+    if (variable) {
+        name->variable = variable;
+        name->root = pointer;
+        name->path = path;
+    }
+    return variable;
+}
 
-static struct data_name name_global(struct namer *namer, uint64_t location, uint64_t size,
-                                    uint64_t instruction) {
-    struct binary *binary = namer_binary(namer, location);
+static struct pointer pointer_of(struct namer *namer, const struct data_access *access) {
+    struct pointer pointer = infer_from_access(namer, access->instruction, access->callers);
+    pointer.offset += (int64_t)access->skipped;
+    return pointer;
+}
+
+static void name_by_instruction(struct namer *namer, const struct data_access *access,
+                                struct data_name *name) {
+    struct pointer pointer = pointer_of(namer, access);
+    name_by_pointer(namer, name, pointer, access->size, !pointer.indexed);
+}
+
+static void name_global(struct namer *namer, const struct data_access *access,
+                        struct data_name *name) {
+    const struct object *object = access->object;
+    struct binary *binary = namer_binary(namer, object->location);
+    name->storage = name->family = "static data";
     if (!binary)
-        return (struct data_name){NULL, "static data", "static data"};
-    uint64_t address = location_address(location), start = 0;
-    uint64_t hint = location_module(instruction) == location_module(location)
-                        ? location_address(instruction)
+        return;
+    uint64_t address = location_address(object->location + access->address - object->start),
+             start = 0;
+    uint64_t hint = location_module(access->instruction) == location_module(object->location)
+                        ? location_address(access->instruction)
                         : 0;
     const char *module = path_basename(binary->module->path);
-    struct data_name name = {.storage = KEEP(namer, "static data at %s+0x%lx", module, address)};
+    name->storage = NAMER_PRINT(namer, "static data at %s+0x%lx", module, address);
 
-    Dwarf_Die variable, type;
+    Dwarf_Die variable;
     struct symbol symbol;
-    g_autofree char *whole =
-        binary->debug && debug_index_variable(binary->debug, address, hint, &variable, &start)
-            ? entry_qualified_name(&variable)
-            : NULL;
-    if (whole && entry_type(&variable, &type)) {
-        GString *path = g_string_new(whole);
-        append_field_path(path, type, address - start, size);
-        name.variable = namer_keep(namer, g_string_free(path, FALSE));
+    if (binary->debug && debug_index_variable(binary->debug, address, hint, &variable, &start)) {
+        struct pointer whole = {.type = type_of(namer_types(namer), &variable),
+                                .offset = (int64_t)(address - start),
+                                .variable = namer_keep(namer, entry_qualified_name(&variable)),
+                                .place = place_of_entry(&variable)};
+        if (!name_by_pointer(namer, name, whole, access->size, true))
+            name->variable = whole.variable;
+        /* An array of bytes may be an arena that holds structs. */
+        struct pointer inner = pointer_of(namer, access);
+        if (name->root.type && name->path.end->size < access->size && !inner.variable &&
+            is_user_record(inner.type))
+            name_by_instruction(namer, access, name);
     } else if (binary_symbol_at(binary, address, &symbol)) {
         g_autofree char *plain = demangle(symbol.name);
         start = symbol.start;
-        name.variable = symbol.size <= size ? KEEP(namer, "%s", plain)
-                                            : KEEP(namer, "%s+%lu", plain, address - start);
+        name->variable = symbol.size <= access->size
+                             ? NAMER_PRINT(namer, "%s", plain)
+                             : NAMER_PRINT(namer, "%s+%lu", plain, address - start);
     }
-    name.family = KEEP(namer, "%s+%lx", module, start);
-    return name;
+    name->family = NAMER_PRINT(namer, "%s+%lx", module, start);
 }
 
-static struct data_name name_block(struct namer *namer, const struct object *object,
-                                   uint64_t address) {
-    g_autoptr(GArray) frames = namer_frames(namer, 0, object->allocation);
+/* Takes a block to be one object of the pointer's type or an array of them, if its size allows. */
+static bool name_within_block(struct namer *namer, const struct data_access *access,
+                              struct pointer start, struct data_name *name) {
+    const struct type *type = start.type;
+    uint64_t size = access->object->size + (uint64_t)start.offset;
+    start.offset += (int64_t)(access->address - access->object->start);
+    if (!type || !type->size || start.offset < 0)
+        return false;
+    /* Aligned allocations are rounded up to whole lines. */
+    bool single = type_is_open_ended(type) || size == type->size ||
+                  (type->fields && size == roundup(type->size, LINE_SIZE) && size % type->size);
+    if (!single && size % type->size)
+        return false;
+    start.variable = NULL;
+    start.indexed = false;
+    if (!single)
+        start.type = type_array_of(namer_types(namer), type, size / type->size);
+    return name_by_pointer(namer, name, start, access->size, true);
+}
+
+static bool names_bytes(const struct data_name *name) {
+    const struct type *end = name->path.end;
+    return !name->variable ||
+           (end->kind == TYPE_ARRAY ? end->element && end->element->size == 1
+                                    : end->size == 1 && name->path.length &&
+                                          !name->path.steps[name->path.length - 1].field);
+}
+
+static void name_block(struct namer *namer, const struct data_access *access,
+                       struct data_name *name) {
+    const struct object *block = access->object;
+    g_autoptr(GArray) frames = namer_frames(namer, 0, block->allocation);
     const struct source_frame *site = user_frame(frames);
-    return (struct data_name){.storage = KEEP(namer, "byte %ld of a heap block of %lu bytes",
-                                              (long)(address - object->start), object->size),
-                              .family = KEEP(namer, "heap %s+%lx",
-                                             site && site->module ? site->module : "",
-                                             site ? site->address : 0)};
+    uint64_t offset = access->address - block->start;
+    name->storage =
+        NAMER_PRINT(namer, "byte %ld of a heap block of %lu bytes", (long)offset, block->size);
+    name->family = NAMER_PRINT(namer, "heap %s+%lx", site && site->module ? site->module : "",
+                               site ? site->address : 0);
+
+    struct pointer allocated = infer_from_allocation(namer, block->allocation),
+                   used = pointer_of(namer, access);
+    bool named = name_within_block(namer, access, allocated, name);
+    if (named &&
+        (pointer_worth(&allocated) == WORTH_A_FIELD ? !names_bytes(name)
+                                                    : pointer_worth(&used) < WORTH_A_FIELD))
+        return;
+    /* Where the instruction and the address agree, the address also tells which element it is. */
+    struct pointer start = used;
+    start.offset = 0;
+    bool agree = used.type && used.type->size &&
+                 (used.indexed || (offset - (uint64_t)used.offset) % used.type->size == 0);
+    if (!agree || !name_within_block(namer, access, start, name))
+        name_by_instruction(namer, access, name);
+}
+
+static struct pointer pointer_into_stack(struct namer *namer, const struct object *frame,
+                                         uint64_t address) {
+    uint64_t pc = location_address(frame->location);
+    const struct routine *routine = routine_at(namer_binary(namer, frame->location), pc);
+    const struct {
+        uint8_t base;
+        uint64_t value;
+    } bases[] = {{FRAME_ADDRESS, frame->start + frame->size},
+                 {ARCH_STACK_REGISTER, frame->start},
+                 {ARCH_FRAME_REGISTER, frame->frame_pointer}};
+    struct pointer pointer = {0};
+    for (size_t i = 0; routine && i < COUNT_OF(bases) && !pointer.type; i++)
+        pointer = pointer_into_frame(namer, routine, pc, bases[i].base,
+                                     (int64_t)(address - bases[i].value));
+    return pointer;
+}
+
+static void name_on_stack(struct namer *namer, const struct data_access *access,
+                          struct data_name *name) {
+    const struct object *stack = access->object;
+    const char *owner = stack->thread
+                            ? NAMER_PRINT(namer, "the stack of %s (tid %lu)",
+                                          name_thread(namer, stack->thread), stack->thread->tid)
+                            : "a stack";
+    name->storage = owner;
+    name->family = "stack";
+    if (!name_by_pointer(namer, name, pointer_into_stack(namer, stack, access->address),
+                         access->size, true))
+        name_by_instruction(namer, access, name);
 }
 
 static const char *shared_memory_name(struct namer *namer, const char *path) {
@@ -54,36 +160,30 @@ static const char *shared_memory_name(struct namer *namer, const char *path) {
         return "a System V segment";
     if (!*path || g_str_has_prefix(path, "/dev/zero") || g_str_has_prefix(path, "[anon"))
         return "anonymous shared memory";
-    return KEEP(namer, "shared file %s", path);
+    return NAMER_PRINT(namer, "shared file %s", path);
 }
 
-struct data_name name_data(struct namer *namer, const struct object *object, uint64_t address,
-                           uint64_t size, uint64_t instruction) {
-    switch (object ? object->kind : 0) {
-    case OBJECT_MODULE:
-        return name_global(namer,
-                           location_make(location_module(object->location),
-                                         object->location + address - object->start),
-                           size, instruction);
-    case OBJECT_HEAP:
-        return name_block(namer, object, address);
-    case OBJECT_STACK:
-        return (struct data_name){NULL,
-                                  object->thread ? KEEP(namer, "the stack of %s (tid %lu)",
-                                                        name_thread(namer, object->thread),
-                                                        object->thread->tid)
-                                                 : "a stack",
-                                  "stack"};
-    case OBJECT_SHARED: {
-        const char *memory = shared_memory_name(namer, object->path);
-        return (struct data_name){
-            NULL,
-            KEEP(namer, "byte %lu of %s", address - object->start + object->file_offset, memory),
-            memory};
+struct data_name name_data(struct namer *namer, const struct data_access *access) {
+    const struct object *object = access->object;
+    struct data_name name = {.storage = "unknown memory", .family = "unknown"};
+    if (object && object->kind == OBJECT_MODULE) {
+        name_global(namer, access, &name);
+    } else if (object && object->kind == OBJECT_HEAP) {
+        name_block(namer, access, &name);
+    } else if (object && object->kind == OBJECT_STACK) {
+        name_on_stack(namer, access, &name);
+    } else {
+        name_by_instruction(namer, access, &name);
+        if (object)
+            name.family = shared_memory_name(namer, object->path);
+        if (object)
+            name.storage =
+                NAMER_PRINT(namer, "byte %lu of %s",
+                            access->address - object->start + object->file_offset, name.family);
+        else if (access->address)
+            name.storage = NAMER_PRINT(namer, "memory at 0x%lx", access->address);
     }
-    default:
-        return (struct data_name){NULL, KEEP(namer, "unknown memory at 0x%lx", address), "unknown"};
-    }
+    return name;
 }
 
 const char *name_thread(struct namer *namer, const struct thread *thread) {

@@ -1,181 +1,120 @@
 #include "analyzer/naming/fields.h"
 
-#include <dwarf.h>
+#include "analyzer/model/each.h"
 
-#define DEEPEST_PATH 32
-#define MOST_DIMENSIONS 8
-#define MOST_LISTED 3
+#define MOST_LISTED 4
 
-struct position {
-    Dwarf_Die type;
-    uint64_t offset, size;
-    bool hidden; /* inside a library type's private member */
-};
-
-struct member {
-    Dwarf_Die entry, type;
-    uint64_t start, end;
-};
-
-static bool read_member(Dwarf_Die *entry, struct member *member) {
-    int tag = dwarf_tag(entry);
-    Dwarf_Attribute location;
-    if ((tag != DW_TAG_member && tag != DW_TAG_inheritance) ||
-        dwarf_hasattr(entry, DW_AT_declaration) || !entry_type(entry, &member->type))
-        return false;
-    member->entry = *entry;
-    /* A virtual base has an expression here, because its place varies. */
-    bool placed = dwarf_attr(entry, DW_AT_data_member_location, &location);
-    member->start = entry_number(entry, DW_AT_data_member_location, placed ? UINT64_MAX : 0);
-    if (member->start == UINT64_MAX)
-        return false;
-    uint64_t size = type_size(&member->type), bits = entry_number(entry, DW_AT_bit_size, 0);
-    Dwarf_Die peeled = member->type;
-    member->end =
-        size || type_peel(&peeled) != DW_TAG_array_type ? member->start + size : UINT64_MAX;
-    if (bits) {
-        /* The older attribute counts from the top of the storage unit. */
-        uint64_t from_top = entry_number(entry, DW_AT_bit_offset, 0);
-        uint64_t bit =
-            entry_number(entry, DW_AT_data_bit_offset,
-                         (member->start + entry_number(entry, DW_AT_byte_size, size)) * CHAR_BIT -
-                             from_top - bits);
-        member->start = bit / CHAR_BIT;
-        member->end = howmany(bit + bits, CHAR_BIT);
-    }
-    return true;
+static uint64_t end_of(const struct field *field) {
+    return field->size || field->type->kind != TYPE_ARRAY ? field->offset + field->size
+                                                          : UINT64_MAX;
 }
 
-/* An empty base class has a size of one byte, but takes none. */
-static bool has_data(Dwarf_Die type, unsigned depth) {
-    int tag = type_peel(&type);
-    if ((tag != DW_TAG_structure_type && tag != DW_TAG_class_type) ||
-        dwarf_hasattr(&type, DW_AT_declaration))
-        return true;
-    struct member member;
-    EACH_CHILD (child, &type) {
-        if (dwarf_tag(&child) == DW_TAG_variant_part ||
-            (read_member(&child, &member) && depth < DEEPEST_PATH &&
-             has_data(member.type, depth + 1)))
-            return true;
-    }
-    return false;
+static bool overlaps(const struct field *field, const struct path *path) {
+    return field->offset < path->offset + path->size && end_of(field) > path->offset;
 }
 
-static unsigned find_members(struct position *at, struct member *found, unsigned capacity) {
-    unsigned count = 0;
-    struct member member;
-    EACH_CHILD (child, &at->type) {
-        if (!read_member(&child, &member) || member.start >= at->offset + at->size ||
-            member.end <= at->offset || !has_data(member.type, 0))
+static bool holds(const struct field *field, const struct path *path) {
+    return field->offset <= path->offset && path->offset + path->size <= end_of(field);
+}
+
+/* Whether the bytes are exactly one scalar in a union's member. */
+static bool fits_exactly(const struct field *field, const struct path *path) {
+    struct path inner = path_find(field->type, path->offset - field->offset, path->size);
+    return holds(field, path) && inner.end->kind <= TYPE_POINTER && inner.end->size == path->size;
+}
+
+/* The one field that the bytes are in. In a union, that must also be the only one that they fit. */
+static const struct field *only_field(const struct path *path) {
+    const struct field *found = NULL;
+    bool choosing = path->end->kind == TYPE_UNION && path->end->fields->len > 1;
+    EACH_ELEMENT (struct field, field, path->end->fields) {
+        if (!overlaps(field, path) ||
+            (choosing && (path->end->library || !fits_exactly(field, path))))
             continue;
-        /* A member may lie in the padding at the end of a base class. */
-        if (count == 1 && dwarf_tag(&found[0].entry) == DW_TAG_inheritance &&
-            member.start <= at->offset)
-            count = 0;
-        if (count < capacity)
-            found[count] = member;
-        count++;
+        if (found)
+            return NULL;
+        found = field;
     }
-    return count;
+    return found && (holds(found, path) || found->bits) ? found : NULL;
 }
 
-/* Of a union's members, only one of just the access's size is a safe answer. */
-static unsigned choose_union_member(const struct position *at, struct member *members,
-                                    unsigned count) {
-    unsigned exact = 0;
-    for (unsigned i = 0; i < count; i++) {
-        Dwarf_Die type = members[i].type;
-        if (at->offset == 0 && members[i].end == at->size && type_peel(&type) != DW_TAG_array_type)
-            members[exact++] = members[i];
-    }
-    return exact == 1;
-}
-
-static bool is_library_type(Dwarf_Die *type) {
-    const char *file = entry_file(type, DW_AT_decl_file);
-    if (file)
-        return is_library_file(file);
-    g_autofree char *name = entry_qualified_name(type);
-    return name && (g_str_has_prefix(name, "core::") || g_str_has_prefix(name, "std::") ||
-                    g_str_has_prefix(name, "alloc::"));
-}
-
-static void append_member_list(GString *name, struct member *members, unsigned count) {
-    for (unsigned i = 0; i < count; i++) {
-        if (!dwarf_diename(&members[i].entry))
-            return;
-    }
-    for (unsigned i = 0; i < count; i++)
-        g_string_append_printf(name, "%s%s", i ? "," : ".{", dwarf_diename(&members[i].entry));
-    g_string_append_c(name, '}');
-}
-
-static bool enter_member(GString *name, struct position *at, bool is_union) {
-    struct member members[16];
-    unsigned count = find_members(at, members, COUNT_OF(members));
-    bool library = is_library_type(&at->type);
-    if (count > COUNT_OF(members))
+static bool take_step(struct path *path, bool hidden) {
+    const struct type *type = path->end;
+    struct step step = {.from = type, .offset = path->offset};
+    if (type->fields && (step.field = only_field(path))) {
+        const char *name = step.field->name;
+        step.hidden = type->library && (!name || *name == '_' || type->language == LANGUAGE_RUST);
+        path->end = step.field->type;
+        path->offset -= MIN(path->offset, step.field->offset);
+    } else if (type->kind == TYPE_ARRAY && type->element && type->element->size &&
+               path->offset % type->element->size + path->size <= type->element->size) {
+        step.index = path->offset / type->element->size;
+        step.hidden = hidden;
+        path->end = type->element;
+        path->offset %= type->element->size;
+    } else {
         return false;
-    if (is_union && count > 1)
-        count = library ? 0 : choose_union_member(at, members, count);
-    if (count > 1 && count <= MOST_LISTED && !library)
-        append_member_list(name, members, count);
-    if (count != 1)
-        return false;
-
-    const char *member_name = dwarf_diename(&members[0].entry);
-    bool is_rust = !entry_file(&at->type, DW_AT_decl_file) && library;
-    at->hidden = library && (!member_name || *member_name == '_' || is_rust);
-    if (member_name && !at->hidden)
-        g_string_append_printf(
-            name, ".%s",
-            member_name +
-                (g_str_has_prefix(member_name, "__") && g_ascii_isdigit(member_name[2]) ? 2 : 0));
-    /* std::array keeps its elements in a private member. */
-    at->hidden &= !is_rust && !(member_name && strstr(member_name, "elems"));
-    at->type = members[0].type;
-    bool inside = at->offset >= members[0].start && at->offset + at->size <= members[0].end;
-    at->offset -= members[0].start;
-    return inside;
-}
-
-static bool enter_element(GString *name, struct position *at) {
-    uint64_t lengths[MOST_DIMENSIONS];
-    unsigned dimensions = 0;
-    EACH_CHILD (range, &at->type) {
-        if (dimensions == MOST_DIMENSIONS)
-            return false;
-        lengths[dimensions++] = entry_number(
-            &range, DW_AT_count, entry_number(&range, DW_AT_upper_bound, UINT64_MAX) + 1);
     }
-    if (at->hidden || !entry_type(&at->type, &at->type))
-        return false;
-    for (unsigned dimension = 0; dimension < dimensions; dimension++) {
-        uint64_t stride = type_size(&at->type);
-        for (unsigned inner = dimension + 1; inner < dimensions; inner++)
-            stride *= lengths[inner];
-        if (stride == 0)
-            return false;
-        uint64_t first = at->offset / stride, last = (at->offset + at->size - 1) / stride;
-        if (first != last) {
-            g_string_append_printf(name, "[%lu..%lu]", first, last);
-            return false;
-        }
-        g_string_append_printf(name, "[%lu]", first);
-        at->offset %= stride;
-    }
+    path->steps[path->length++] = step;
     return true;
 }
 
-void append_field_path(GString *name, Dwarf_Die type, uint64_t offset, uint64_t size) {
-    struct position at = {type, offset, size, false};
-    for (int depth = 0; depth < DEEPEST_PATH; depth++) {
-        int tag = type_peel(&at.type);
-        bool is_record =
-            tag == DW_TAG_structure_type || tag == DW_TAG_class_type || tag == DW_TAG_union_type;
-        if (is_record ? !enter_member(name, &at, tag == DW_TAG_union_type)
-                      : tag != DW_TAG_array_type || !enter_element(name, &at))
+/* An array in a library's private member is mere storage, unless it is a std::array's elements. */
+static bool hides_arrays(const struct step *step) {
+    return step->hidden && step->from->language != LANGUAGE_RUST &&
+           !(step->field && step->field->name && strstr(step->field->name, "elems"));
+}
+
+struct path path_find(const struct type *type, uint64_t offset, uint64_t size) {
+    struct path path = {.end = type, .offset = offset, .size = size};
+    while (path.length < MOST_STEPS &&
+           take_step(&path, path.length && hides_arrays(&path.steps[path.length - 1])))
+        continue;
+    return path;
+}
+
+/* A wide access, or one to bit-fields, covers several fields. */
+static void append_covered_fields(GString *name, const struct path *path) {
+    g_autoptr(GString) list = g_string_new("");
+    unsigned count = 0;
+    EACH_ELEMENT (struct field, field, path->end->fields) {
+        if (!overlaps(field, path))
+            continue;
+        if (!field->name || ++count > MOST_LISTED)
             return;
+        g_string_append_printf(list, "%s%s", count > 1 ? "," : "", field->name);
     }
+    if (count)
+        g_string_append_printf(name, count > 1 ? ".{%s}" : ".%s", list->str);
+}
+
+void path_append(GString *name, const struct path *path, bool indices) {
+    for (const struct step *step = path->steps; step < path->steps + path->length; step++) {
+        if (step->hidden || (step->field && !step->field->name))
+            continue;
+        if (step->field)
+            g_string_append_printf(name, ".%s", step->field->name);
+        else if (indices)
+            g_string_append_printf(name, "[%lu]", step->index);
+        else
+            g_string_append(name, "[]");
+    }
+    const struct type *end = path->end;
+    if (end->kind == TYPE_STRUCT && !end->library && path->size < end->size)
+        append_covered_fields(name, path);
+    else if (end->kind == TYPE_ARRAY && end->element && end->element->size && indices &&
+             !(path->length && hides_arrays(&path->steps[path->length - 1])))
+        g_string_append_printf(name, "[%lu..%lu]", path->offset / end->element->size,
+                               (path->offset + path->size - 1) / end->element->size);
+}
+
+bool path_is_plausible(const struct path *path) {
+    const struct type *end = path->end;
+    if (!end->fields)
+        return end->kind == TYPE_ARRAY || path->offset + path->size <= end->size ||
+               (path->length && path->steps[path->length - 1].field);
+    bool starts_field = end->library || end->kind == TYPE_UNION;
+    EACH_ELEMENT (struct field, field, end->fields)
+        starts_field |= overlaps(field, path);
+    return starts_field;
 }

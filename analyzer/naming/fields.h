@@ -1,11 +1,33 @@
-/* Names the part of a type that some bytes belong to. */
+/* Finds the part of a type that some bytes belong to. */
 #pragma once
 
-#include "analyzer/naming/entries.h"
+#include "analyzer/naming/types.h"
 
-#include <glib.h>
+#define MOST_STEPS 24
 
-/* Appends a path such as "[3].stats.hits". It stops where the bytes are no longer within one member
- * or element, and leaves out the insides of library types such as std::atomic and pthread_mutex_t.
- */
-void append_field_path(GString *name, Dwarf_Die type, uint64_t offset, uint64_t size);
+/* From a struct into a field, or from an array into an element. */
+struct step {
+    const struct type *from;
+    const struct field *field; /* NULL in an array */
+    uint64_t index;
+    uint64_t offset; /* of the bytes within `from` */
+    bool hidden;     /* an inner working of a library type */
+};
+
+struct path {
+    unsigned length;
+    struct step steps[MOST_STEPS];
+    /* Where the path ends: the innermost type that holds all of the bytes, and their place in it.
+     */
+    const struct type *end;
+    uint64_t offset, size;
+};
+
+struct path path_find(const struct type *type, uint64_t offset, uint64_t size);
+
+/* Writes it as "[3].stats.hits", or without `indices` as "[].stats.hits". The insides of library
+ * types such as std::atomic and pthread_mutex_t are left out. */
+void path_append(GString *name, const struct path *path, bool indices);
+
+/* Whether the bytes are one or more whole fields, or part of something as opaque as a mutex. */
+bool path_is_plausible(const struct path *path);

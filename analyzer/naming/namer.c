@@ -12,15 +12,36 @@ struct namer {
     GPtrArray *binaries;
     GHashTable *frames; /* by location */
     GStringChunk *strings;
+    struct type_table *types;
+    GHashTable *memos;
 };
 
-struct namer *namer_new(const struct profile *profile) {
+struct memo {
+    uint64_t first;
+    const void *second;
+    max_align_t answer[];
+};
+
+static guint hash_memo(gconstpointer key) {
+    const struct memo *memo = key;
+    return (guint)hash_combine(memo->first, (uintptr_t)memo->second);
+}
+
+static gboolean same_memo(gconstpointer a, gconstpointer b) {
+    return memcmp(a, b, offsetof(struct memo, answer)) == 0;
+}
+
+struct namer *namer_new(const struct profile *profile, bool debuginfod) {
     /* libdw would otherwise send build ids to whichever server this names. */
-    g_unsetenv("DEBUGINFOD_URLS");
+    if (!debuginfod)
+        g_unsetenv("DEBUGINFOD_URLS");
     struct namer *namer = g_new(struct namer, 1);
-    *namer = (struct namer){profile, g_ptr_array_new_with_free_func((GDestroyNotify)binary_close),
+    *namer = (struct namer){profile,
+                            g_ptr_array_new_with_free_func((GDestroyNotify)binary_close),
                             g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref),
-                            g_string_chunk_new(4 * KIB)};
+                            g_string_chunk_new(4 * KIB),
+                            type_table_new(),
+                            g_hash_table_new_full(hash_memo, same_memo, g_free, NULL)};
     g_ptr_array_set_size(namer->binaries, (gint)profile->modules->len);
     return namer;
 }
@@ -29,6 +50,8 @@ void namer_free(struct namer *namer) {
     g_ptr_array_unref(namer->binaries);
     g_hash_table_unref(namer->frames);
     g_string_chunk_free(namer->strings);
+    type_table_free(namer->types);
+    g_hash_table_unref(namer->memos);
     g_free(namer);
 }
 
@@ -41,6 +64,22 @@ struct binary *namer_binary(struct namer *namer, uint64_t location) {
 
 const GPtrArray *namer_binaries(const struct namer *namer) {
     return namer->binaries;
+}
+
+struct type_table *namer_types(struct namer *namer) {
+    return namer->types;
+}
+
+void *namer_memo(struct namer *namer, uint64_t first, const void *second, size_t size,
+                 bool *fresh) {
+    struct memo key = {first, second}, *memo = g_hash_table_lookup(namer->memos, &key);
+    *fresh = !memo;
+    if (!memo) {
+        memo = g_malloc0(sizeof *memo + size);
+        *memo = key;
+        g_hash_table_add(namer->memos, memo);
+    }
+    return memo->answer;
 }
 
 const char *namer_keep(struct namer *namer, char *text) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analyzer/naming/binary.h"
+#include "analyzer/naming/types.h"
 
 struct source_frame {
     const char *function, *file; /* NULL if unknown */
@@ -14,13 +15,22 @@ struct source_frame {
 
 struct namer;
 
-struct namer *namer_new(const struct profile *profile);
+/* With `debuginfod`, missing debug information is fetched from the servers in DEBUGINFOD_URLS. */
+struct namer *namer_new(const struct profile *profile, bool debuginfod);
 void namer_free(struct namer *namer);
 
 /* NULL for a location outside any module. */
 struct binary *namer_binary(struct namer *namer, uint64_t location);
 /* The binaries that have been asked for so far; the others are NULL. */
 const GPtrArray *namer_binaries(const struct namer *namer);
+
+struct type_table *namer_types(struct namer *namer);
+
+/* Remembers answers by two keys. Returns a zeroed block of `size` bytes the first time, and says
+ * so. */
+void *namer_memo(struct namer *namer, uint64_t first, const void *second, size_t size, bool *fresh);
+
+#define NAMER_PRINT(namer, ...) namer_keep(namer, g_strdup_printf(__VA_ARGS__))
 
 /* Takes a string, and returns a lasting one. Equal strings give one pointer. */
 const char *namer_keep(struct namer *namer, char *text);

@@ -223,8 +223,11 @@ static void add_object(struct builder *builder, const struct object_record *reco
         uint64_t bias = GPOINTER_TO_SIZE(g_hash_table_lookup(scope->biases, KEY(record->owner)));
         object.location = translate(scope, location_make(record->owner, record->start - bias));
     } else if (record->kind == OBJECT_HEAP) {
+        object.aligned = record->aligned;
         object.allocation = g_hash_table_lookup(scope->stacks, KEY(record->owner));
     } else if (record->kind == OBJECT_STACK) {
+        object.location = translate(scope, record->location);
+        object.frame_pointer = record->frame_pointer;
         object.thread = record->owner ? thread_of(builder, record->owner) : NULL;
     } else if (record->kind == OBJECT_SHARED) {
         object.path = keep_text(builder, record->path);

@@ -51,9 +51,14 @@ uint64_t function_preceding(const struct function *function, uint64_t address) {
     return length ? address - length : 0;
 }
 
+uint64_t function_falls_from(const struct function *function, uint64_t address) {
+    return mark_at(function, address) & MARK_FALLEN_INTO ? function_preceding(function, address)
+                                                         : 0;
+}
+
 uint64_t function_predecessor(const struct function *function, uint64_t address, bool *certain) {
     uint8_t mark = mark_at(function, address);
-    uint64_t likeliest = mark & MARK_FALLEN_INTO ? function_preceding(function, address) : 0;
+    uint64_t likeliest = function_falls_from(function, address);
     unsigned ways = likeliest || address == function->start;
     for (uint32_t i = 0; (mark & MARK_TARGET) && i < function->edge_count; i++) {
         const struct edge *edge = &function->edges[i];

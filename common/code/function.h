@@ -31,6 +31,9 @@ bool function_decode(const struct function *function, uint64_t address,
 /* The instruction that lies just before `address`, or 0. */
 uint64_t function_preceding(const struct function *function, uint64_t address);
 
+/* The instruction that falls through to `address`, or 0. */
+uint64_t function_falls_from(const struct function *function, uint64_t address);
+
 /* The instruction most likely to have run just before `address`, or 0. `certain` says whether it
  * is the only one that leads there. */
 uint64_t function_predecessor(const struct function *function, uint64_t address, bool *certain);

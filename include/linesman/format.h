@@ -146,7 +146,10 @@ enum object_kind {
 struct object_record {
     uint64_t id, kind, start, size, owner;
     uint64_t device, inode, file_offset; /* OBJECT_SHARED */
-    struct bytes path;                   /* OBJECT_SHARED */
+    /* If not 0, the OBJECT_STACK is one frame, from its stack pointer to its caller's. */
+    uint64_t location, frame_pointer;
+    uint64_t aligned;  /* OBJECT_HEAP: allocated with an alignment of a line or more */
+    struct bytes path; /* OBJECT_SHARED */
 };
 
 enum sample_origin {

@@ -34,6 +34,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     add_bare_records(builder, data, size);
     bool full = builder_is_full(builder);
     builder_finish(builder);
+    /* Reading debug information is libdw's business, and would take nearly all of the time. */
+    for (guint i = 1; i < profile->modules->len; i++)
+        ((struct module *)profile->modules->pdata[i])->path[0] = '\0';
     if (!full) {
         struct report *report = analyse(profile, 0);
         report_write_text(report, &(struct page){.stream = sink, .colour = true});

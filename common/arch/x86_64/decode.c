@@ -142,7 +142,7 @@ static struct move value_move(uint8_t destination, uint8_t base, int64_t displac
 static struct move move_of_mov(const ZydisDecodedInstruction *head,
                                const ZydisDecodedOperand *operands, uint64_t address) {
     uint8_t to = whole_register(&operands[0]), from = whole_register(&operands[1]);
-    struct move move = {MOVE_NONE};
+    struct move move = {.kind = MOVE_NONE};
     if (to != NO_REGISTER && from != NO_REGISTER)
         return value_move(to, from, 0);
     if (operands[0].type == ZYDIS_OPERAND_TYPE_REGISTER && operands[0].size >= 32 &&
@@ -169,14 +169,14 @@ static struct move move_of(const ZydisDecodedInstruction *head, const ZydisDecod
     bool add = head->mnemonic == ZYDIS_MNEMONIC_ADD,
          subtract = head->mnemonic == ZYDIS_MNEMONIC_SUB;
     if (to == NO_REGISTER)
-        return (struct move){MOVE_NONE};
+        return (struct move){.kind = MOVE_NONE};
     if (head->mnemonic == ZYDIS_MNEMONIC_INC || head->mnemonic == ZYDIS_MNEMONIC_DEC)
         return value_move(to, to, head->mnemonic == ZYDIS_MNEMONIC_INC ? 1 : -1);
     if ((add || subtract) && operands[1].type == ZYDIS_OPERAND_TYPE_IMMEDIATE)
         return value_move(to, to, add ? operands[1].imm.value.s : -operands[1].imm.value.s);
     if (add && whole_register(&operands[1]) != NO_REGISTER)
         return (struct move){MOVE_VALUE, to, {0, to, whole_register(&operands[1]), 1}};
-    return (struct move){MOVE_NONE};
+    return (struct move){.kind = MOVE_NONE};
 }
 
 bool instruction_decode(const uint8_t *code, size_t size, uint64_t address,

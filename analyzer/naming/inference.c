@@ -1,0 +1,118 @@
+#include "analyzer/naming/inference.h"
+
+#define STEPS_PER_TRACE 3000
+#define STEPS_AFTER_ALLOCATION 40
+
+static struct trace trace_begin(struct namer *namer, uint64_t location, const struct stack *callers,
+                                unsigned *steps_left) {
+    *steps_left = STEPS_PER_TRACE;
+    return (struct trace){
+        namer,      routine_at(namer_binary(namer, location), location_address(location)),
+        callers,    0,
+        steps_left, g_hash_table_new(NULL, NULL)};
+}
+
+/* A stack slot that no variable claims may be where a register's variable is being put or fetched.
+ */
+static struct pointer trace_operand(const struct trace *trace, uint64_t pc,
+                                    const struct instruction *instruction) {
+    const struct address_form *address = &instruction->operands[0].address;
+    struct pointer pointer = trace_address(trace, pc, address);
+    if (!pointer.type && address->base == ARCH_STACK_REGISTER)
+        pointer = trace_address(trace, pc + instruction->length, address);
+    return pointer;
+}
+
+struct pointer infer_from_access(struct namer *namer, uint64_t instruction,
+                                 const struct stack *callers) {
+    bool fresh;
+    struct pointer *pointer = namer_memo(namer, instruction, callers, sizeof *pointer, &fresh);
+    if (!fresh)
+        return *pointer;
+    if (callers)
+        *pointer = infer_from_access(namer, instruction, NULL);
+    if (pointer_worth(pointer) == WORTH_A_FIELD)
+        return *pointer;
+    unsigned steps_left;
+    struct trace trace = trace_begin(namer, instruction, callers, &steps_left);
+    struct instruction decoded;
+    if (trace.routine &&
+        function_decode(&trace.routine->function, location_address(instruction), &decoded) &&
+        decoded.operand_count)
+        *pointer = trace_operand(&trace, location_address(instruction), &decoded);
+    g_hash_table_unref(trace.open_definitions);
+    return *pointer;
+}
+
+/* The registers that hold a new block's address plus something. */
+struct copies {
+    uint32_t registers;
+    int64_t added[ARCH_REGISTER_COUNT];
+    struct pointer best;
+};
+
+static void consider(struct copies *copies, uint8_t number, struct pointer pointer) {
+    pointer.offset -= copies->added[number];
+    bool is_bytes = pointer.type && pointer.type->size <= 1 && !pointer.type->fields;
+    if (!is_bytes && pointer_worth(&pointer) > pointer_worth(&copies->best))
+        copies->best = pointer;
+}
+
+static void follow_copies(const struct trace *trace, uint64_t pc,
+                          const struct instruction *instruction, struct copies *copies) {
+    const struct move *move = &instruction->move;
+    for (uint8_t number = 0; number < ARCH_REGISTER_COUNT; number++) {
+        if (copies->registers & register_bit(number))
+            consider(copies, number, pointer_in_register(trace, pc, number));
+    }
+    if (move->kind == MOVE_STORE && (copies->registers & register_bit(move->destination)))
+        consider(copies, move->destination,
+                 pointer_stored_at(trace->namer, trace_address(trace, pc, &move->source)));
+    bool copied = move->kind == MOVE_VALUE && move->source.index == NO_REGISTER &&
+                  (copies->registers & register_bit(move->source.base));
+    copies->registers &=
+        ~(instruction->written | (instruction->flow == FLOW_CALL ? ARCH_CALL_CLOBBERED : 0));
+    if (copied) {
+        copies->added[move->destination] =
+            copies->added[move->source.base] + move->source.displacement;
+        copies->registers |= register_bit(move->destination);
+    }
+}
+
+/* Follows the usual path after a call. Returns true if the function hands the block to its caller.
+ */
+static bool follow_result(struct namer *namer, uint64_t return_address, struct copies *copies) {
+    unsigned steps_left;
+    struct trace trace = trace_begin(namer, return_address - 1, NULL, &steps_left);
+    struct instruction instruction = {.flow = FLOW_NEXT};
+    uint64_t pc = location_address(return_address);
+    copies->registers = register_bit(ARCH_RESULT_REGISTER);
+    for (int step = 0;
+         step < STEPS_AFTER_ALLOCATION && trace.routine && instruction.flow != FLOW_STOP &&
+         function_decode(&trace.routine->function, pc, &instruction);
+         step++) {
+        follow_copies(&trace, pc, &instruction, copies);
+        pc = instruction.flow == FLOW_JUMP ? instruction.target : pc + instruction.length;
+    }
+    g_hash_table_unref(trace.open_definitions);
+    bool returned =
+        instruction.flow == FLOW_STOP && (copies->registers & register_bit(ARCH_RESULT_REGISTER));
+    if (returned)
+        consider(copies, ARCH_RESULT_REGISTER, pointer_returned(namer, trace.routine));
+    return returned || (trace.routine && trace.routine->binary->module->runtime);
+}
+
+struct pointer infer_from_allocation(struct namer *namer, const struct stack *allocation) {
+    bool fresh;
+    struct pointer *pointer = namer_memo(namer, 0, allocation, sizeof *pointer, &fresh);
+    struct copies copies = {0};
+    for (unsigned i = 0;
+         fresh && allocation && i < allocation->depth && location_address(allocation->frames[i]);
+         i++) {
+        bool returned = follow_result(namer, allocation->frames[i], &copies);
+        *pointer = copies.best;
+        if (!returned || pointer_worth(pointer) == WORTH_A_FIELD)
+            break;
+    }
+    return *pointer;
+}

@@ -1,0 +1,38 @@
+/* One function of a binary: its machine code, and where its variables are at each instruction. */
+#pragma once
+
+#include "analyzer/naming/binary.h"
+#include "common/code/function.h"
+
+/* Stands for the canonical frame address where a register number is expected. */
+#define FRAME_ADDRESS 0xfe
+
+enum holding {
+    HELD_IN_REGISTER, /* its value is the register's plus the offset */
+    HELD_IN_MEMORY,   /* its address is */
+};
+
+/* Where a variable, or a piece of one, is for a range of instructions. */
+struct whereabouts {
+    uint64_t start, end;
+    enum holding holding;
+    uint8_t base;
+    int64_t offset;
+    uint64_t piece_offset, size;
+    Dwarf_Die variable, type;
+};
+
+struct routine {
+    struct binary *binary;
+    struct function function;
+    bool has_entry;
+    Dwarf_Die entry;
+    GArray *variables; /* struct whereabouts */
+};
+
+/* NULL if the binary has no code with unwind tables there. It lives as long as the binary. */
+const struct routine *routine_at(struct binary *binary, uint64_t pc);
+
+/* Rewrites an address that is relative to the stack or frame register as relative to
+ * FRAME_ADDRESS, if the unwind tables relate the two at `pc`. */
+void routine_normalise(const struct routine *routine, uint64_t pc, uint8_t *base, int64_t *offset);

@@ -24,7 +24,7 @@ ANALYZER_SOURCES := $(wildcard analyzer/*/*.c)
 # Recursively expanded, so that `make deps demo` looks for the libraries after installing them.
 ANALYZER_PACKAGES := glib-2.0 json-c libdw libelf libzstd inih
 ANALYZER_INCLUDES = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(ANALYZER_PACKAGES)))
-ANALYZER_LIBS = $(shell pkg-config --libs $(ANALYZER_PACKAGES)) -lZydis -liberty -lm
+ANALYZER_LIBS = $(shell pkg-config --libs $(ANALYZER_PACKAGES)) -lZydis -liberty -lm -pthread
 LIBUNWIND_PATH = $(abspath $(shell $(CC) -print-file-name=libunwind-$(ARCH).so.8))
 AGENT_DEFINES = -DLIBUNWIND_PATH='"$(LIBUNWIND_PATH)"'
 

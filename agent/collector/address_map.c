@@ -1,6 +1,7 @@
 #include "agent/collector/address_map.h"
 
 #include "agent/maps/host_threads.h"
+#include "common/system/files.h"
 
 #include <sys/stat.h>
 
@@ -23,8 +24,7 @@ static void write_module(struct address_map *map, unsigned id) {
     struct stat file;
     if (!module->build_id_size && stat(module->path, &file) == 0) {
         record.module.file_size = (uint64_t)file.st_size;
-        record.module.modified =
-            (uint64_t)file.st_mtim.tv_sec * SECOND + (uint64_t)file.st_mtim.tv_nsec;
+        record.module.modified = modification_time(&file);
     }
     write_record(map, &record);
 }

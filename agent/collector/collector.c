@@ -4,7 +4,9 @@
 #include "agent/base/lock.h"
 #include "agent/base/pages.h"
 #include "agent/collector/work.h"
+#include "agent/maps/modules.h"
 
+#include <errno.h>
 #include <linux/close_range.h>
 #include <sched.h>
 #include <signal.h>
@@ -12,12 +14,12 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-/* glibc takes the host's thread-local data out of this too. */
-#define STACK_SIZE (8 * MIB)
+#define STACK_SIZE (1 * MIB)
 #define PATIENCE (1 * SECOND)
 
 static struct {
     void *stack;
+    size_t stack_size;
     pthread_t thread;
     _Atomic pid_t tid;
     atomic_bool started, stop_wanted, accepts_threads;
@@ -46,6 +48,7 @@ static void *run(void *context) {
     struct subject *subject = context;
     collector.tid = gettid();
     prctl(PR_SET_NAME, "linesman");
+    prctl(PR_SET_TIMERSLACK, MICROSECOND); /* joint rounds must start on time */
     struct work *work = NULL;
     if (syscall(SYS_close_range, 0, ~0U, CLOSE_RANGE_UNSHARE) == 0)
         work = work_create(subject);
@@ -69,25 +72,33 @@ static void *run(void *context) {
     return NULL;
 }
 
-bool collector_start(struct subject *subject) {
-    if (!collector.stack)
-        collector.stack = pages_map(STACK_SIZE);
-    if (!collector.stack)
-        return false;
-    collector.stop_wanted = false;
-    collector.finished = false;
-    collector.tid = 0;
+static int create_thread(struct subject *subject) {
     sigset_t all;
     sigfillset(&all);
     pthread_attr_t attributes;
     pthread_t outer = detour_begin();
     pthread_attr_init(&attributes);
-    collector.started = pthread_attr_setstack(&attributes, collector.stack, STACK_SIZE) == 0 &&
-                        pthread_attr_setsigmask_np(&attributes, &all) == 0 &&
-                        subject->create_thread(&collector.thread, &attributes, run, subject) == 0;
+    int error = pthread_attr_setstack(&attributes, collector.stack, collector.stack_size);
+    if (!error)
+        error = pthread_attr_setsigmask_np(&attributes, &all);
+    if (!error)
+        error = subject->create_thread(&collector.thread, &attributes, run, subject);
     pthread_attr_destroy(&attributes);
     detour_end(outer);
-    return collector.started;
+    return error;
+}
+
+int collector_start(struct subject *subject) {
+    /* glibc takes the host's thread-local data out of the stack. */
+    collector.stack_size = roundup(STACK_SIZE + modules_thread_local_size(), STACK_SIZE);
+    if (!collector.stack)
+        collector.stack = pages_map(collector.stack_size);
+    collector.stop_wanted = false;
+    collector.finished = false;
+    collector.tid = 0;
+    int error = collector.stack ? create_thread(subject) : ENOMEM;
+    collector.started = !error;
+    return error;
 }
 
 bool collector_is_started(void) {

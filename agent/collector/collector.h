@@ -4,7 +4,8 @@
 
 #include "agent/collector/subject.h"
 
-bool collector_start(struct subject *subject);
+/* Returns 0 or an errno. */
+int collector_start(struct subject *subject);
 bool collector_is_started(void);
 
 /* Asks for a new thread to be sampled without waiting for the next tick. */

@@ -7,6 +7,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
+#include <sys/fsuid.h>
 #include <unistd.h>
 
 /* Processes share the cap through the usage file: each byte appended to it reserves this much. */
@@ -14,17 +15,19 @@
 
 bool output_init(struct output *output, struct subject *subject) {
     output->subject = subject;
-    output->directory = output->usage = -1;
+    output->directory = output->usage = output->board = -1;
+    /* At once, in case the host changes its root directory. */
+    output->parent = directory_open_own(subject->directory, false);
     stream_init(&output->process, PROCESS_FILE, 0, output->process_buffer,
                 sizeof output->process_buffer);
     stream_init(&output->threads, THREAD_MAP_FILE, 0, output->threads_buffer,
                 sizeof output->threads_buffer);
     stream_init(&output->addresses, ADDRESS_MAP_FILE, 0, output->addresses_buffer,
                 sizeof output->addresses_buffer);
-    struct record process = {RECORD_PROCESS,
-                             .process = {(uint64_t)subject->pid, (uint64_t)subject->parent_pid,
-                                         subject->start_time, bytes_of(subject->executable),
-                                         bytes_of(subject->first_name)}};
+    struct record process = {
+        RECORD_PROCESS, .process = {(uint64_t)subject->pid, (uint64_t)subject->parent_pid,
+                                    subject->start_time, subject->settings.line_size,
+                                    bytes_of(subject->executable), bytes_of(subject->first_name)}};
     stream_add(&output->process, &process);
     void *memory = pages_map_unforked(compressor_size());
     output->compressor = memory ? compressor_init(memory) : NULL;
@@ -36,7 +39,7 @@ void output_deinit(struct output *output) {
 }
 
 /* Returns 0, or a negative errno. */
-static int reserve(struct output *output, int parent, uint64_t size) {
+static int reserve(struct output *output, uint64_t size) {
     static const char marks[FRAME_MAX_SIZE / RESERVATION + 1];
     if (output->allowance >= size)
         return 0;
@@ -47,8 +50,7 @@ static int reserve(struct output *output, int parent, uint64_t size) {
     if ((uint64_t)lseek(output->usage, 0, SEEK_CUR) * RESERVATION >
         output->subject->settings.max_size) {
         output->subject->state = PROCESS_SIZE_CAP_REACHED;
-        close(openat(parent, parent == output->directory ? "../" FULL_FILE : FULL_FILE,
-                     O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
+        close(file_open_private(output->parent, FULL_FILE, O_WRONLY));
         return -EDQUOT;
     }
     output->allowance += count * RESERVATION;
@@ -58,28 +60,36 @@ static int reserve(struct output *output, int parent, uint64_t size) {
 static int open_directory(struct output *output) {
     if (output->directory >= 0)
         return 0;
-    int parent = directory_open_own(output->subject->directory, false);
-    if (parent < 0)
-        return parent;
+    if (output->parent < 0)
+        output->parent = directory_open_own(output->subject->directory, false);
+    if (output->parent < 0)
+        return output->parent;
     if (output->usage < 0)
-        output->usage = openat(parent, USAGE_FILE,
-                               O_WRONLY | O_CREAT | O_APPEND | O_NOFOLLOW | O_NONBLOCK, 0600);
-    int result = output->usage < 0 ? -errno : reserve(output, parent, RESERVATION);
-    if (result == 0) {
-        char name[48];
-        snprintf(name, sizeof name, PROCESS_DIRECTORY_PREFIX "%d", output->subject->pid);
-        result = output->directory = directory_create_unique(parent, name, sizeof name);
-    }
-    close(parent);
-    return MIN(result, 0);
+        output->usage = file_open_private(output->parent, USAGE_FILE, O_WRONLY | O_APPEND);
+    int error = output->usage < 0 ? output->usage : reserve(output, RESERVATION);
+    if (error)
+        return error;
+    char name[48];
+    snprintf(name, sizeof name, PROCESS_DIRECTORY_PREFIX "%d", output->subject->pid);
+    output->directory = directory_create_unique(output->parent, name, sizeof name);
+    return MIN(output->directory, 0);
+}
+
+int output_board(struct output *output) {
+    if (output->board < 0 && output->parent >= 0)
+        output->board = file_open_private(output->parent, BOARD_FILE, O_RDWR);
+    return output->board;
 }
 
 static int write_frame(struct output *output, struct stream *stream) {
     if (stream->records == 0)
         return 0;
+    /* glibc passes the host's seteuid() on to this thread, and the host can still go back. */
+    if (geteuid() != output->subject->user)
+        setfsuid(output->subject->user);
     int error = open_directory(output);
     if (!error)
-        error = reserve(output, output->directory, stream_largest_size(stream));
+        error = reserve(output, stream_largest_size(stream));
     if (error)
         return error;
     unsigned records = stream->records;
@@ -103,7 +113,7 @@ void output_flush(struct output *output, struct stream *stream) {
         output->subject->totals.lost_samples += stream->records;
         stream_clear(stream);
     }
-    if (output->subject->state == PROCESS_RECORDING) {
+    if (output->subject->state != PROCESS_SIZE_CAP_REACHED) {
         char explanation[128];
         snprintf(explanation, sizeof explanation, "writing the recording failed: %s",
                  error_text(-error));

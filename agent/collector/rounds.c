@@ -1,5 +1,6 @@
 #include "agent/collector/rounds.h"
 
+#include "agent/collector/board.h"
 #include "common/perf/calibration.h"
 #include "common/perf/refusal.h"
 
@@ -10,6 +11,9 @@
 #define MOST_CREDIT ((int64_t)(20 * MILLISECOND))
 #define CPU_TIME_PER_CREDIT 250
 #define ACTIVE_PERIODS 25
+#define QUICK_TRAP (4 * MICROSECOND)
+/* Longer than a busy collector's tick, so that all of them read a notice in time. */
+#define NOTICE_LEAD (22 * MILLISECOND)
 #define LONGEST_ROUND (24 * MILLISECOND)
 
 static void note_refusal(struct rounds *rounds, int error) {
@@ -21,6 +25,7 @@ static void note_refusal(struct rounds *rounds, int error) {
 void rounds_init(struct rounds *rounds, struct roster *roster) {
     rounds->roster = roster;
     rounds->credit = MOST_CREDIT;
+    rounds->targets.line_size = roster->subject->settings.line_size;
     rounds->possible = roster->subject->settings.watchpoints;
     if (!rounds->possible)
         output_problem(roster->output, PROBLEM_WATCHPOINTS_REFUSED, "watchpoints is set to false");
@@ -45,8 +50,9 @@ void rounds_charge_hit(struct rounds *rounds) {
 }
 
 static void enlist(struct rounds *rounds, unsigned slot, uint64_t now) {
-    struct member *member = &rounds->roster->members[slot];
-    if (!member->ring.control || member->last_active + ACTIVE_PERIODS * member->period < now ||
+    struct member *member = &rounds->roster->members[slot % MOST_THREADS];
+    if (slot == OTHER_PROCESS || !member->ring.control ||
+        member->last_active + ACTIVE_PERIODS * member->period < now ||
         rounds->watcher_count == ROUND_THREADS)
         return;
     for (unsigned i = 0; i < rounds->watcher_count; i++) {
@@ -66,10 +72,10 @@ static bool choose_watchers(struct rounds *rounds, uint64_t now) {
         rounds->next_slot = (rounds->next_slot + 1) % end;
         enlist(rounds, rounds->next_slot, now);
     }
-    bool worthwhile = users > 0 && rounds->watcher_count > 1;
+    bool has_company = rounds->watcher_count > 1 || rounds->roster->map->shared.count;
     if (rounds->target.kind == BREAK_ON_EXECUTION)
         rounds->watcher_count = MIN(users, 2);
-    return worthwhile;
+    return rounds->target.shared ? rounds->watcher_count > 0 : users > 0 && has_company;
 }
 
 static bool add_event(struct rounds *rounds, struct watcher *watcher, uint64_t address) {
@@ -88,11 +94,11 @@ static bool add_event(struct rounds *rounds, struct watcher *watcher, uint64_t a
     return true;
 }
 
-static void add_words(struct rounds *rounds, struct watcher *watcher, uint8_t words) {
-    for (unsigned word = 0; word < WORDS_PER_LINE; word++) {
+static void add_words(struct rounds *rounds, struct watcher *watcher, word_set words) {
+    for (unsigned word = 0; word < MOST_WORDS; word++) {
         if ((watcher->words & words & 1U << word) &&
             !add_event(rounds, watcher, rounds->target.address + word * WORD_SIZE))
-            watcher->words &= (uint8_t) ~(1U << word);
+            watcher->words &= (word_set) ~(1U << word);
     }
 }
 
@@ -102,30 +108,98 @@ static void prepare(struct rounds *rounds, struct watcher *watcher) {
         return;
     }
     /* The words that the thread is known to use are armed last, and so at nearly the same time. */
-    uint8_t own =
+    word_set own =
         target_words_of(&rounds->target, (unsigned)(watcher->member - rounds->roster->members));
-    add_words(rounds, watcher, (uint8_t)~own);
+    add_words(rounds, watcher, (word_set)~own);
     add_words(rounds, watcher, own);
+}
+
+/* Takes in what another process has posted, and returns the line if it is mapped here too. */
+static struct target *target_on_board(struct rounds *rounds, const struct notice *notice,
+                                      uint64_t now) {
+    const struct shared_mapping *mapping = shared_mappings_find_offset(
+        &rounds->roster->map->shared, notice->device, notice->inode, notice->offset);
+    struct target *target = NULL;
+    for (unsigned word = 0; mapping && word < rounds->targets.line_size / WORD_SIZE; word++) {
+        uint64_t address = mapping->start + (notice->offset - mapping->offset) + word * WORD_SIZE;
+        if (notice->words & 1U << word)
+            target = targets_note(&rounds->targets,
+                                  &(struct sighting){BREAK_ON_ACCESS, address, now, MILLISECOND,
+                                                     OTHER_PROCESS, notice->written, true});
+    }
+    return target;
+}
+
+static bool post_target(struct rounds *rounds, uint64_t now) {
+    const struct target *target = &rounds->target;
+    const struct shared_mapping *mapping =
+        shared_mappings_find(&rounds->roster->map->shared, target->address, UINT64_MAX);
+    if (!mapping)
+        return false;
+    struct notice notice = {now + NOTICE_LEAD,
+                            mapping->device,
+                            mapping->inode,
+                            target->address - mapping->start + mapping->offset,
+                            0,
+                            target->written,
+                            0};
+    for (unsigned i = 0; i < target->user_count; i++)
+        notice.words |= target->users[i].words;
+    /* Without the board it still serves this process's own threads. */
+    board_post(rounds->roster->output, notice);
+    rounds->joint_time = rounds->last_notice = notice.time;
+    return true;
+}
+
+static struct target *choose_target(struct rounds *rounds, uint64_t now) {
+    struct notice notice;
+    bool posted = rounds->roster->map->shared.count &&
+                  board_read(rounds->roster->output, &notice) && notice.time > now &&
+                  notice.time <= now + 2 * NOTICE_LEAD;
+    struct target *target =
+        posted && notice.time != rounds->last_notice ? target_on_board(rounds, &notice, now) : NULL;
+    rounds->joint_time = target ? notice.time : 0;
+    if (posted)
+        rounds->last_notice = notice.time;
+    if (!target)
+        target = targets_choose(&rounds->targets, now, rounds->credit < MOST_CREDIT / 2);
+    /* The board holds one notice at a time. */
+    return target && target->shared && posted && !rounds->joint_time ? NULL : target;
 }
 
 void round_open(struct rounds *rounds, uint64_t now) {
     if (!rounds->possible || rounds->watcher_count || rounds->credit <= 0)
         return;
-    struct target *target = targets_choose(&rounds->targets, now, rounds->credit < MOST_CREDIT / 2);
+    struct target *target = choose_target(rounds, now);
     if (!target)
         return;
     rounds->target = *target;
     target->heat = 0;
-    if (!choose_watchers(rounds, now) || (!rounds->trap_time && !calibrate(rounds))) {
+    if (!choose_watchers(rounds, now) || (!rounds->trap_time && !calibrate(rounds)) ||
+        (target->shared && !rounds->joint_time && !post_target(rounds, now))) {
         rounds->watcher_count = 0;
         return;
     }
     target->rounds++;
     rounds->hits = 0;
-
     uint64_t before = clock_read(CLOCK_THREAD_CPUTIME_ID);
     for (unsigned i = 0; i < rounds->watcher_count; i++)
         prepare(rounds, &rounds->watchers[i]);
+    rounds->credit -= (int64_t)(clock_read(CLOCK_THREAD_CPUTIME_ID) - before);
+    rounds->waiting = rounds->joint_time;
+    if (!rounds->waiting)
+        round_start(rounds);
+}
+
+static unsigned hit_limit(const struct rounds *rounds) {
+    /* Processes cannot start as nearly together as threads, nor can threads where traps are quick.
+     */
+    return rounds->joint_time || rounds->trap_time < QUICK_TRAP ? ROUND_HITS * 3 / 2 : ROUND_HITS;
+}
+
+void round_start(struct rounds *rounds) {
+    uint64_t before = clock_read(CLOCK_THREAD_CPUTIME_ID);
+    rounds->waiting = false;
     rounds->start_time = time_now();
     /* Word by word, so that no thread uses up its hits before the others have begun. */
     for (unsigned event = 0; event < ARCH_WATCHPOINTS; event++) {
@@ -133,7 +207,7 @@ void round_open(struct rounds *rounds, uint64_t now) {
             const struct watcher *watcher = &rounds->watchers[i];
             unsigned unused = ARCH_WATCHPOINTS - watcher->event_count;
             if (event >= unused)
-                event_start(watcher->events[event - unused], ROUND_HITS);
+                event_start(watcher->events[event - unused], hit_limit(rounds));
         }
     }
     rounds->credit -= (int64_t)(clock_read(CLOCK_THREAD_CPUTIME_ID) - before);
@@ -145,7 +219,7 @@ bool round_is_over(const struct rounds *rounds, uint64_t now) {
             return true;
     }
     uint64_t longest = target_is_suspect(&rounds->target) ? LONGEST_ROUND : LONGEST_ROUND / 2;
-    return rounds->hits >= ROUND_HITS || now - rounds->start_time >= longest;
+    return !rounds->waiting && (rounds->hits >= ROUND_HITS || now - rounds->start_time >= longest);
 }
 
 void round_close(struct rounds *rounds) {
@@ -157,14 +231,15 @@ void round_close(struct rounds *rounds) {
         for (unsigned event = 0; event < rounds->watchers[i].event_count; event++)
             close(rounds->watchers[i].events[event]);
     }
-    if (rounds->target.kind == BREAK_ON_ACCESS) {
-        struct record record = {RECORD_WATCH,
-                                .watch = {.time = rounds->start_time,
-                                          .duration = time_now() - rounds->start_time,
-                                          .round = ++roster->subject->totals.rounds,
-                                          .line = line,
-                                          .object = address_map_shared_object(roster->map, line),
-                                          .hit_limit = ROUND_HITS}};
+    if (rounds->target.kind == BREAK_ON_ACCESS && !rounds->waiting) {
+        struct record record = {
+            RECORD_WATCH,
+            .watch = {.time = rounds->start_time,
+                      .duration = time_now() - rounds->start_time,
+                      .round = rounds->joint_time ? rounds->joint_time : rounds->start_time,
+                      .line = line,
+                      .object = address_map_shared_object(roster->map, line),
+                      .hit_limit = hit_limit(rounds)}};
         for (unsigned i = 0; i < rounds->watcher_count; i++) {
             record.watch.words = rounds->watchers[i].words;
             if (record.watch.words)
@@ -172,5 +247,6 @@ void round_close(struct rounds *rounds) {
         }
     }
     rounds->watcher_count = 0;
+    rounds->waiting = false;
     rounds->credit -= (int64_t)(clock_read(CLOCK_THREAD_CPUTIME_ID) - before);
 }

@@ -10,7 +10,7 @@
 
 struct watcher {
     struct member *member;
-    uint8_t words;
+    word_set words;
     unsigned event_count;
     int events[ARCH_WATCHPOINTS];
 };
@@ -25,6 +25,9 @@ struct rounds {
 
     struct target target; /* of the current or last round, as it was at the start */
     uint64_t start_time;
+    uint64_t joint_time; /* when all processes start it; 0 if it is this one's alone */
+    bool waiting;        /* for that time */
+    uint64_t last_notice;
     unsigned hits, watcher_count;
     struct watcher watchers[ROUND_THREADS];
 };
@@ -37,6 +40,9 @@ void rounds_charge_hit(struct rounds *rounds);
 
 /* Call it last before sleeping, so that the collector does not hold a watched thread's CPU. */
 void round_open(struct rounds *rounds, uint64_t now);
+/* Starts a round that was waiting for its joint time. */
+void round_start(struct rounds *rounds);
+
 /* A line that is used only now and then takes several ticks to show anything. */
 bool round_is_over(const struct rounds *rounds, uint64_t now);
 void round_close(struct rounds *rounds);

@@ -28,8 +28,9 @@ static bool find_access(struct functions *functions, const struct raw_sample *ra
     const struct function *function = stale ? NULL : functions_find(functions, raw->pc);
     if (origin_of(raw) == ORIGIN_WATCH)
         *access = access_at_watchpoint(function, raw->pc, &raw->registers, raw->breakpoint);
-    else if (!function ||
-             !(origin_of(raw) == ORIGIN_PROBE ? access_at_breakpoint : access_before_interrupt)(
+    else if (!function)
+        *access = (struct access){.flags = ACCESS_UNDECODED};
+    else if (!(origin_of(raw) == ORIGIN_PROBE ? access_at_breakpoint : access_before_interrupt)(
                  function, raw->pc, &raw->registers, access))
         return false;
     if (function && function->has_atomic)
@@ -65,13 +66,16 @@ static void note_target(struct rounds *rounds, unsigned slot, const struct raw_s
         sighting.address = raw->breakpoint;
     if (access->address >= thread->stack_low && access->address < thread->stack_high)
         sighting.heat /= OWN_STACK_DISCOUNT;
-    if (sighting.address)
+    sighting.shared =
+        shared_mappings_find(&rounds->roster->map->shared, sighting.address, raw->time);
+    if (sighting.address && (sighting.shared || rounds->roster->rings > 1))
         targets_note(&rounds->targets, &sighting);
 
     bool bytes_wanted = origin_of(raw) == ORIGIN_WATCH && (access->flags & ACCESS_IMPRECISE) &&
                         target_is_suspect(&rounds->target);
     if (access->instruction && (!access->address || bytes_wanted)) {
         sighting.kind = BREAK_ON_EXECUTION;
+        sighting.shared = false;
         sighting.address = access->instruction;
         sighting.heat = bytes_wanted ? MILLISECOND : sighting.heat;
         targets_note(&rounds->targets, &sighting);
@@ -91,7 +95,7 @@ static bool describe_access(struct address_map *map, const struct host_thread *t
     sample->address = access->address;
     sample->size = access->size;
     sample->object = object;
-    sample->callers = address_map_stack(map, find_callers(raw));
+    sample->callers = access->size ? address_map_stack(map, find_callers(raw)) : 0;
     sample->word = origin_of(raw) == ORIGIN_WATCH ? raw->breakpoint : 0;
     return true;
 }

@@ -21,6 +21,18 @@ struct shared_mapping *shared_mappings_find(struct shared_mappings *mappings, ui
     return mapping && time >= mapping->known_since ? mapping : NULL;
 }
 
+const struct shared_mapping *shared_mappings_find_offset(const struct shared_mappings *mappings,
+                                                         uint64_t device, uint64_t inode,
+                                                         uint64_t offset) {
+    for (unsigned i = 0; i < mappings->count; i++) {
+        const struct shared_mapping *mapping = &mappings->lists[mappings->current][i];
+        if (mapping->device == device && mapping->inode == inode &&
+            offset - mapping->offset < mapping->end - mapping->start)
+            return mapping;
+    }
+    return NULL;
+}
+
 /* A line is "START-END PERMISSIONS OFFSET MAJOR:MINOR INODE PATH". */
 static bool parse_line(char *line, struct shared_mapping *mapping) {
     *mapping = (struct shared_mapping){.start = strtoull(line, &line, 16)};

@@ -24,3 +24,8 @@ void shared_mappings_update(struct shared_mappings *mappings, const struct subje
 /* The mapping that held an address at that time, or NULL. */
 struct shared_mapping *shared_mappings_find(struct shared_mappings *mappings, uint64_t address,
                                             uint64_t time);
+
+/* The mapping that holds a place in a file or segment, or NULL. */
+const struct shared_mapping *shared_mappings_find_offset(const struct shared_mappings *mappings,
+                                                         uint64_t device, uint64_t inode,
+                                                         uint64_t offset);

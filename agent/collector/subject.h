@@ -23,12 +23,13 @@ struct subject {
     struct ring early_ring;
 
     struct totals {
-        uint64_t samples, lost_samples, collector_time, objects, rounds, written;
+        uint64_t samples, lost_samples, collector_time, objects, written;
         uint64_t cpu_time_before; /* the delay was over */
     } totals;
     /* No longer PROCESS_RECORDING once nothing more is to be recorded. */
     _Atomic enum process_state state;
     atomic_bool lacks_private_descriptors;
+    atomic_int start_error; /* the errno of a collector that could not be started */
     atomic_int write_error; /* the errno of the last write that failed */
 
     /* The hooks set this to the time whenever shared mappings may have changed. */

@@ -8,13 +8,14 @@
 #define SUSPECT_BONUS 8
 #define FRESH_FOR (2 * MILLISECOND)
 #define FRESH_BONUS 4
-#define ROUNDS_TO_CLEAR 2 /* one for each half of a line */
+
 #define ROUNDS_TO_JUDGE 6
 #define COSTLY_HEAT (3 * MILLISECOND)
-#define ALL_WORDS 0xff
+#define ALL_WORDS UINT16_MAX
 
 bool target_is_suspect(const struct target *target) {
-    return target->kind == BREAK_ON_ACCESS && target->user_count > 1 && target->written;
+    return target->kind == BREAK_ON_ACCESS &&
+           (target->shared || (target->user_count > 1 && target->written));
 }
 
 static void note_user(struct target *target, struct user user) {
@@ -33,9 +34,10 @@ static void note_user(struct target *target, struct user user) {
     target->users[place] = user;
 }
 
-void targets_note(struct targets *targets, const struct sighting *sighting) {
+struct target *targets_note(struct targets *targets, const struct sighting *sighting) {
     bool is_line = sighting->kind == BREAK_ON_ACCESS;
-    uint64_t address = is_line ? line_of(sighting->address) : sighting->address;
+    uint64_t address =
+        is_line ? sighting->address - sighting->address % targets->line_size : sighting->address;
     struct target *target = &targets->table[hash_bits(address, TARGET_BITS)];
     if (target->address != address) {
         /* A newcomer wears down a live occupant, so the hotter of the two ends up here. */
@@ -43,27 +45,31 @@ void targets_note(struct targets *targets, const struct sighting *sighting) {
             (target->heat > sighting->heat || target_is_suspect(target))) {
             target->heat -= MIN(target->heat, sighting->heat);
             if (target->heat || !sighting->heat)
-                return;
+                return NULL;
         }
-        *target = (struct target){.address = address, .kind = sighting->kind};
+        *target = (struct target){.address = address,
+                                  .kind = sighting->kind,
+                                  .word_count = (uint8_t)(targets->line_size / WORD_SIZE)};
     }
     bool was_suspect = target_is_suspect(target);
     note_user(target,
               (struct user){(uint32_t)(sighting->time / MICROSECOND), (uint16_t)sighting->slot,
-                            (uint8_t)(1U << word_of(sighting->address))});
+                            (word_set)(1U << (sighting->address - address) / WORD_SIZE)});
     target->written |= sighting->write;
+    target->shared |= sighting->shared;
     target->heat += sighting->heat;
     target->last_seen = MAX(target->last_seen, sighting->time);
     if (!was_suspect && target_is_suspect(target)) {
         target->rounds = 0;
         target->heat += MILLISECOND;
     }
+    return target;
 }
 
 static bool is_urgent(const struct target *target) {
     if (target_is_suspect(target))
         return target->rounds < ROUNDS_TO_JUDGE;
-    return target->rounds < ROUNDS_TO_CLEAR && target->heat >= COSTLY_HEAT;
+    return target->rounds * ARCH_WATCHPOINTS < target->word_count && target->heat >= COSTLY_HEAT;
 }
 
 struct target *targets_choose(struct targets *targets, uint64_t now, bool urgent_only) {
@@ -87,9 +93,10 @@ struct target *targets_choose(struct targets *targets, uint64_t now, bool urgent
 }
 
 /* Adds up to `count` of `wanted` to `chosen`, starting the search at word `from`. */
-static uint8_t add_words(uint8_t chosen, uint8_t wanted, unsigned from, unsigned count) {
-    for (unsigned i = 0; i < WORDS_PER_LINE && count; i++) {
-        uint8_t word = (uint8_t)(1U << (from + i) % WORDS_PER_LINE);
+static word_set add_words(const struct target *target, word_set chosen, word_set wanted,
+                          unsigned from, unsigned count) {
+    for (unsigned i = 0; i < target->word_count && count; i++) {
+        word_set word = (word_set)(1U << (from + i) % target->word_count);
         if ((wanted & ~chosen & word) && __builtin_popcount(chosen) < ARCH_WATCHPOINTS) {
             chosen |= word;
             count--;
@@ -100,20 +107,20 @@ static uint8_t add_words(uint8_t chosen, uint8_t wanted, unsigned from, unsigned
 
 /* All threads watch the same words, because false sharing needs proof that the others stay off a
  * thread's bytes. Each user gets a share, and what is left explores the rest of the line. */
-static uint8_t suspect_words(const struct target *target) {
+static word_set suspect_words(const struct target *target) {
     unsigned turn = target->rounds * 3;
-    uint8_t known = 0;
+    word_set known = 0;
     for (unsigned i = 0; i < target->user_count; i++)
         known |= target->users[i].words;
-    uint8_t chosen = target->rounds % 2 ? add_words(0, (uint8_t)~known, turn, 1) : 0;
+    word_set chosen = target->rounds % 2 ? add_words(target, 0, (word_set)~known, turn, 1) : 0;
     for (unsigned pass = 0; pass < ARCH_WATCHPOINTS; pass++) {
         for (unsigned i = 0; i < target->user_count; i++)
-            chosen = add_words(chosen, target->users[i].words, turn, 1);
+            chosen = add_words(target, chosen, target->users[i].words, turn, 1);
     }
-    return add_words(chosen, ALL_WORDS, turn, ARCH_WATCHPOINTS);
+    return add_words(target, chosen, ALL_WORDS, turn, ARCH_WATCHPOINTS);
 }
 
-uint8_t target_words_of(const struct target *target, unsigned slot) {
+word_set target_words_of(const struct target *target, unsigned slot) {
     for (unsigned i = 0; i < target->user_count; i++) {
         if (target->users[i].slot == slot)
             return target->users[i].words;
@@ -121,14 +128,14 @@ uint8_t target_words_of(const struct target *target, unsigned slot) {
     return 0;
 }
 
-uint8_t target_words(const struct target *target, unsigned slot) {
+word_set target_words(const struct target *target, unsigned slot) {
     if (target_is_suspect(target))
         return suspect_words(target);
     /* Hits are what costs, and a line's only user has nothing new to tell. */
     if (target->user_count == 1 && target->users[0].slot == slot)
-        return add_words(0, target->users[0].words, target->rounds, 1);
-    /* The others search one half of the line at a time, starting with the user's. */
-    unsigned half =
+        return add_words(target, 0, target->users[0].words, target->rounds, 1);
+    /* The others search a few words at a time, starting with the user's. */
+    unsigned part =
         (unsigned)__builtin_ctz(target->users[0].words) / ARCH_WATCHPOINTS + target->rounds;
-    return add_words(0, ALL_WORDS, half * ARCH_WATCHPOINTS, ARCH_WATCHPOINTS);
+    return add_words(target, 0, ALL_WORDS, part * ARCH_WATCHPOINTS, ARCH_WATCHPOINTS);
 }

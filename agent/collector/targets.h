@@ -13,15 +13,20 @@ struct target {
     enum breakpoint_kind kind;
     uint32_t rounds;
     bool written;
-    uint8_t user_count;
+    bool shared; /* in memory that other processes may have too */
+    uint8_t word_count, user_count;
     struct user {
         uint32_t time; /* in microseconds, and wrapping */
         uint16_t slot;
-        uint8_t words;
+        word_set words;
     } users[TARGET_USERS]; /* the latest threads seen on it, latest first */
 };
 
+/* The slot of a user that stands for another process. */
+#define OTHER_PROCESS UINT16_MAX
+
 struct targets {
+    uint64_t line_size;
     struct target table[1 << TARGET_BITS];
 };
 
@@ -29,12 +34,13 @@ struct sighting {
     enum breakpoint_kind kind;
     uint64_t address, time, heat;
     unsigned slot;
-    bool write;
+    bool write, shared;
 };
 
-void targets_note(struct targets *targets, const struct sighting *sighting);
+/* Returns NULL if a hotter target has its place. */
+struct target *targets_note(struct targets *targets, const struct sighting *sighting);
 
-/* Several threads use it, and one writes. */
+/* Several threads use it and one writes, or it is in shared memory, where that cannot be seen. */
 bool target_is_suspect(const struct target *target);
 
 /* The target that most deserves a round, or NULL. With `urgent_only`, it must be one that is
@@ -42,7 +48,7 @@ bool target_is_suspect(const struct target *target);
 struct target *targets_choose(struct targets *targets, uint64_t now, bool urgent_only);
 
 /* The words of a line that a thread has been seen on. */
-uint8_t target_words_of(const struct target *target, unsigned slot);
+word_set target_words_of(const struct target *target, unsigned slot);
 
 /* The words of a line that a thread should watch in the next round, at most ARCH_WATCHPOINTS. */
-uint8_t target_words(const struct target *target, unsigned slot);
+word_set target_words(const struct target *target, unsigned slot);

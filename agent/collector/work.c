@@ -108,7 +108,9 @@ static void start_sampling(struct work *work, uint64_t now) {
 }
 
 static uint64_t tick_length(const struct work *work, uint64_t now, unsigned samples) {
-    uint64_t length = work->rounds.watcher_count ? SHORTEST_TICK : samples ? BUSY_TICK : IDLE_TICK;
+    uint64_t length = work->rounds.watcher_count && !work->rounds.waiting ? SHORTEST_TICK
+                      : samples                                           ? BUSY_TICK
+                                                                          : IDLE_TICK;
     length = MIN(length, MAX(now - work->start_time, SHORTEST_TICK));
     return MIN(length, subject_sample_period(work->subject) * (RING_SAMPLES / 2));
 }
@@ -116,6 +118,10 @@ static uint64_t tick_length(const struct work *work, uint64_t now, unsigned samp
 uint64_t work_tick(struct work *work, bool last) {
     struct subject *subject = work->subject;
     uint64_t now = time_now();
+    if (work->rounds.waiting && now >= work->rounds.joint_time && !last) {
+        round_start(&work->rounds);
+        return now + SHORTEST_TICK;
+    }
     work->orphaned = !census_take(&work->census, now);
     last |= work->orphaned;
     if (now < subject->sampling_starts) {
@@ -141,5 +147,8 @@ uint64_t work_tick(struct work *work, bool last) {
     if (last)
         return 0;
     round_open(&work->rounds, now);
-    return time_now() + tick_length(work, now, samples);
+    uint64_t next = time_now() + tick_length(work, now, samples);
+    return work->rounds.waiting && work->rounds.joint_time < next + MILLISECOND
+               ? work->rounds.joint_time
+               : next;
 }

@@ -36,6 +36,12 @@ __attribute__((destructor)) static void at_exit(void) {
     session_end(false);
 }
 
+HOOK pid_t fork(void) {
+    pid_t child = next()->fork();
+    session_after_fork();
+    return child;
+}
+
 HOOK void _exit(int status) {
     session_end(true);
     next()->_exit(status);

@@ -26,7 +26,7 @@ int capset(void *header, const void *data); /* glibc has it, but declares it now
     X(pthread_create) X(thrd_create) X(clone)                                                      \
     X(mmap) X(mmap64) X(munmap) X(mremap) X(shmat) X(shmdt) X(dlclose)                             \
     X(_exit) X(fclose) X(unshare) X(setns) X(prctl) X(syscall) X(capset)                           \
-    X(setuid) X(seteuid) X(setreuid) X(setresuid)
+    X(setuid) X(setreuid) X(setresuid) X(fork)
 /* clang-format on */
 
 struct next_functions {

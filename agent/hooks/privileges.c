@@ -32,19 +32,35 @@ HOOK int capset(void *header, const void *data) {
 }
 
 HOOK int setuid(uid_t user) {
-    return AROUND(session_pause_for_user(user), next()->setuid(user));
-}
-
-HOOK int seteuid(uid_t user) {
-    return AROUND(session_pause_for_user(user), next()->seteuid(user));
+    return AROUND(session_pause_for_user(user, user, user), next()->setuid(user));
 }
 
 HOOK int setreuid(uid_t real, uid_t effective) {
-    return AROUND(session_pause_for_user(effective), next()->setreuid(real, effective));
+    return AROUND(session_pause_for_user(real, effective, effective),
+                  next()->setreuid(real, effective));
 }
 
 HOOK int setresuid(uid_t real, uid_t effective, uid_t saved) {
-    return AROUND(session_pause_for_user(effective), next()->setresuid(real, effective, saved));
+    return AROUND(session_pause_for_user(real, effective, saved),
+                  next()->setresuid(real, effective, saved));
+}
+
+/* Made directly, these change the calling thread alone. */
+static bool before_raw_call(long number, uid_t first, uid_t second, uid_t third) {
+    bool paused = session_pause();
+    if (number == SYS_setuid)
+        second = third = first;
+    if (number == SYS_setreuid)
+        third = second;
+    bool sets_user = number == SYS_setuid || number == SYS_setreuid || number == SYS_setresuid;
+    return (sets_user && session_pause_for_user(first, second, third)) || paused;
+}
+
+static bool changes_privileges(long number) {
+    return number == SYS_unshare || number == SYS_setns || number == SYS_capset ||
+           number == SYS_setuid || number == SYS_setreuid || number == SYS_setresuid ||
+           number == SYS_setgid || number == SYS_setregid || number == SYS_setresgid ||
+           number == SYS_setgroups;
 }
 
 static void before_seccomp(bool strict, long program) {
@@ -84,7 +100,10 @@ HOOK long syscall(long number, ...) {
         before_seccomp((int)a == SECCOMP_SET_MODE_STRICT, c);
     if (number == SYS_prctl)
         return prctl((int)a, b, c, d, e);
-    if (number == SYS_unshare || number == SYS_setns || number == SYS_capset)
-        return AROUND(session_pause(), next()->syscall(number, a, b, c, d, e, f));
+    if (number == SYS_exit)
+        session_leave_thread();
+    if (changes_privileges(number))
+        return AROUND(before_raw_call(number, (uid_t)a, (uid_t)b, (uid_t)c),
+                      next()->syscall(number, a, b, c, d, e, f));
     return next()->syscall(number, a, b, c, d, e, f);
 }

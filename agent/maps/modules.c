@@ -24,7 +24,7 @@ static struct table {
     char paths[PATH_SPACE];
 } * table;
 static atomic_uint count = 1;
-static size_t paths_used;
+static size_t paths_used, thread_local_size;
 static unsigned agent_id;
 static struct lock lock;
 
@@ -34,6 +34,10 @@ const struct module *module_get(unsigned id) {
 
 unsigned modules_count(void) {
     return count;
+}
+
+size_t modules_thread_local_size(void) {
+    return thread_local_size;
 }
 
 bool module_is_agent(unsigned id) {
@@ -81,6 +85,8 @@ static bool read_segments(enum asker asker, uint64_t segments, unsigned segment_
             module->end = MAX(module->end, module->bias + segment.p_vaddr + segment.p_memsz);
         } else if (segment.p_type == PT_GNU_EH_FRAME) {
             module->eh_frame_header = module->bias + segment.p_vaddr;
+        } else if (segment.p_type == PT_TLS && module->permanent) {
+            thread_local_size += segment.p_memsz + segment.p_align;
         } else if (segment.p_type == PT_NOTE) {
             read_build_id(asker, &segment, module);
         }

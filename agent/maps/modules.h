@@ -25,6 +25,9 @@ extern _Atomic uint64_t modules_last_unload;
 
 bool modules_init(const char *executable);
 
+/* What the modules loaded at start-up need in each thread. */
+size_t modules_thread_local_size(void);
+
 /* The id of the module that holds an address, or 0. Never takes the dynamic loader's lock. */
 unsigned module_at(uint64_t address, enum asker asker);
 const struct module *module_get(unsigned id);

@@ -27,7 +27,7 @@ static void identify(struct subject *subject) {
     subject->start_time = time_now();
     subject->totals = (struct totals){.cpu_time_before = clock_read(CLOCK_PROCESS_CPUTIME_ID)};
     subject->early_ring = (struct ring){0};
-    subject->write_error = 0;
+    subject->write_error = subject->start_error = 0;
 }
 
 static void find_executable(char path[PATH_MAX]) {
@@ -68,10 +68,18 @@ bool enrol(struct subject *subject, char *const *environment) {
                                        .complain = keep_first_fault,
                                        .context = first_fault};
     unsigned faults = settings_load(&request, settings, file);
-    if (!settings->enabled)
+    if (!settings->enabled || strcmp(request.app, "linesman") == 0)
         return false;
 
-    if (!family_find(settings->output, &family)) {
+    bool joined = family_find(settings->output, environment, &family);
+    if (joined && !*family.recording)
+        return false;
+    char explanation[EXPLANATION_SIZE];
+    if (!file_calls_work(explanation)) {
+        say("not recording: %s", explanation);
+        return false;
+    }
+    if (!joined) {
         if (faults)
             say("%s (ignored%s)", first_fault,
                 faults > 1 ? "; linesman config lists the rest" : "");
@@ -87,15 +95,16 @@ bool enrol(struct subject *subject, char *const *environment) {
     subject->sampling_starts = subject->start_time + settings->delay;
     subject->sampling_ends =
         settings->duration ? subject->sampling_starts + settings->duration : UINT64_MAX;
-    if (!*family.recording || settings_unsupported(settings))
-        return false;
-    char explanation[EXPLANATION_SIZE];
-    return system_calls_work(explanation) || refuse(explanation);
+    return *family.recording && !settings_unsupported(settings) &&
+           (system_calls_work(explanation) || refuse(explanation));
 }
 
 bool enrol_forked_child(struct subject *subject) {
     identify(subject);
     family.founder = false;
+    /* After a chroot, nothing is to be created in the new root. */
+    if (access(subject->directory, F_OK) != 0)
+        return false;
     family_enter(subject->settings.output, &family);
     return enrolment_start_sampling(subject);
 }
@@ -110,7 +119,9 @@ bool enrolment_start_sampling(struct subject *subject) {
 }
 
 void enrolment_admit_user(struct subject *subject, uid_t user) {
-    recording_admit_user(family.recording, user, subject->directory);
+    memcpy(subject->directory, family.recording, sizeof subject->directory);
+    if (user)
+        recording_admit_user(family.recording, user, subject->directory);
 }
 
 void enrolment_follow_user(struct subject *subject) {
@@ -145,12 +156,28 @@ void enrolment_say_closing_line(const struct subject *subject) {
             is_full() ? " until max_size was reached" : "", quoted);
 }
 
-void enrolment_leave(const struct subject *subject) {
+void enrolment_leave(const struct subject *subject, bool sandboxed) {
     char explanation[EXPLANATION_SIZE];
-    /* A collector without a descriptor table of its own could write nothing. */
-    if (subject->lacks_private_descriptors) {
+    enum problem problem = PROBLEM_NOT_STARTED;
+    if (subject->lacks_private_descriptors)
         refusal_explain_filter("close_range", explanation);
-        recording_add_problem(subject->directory, PROBLEM_SAMPLING_REFUSED, explanation);
+    else if (subject->start_error)
+        snprintf(explanation, sizeof explanation, "the agent could not start its thread: %s",
+                 error_text(subject->start_error));
+    else if (sandboxed && !subject->totals.samples)
+        snprintf(explanation, sizeof explanation,
+                 "%.60s installed a seccomp filter that forbids the agent's system calls",
+                 path_basename(subject->executable));
+    else if (family.founder && time_now() < subject->sampling_starts)
+        snprintf(explanation, sizeof explanation, "the program ended before the delay was over");
+    else
+        problem = PROBLEM_NONE;
+    if (problem)
+        recording_add_problem(family.recording, problem, explanation);
+    if (!sandboxed) {
+        family_leave(subject->settings.output);
+        return;
     }
-    family_leave(subject->settings.output);
+    family.recording[0] = '\0';
+    family_enter(subject->settings.output, &family);
 }

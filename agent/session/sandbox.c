@@ -20,7 +20,9 @@ static const uint32_t CALLS[] = {SYS_perf_event_open, SYS_ioctl,         SYS_pro
                                  SYS_fcntl,           SYS_close,         SYS_getcwd,
                                  SYS_rt_sigprocmask,  SYS_rt_sigpending, SYS_rt_sigtimedwait,
                                  SYS_clock_gettime,   SYS_ppoll,         SYS_prlimit64,
-                                 SYS_capget,          SYS_sched_yield};
+                                 SYS_capget,          SYS_sched_yield,   SYS_fchmod,
+                                 SYS_fchmodat,        SYS_pwrite64,      SYS_pread64,
+                                 SYS_access};
 
 /* What the accumulator may hold on reaching an instruction; 0 if that is never reached. */
 enum { HOLDS_CALL = 1, HOLDS_ARCH = 2, HOLDS_ANYTHING = 4 };

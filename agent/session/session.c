@@ -23,7 +23,7 @@ atomic_bool session_tracks_heap, session_awaits_threads;
 static struct subject subject;
 static atomic_bool active; /* false before the start, after the end, and when not recording */
 static atomic_int live_threads = 1;
-static bool collector_wanted;
+static bool collector_wanted, dropping_root;
 
 /* Held for every change of the above. Its holder runs on the work stack. */
 static struct lock lock;
@@ -51,8 +51,11 @@ static void start_collector(void *unused) {
     (void)unused;
     collector_wanted = true;
     session_awaits_threads = false;
-    if (subject.state == PROCESS_RECORDING && !collector_is_started())
-        collector_start(&subject);
+    int error = subject.state == PROCESS_RECORDING && !collector_is_started()
+                    ? collector_start(&subject)
+                    : 0;
+    if (error)
+        subject.start_error = error;
 }
 
 void session_need_collector(void) {
@@ -91,8 +94,7 @@ static void end(void *context) {
     else
         collector_finish();
     enrolment_say_closing_line(&subject);
-    if (ending->state == PROCESS_ENDED)
-        enrolment_leave(&subject);
+    enrolment_leave(&subject, ending->state == PROCESS_SANDBOXED);
     deactivate();
 }
 
@@ -118,6 +120,13 @@ static void on_thread_exit(void *thread) {
     session_count_thread(-1);
 }
 
+void session_leave_thread(void) {
+    struct host_thread *thread = session_is_active() ? host_thread_current() : NULL;
+    /* A thread made by clone() may share its creator's keys. */
+    if (thread && thread->tid == gettid())
+        on_thread_exit(thread);
+}
+
 void session_note_shared_mapping(uint64_t start, uint64_t size) {
     if (!active)
         return;
@@ -130,7 +139,15 @@ void session_note_shared_mapping(uint64_t start, uint64_t size) {
             break;
     }
     subject.mappings_changed = time_now();
-    session_need_collector();
+    /* Starting a thread calls an allocator that comes before the hooks, and it may be the caller.
+     */
+    if (subject.sees_heap)
+        session_need_collector();
+}
+
+void session_after_fork(void) {
+    if (subject.shared_high)
+        session_need_collector();
 }
 
 bool session_note_unmapping(uint64_t start, uint64_t size) {
@@ -154,24 +171,28 @@ bool session_pause(void) {
 
 static void admit_user(void *user) {
     collector_stop();
+    dropping_root = true;
     enrolment_admit_user(&subject, *(uid_t *)user);
 }
 
-bool session_pause_for_user(uid_t user) {
-    static uid_t admitted;
-    if (user == 0 || user == (uid_t)-1 || user == admitted || !session_is_recording() ||
-        geteuid() != 0)
+bool session_pause_for_user(uid_t real, uid_t effective, uid_t saved) {
+    const uid_t unchanged = (uid_t)-1;
+    bool for_good = real && effective && saved && real != unchanged && effective != unchanged &&
+                    saved != unchanged;
+    if (!for_good || !session_is_recording() || geteuid() != 0)
         return false;
-    admitted = user;
-    run_exclusively(admit_user, &user);
+    run_exclusively(admit_user, &effective);
     return true;
 }
 
 static void resume(void *unused) {
-    if (geteuid() != subject.user) {
+    if (dropping_root && geteuid() != 0) {
         subject.user = geteuid();
         enrolment_follow_user(&subject);
+    } else if (dropping_root) {
+        enrolment_admit_user(&subject, 0);
     }
+    dropping_root = false;
     if (collector_wanted)
         start_collector(unused);
 }
@@ -196,7 +217,8 @@ static void start_collector_if_needed(void) {
     const struct settings *settings = &subject.settings;
     collector_wanted = false;
     session_awaits_threads = __libc_single_threaded;
-    if (subject.shared_high || settings->frequency || settings->delay || settings->duration)
+    if (subject.sees_heap &&
+        (subject.shared_high || settings->frequency || settings->delay || settings->duration))
         start_collector(NULL);
 }
 

@@ -30,6 +30,12 @@ bool session_is_recording(void);
 /* There is now something to share. */
 void session_need_collector(void);
 
+/* Once fork() has returned, every allocator is usable again. */
+void session_after_fork(void);
+
+/* The calling thread is leaving by a raw system call, which runs no destructors. */
+void session_leave_thread(void);
+
 /* Counts the threads whose end the agent will see. */
 void session_count_thread(int change);
 
@@ -40,8 +46,9 @@ bool session_note_unmapping(uint64_t start, uint64_t size);
 /* Removes the collector for a call that a second thread would upset, if the host has just one
  * thread. Give the result to session_resume(). */
 bool session_pause(void);
-/* As session_pause(), before root takes another user's id. */
-bool session_pause_for_user(uid_t user);
+/* As session_pause(), but with any number of threads, if root is about to become these ids for
+ * good. */
+bool session_pause_for_user(uid_t real, uid_t effective, uid_t saved);
 void session_resume(bool paused);
 
 /* Prints the closing line now, because stderr is about to be closed. */

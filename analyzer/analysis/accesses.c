@@ -2,7 +2,7 @@
 
 #include "analyzer/model/each.h"
 
-#define OPERATION (ACCESS_READ | ACCESS_WRITE)
+#define OPERATION (ACCESS_READ | ACCESS_WRITE | ACCESS_ATOMIC)
 
 static void access_free(gpointer data) {
     struct reported_access *access = data;
@@ -12,17 +12,20 @@ static void access_free(gpointer data) {
     g_free(access);
 }
 
-void reported_line_free(gpointer line) {
+static void reported_line_clear(gpointer line) {
     g_ptr_array_unref(((struct reported_line *)line)->accesses);
-    g_free(line);
+}
+
+void reported_line_release(gpointer line) {
+    g_rc_box_release_full(line, reported_line_clear);
 }
 
 /* Touches that are alike in all this get the same names. */
 static guint hash_touch(gconstpointer key) {
     const struct touch *touch = key;
-    return (guint)hash_combine(
-        hash_combine(touch->bytes + touch->event->thread->index, touch->event->instruction),
-        (uintptr_t)touch->source->object ^ (uintptr_t)touch->event->callers);
+    return (guint)hash_combine(hash_combine(hash_bytes(touch->bytes) + touch->event->thread->index,
+                                            touch->event->instruction),
+                               (uintptr_t)touch->source->object ^ (uintptr_t)touch->event->callers);
 }
 
 static gboolean alike(gconstpointer first, gconstpointer second) {
@@ -60,16 +63,30 @@ static GArray *allocation_frames(struct namer *namer, const struct object *objec
     return frames;
 }
 
-static struct reported_access *access_new(struct namer *namer, const struct touch *touch) {
+/* The agent knows a stack's frames only some of the time. */
+static const struct object *object_of(const struct contention *contention,
+                                      const struct touch *touch) {
+    const struct object *object = touch->source->object;
+    if (!object || object->kind != OBJECT_STACK || object->location)
+        return object;
+    const struct object *frame = NULL;
+    EACH_ELEMENT (struct charge, charge, contention->charges) {
+        const struct object *other = charge->touch->source->object;
+        if (other && other->kind == OBJECT_STACK && other->location &&
+            other->thread == object->thread && touch->address - other->start < other->size &&
+            (!frame || charge->touch->event->time < touch->event->time))
+            frame = other;
+    }
+    return frame ? frame : object;
+}
+
+static struct reported_access *access_new(struct namer *namer, const struct touch *touch,
+                                          const struct object *object) {
     struct reported_access *access = g_new0(struct reported_access, 1);
-    access->object = touch->source->object;
+    access->object = object;
 
     access->flags = touch->flags & ACCESS_IMPRECISE;
-    access->data =
-        name_data(namer, &(struct data_access){access->object, touch_address(touch),
-                                               (unsigned)__builtin_popcountll(touch->bytes),
-                                               touch->event->instruction, touch->event->callers,
-                                               touch_address(touch) - touch->source->address});
+    access->data = name_touch(namer, touch, object);
     access->frames = frames_to_user(namer, touch->event);
     access->allocation = allocation_frames(namer, access->object);
     access->threads = NEW_ARRAY(struct named_thread);
@@ -84,7 +101,7 @@ static char *key_of(const struct reported_access *access, const struct touch *to
         user_frame(access->frames) ? user_frame(access->frames) : &nowhere;
     bool whole = touch->flags & ACCESS_IN_LOCK_ROUTINE;
     return g_strdup_printf(
-        "%lx %p %u %p %s %p %p %u %lx", whole ? 0 : touch->bytes,
+        "%lx %p %u %p %s %p %p %u %lx", whole ? 0 : hash_bytes(touch->bytes),
         whole && !access->data.variable ? (const void *)touch->event->thread : NULL, access->flags,
         (void *)access->data.variable, access->data.family, (void *)frame->function,
         (void *)frame->module, frame->line, frame->line ? 0 : frame->address);
@@ -96,8 +113,7 @@ static void add_charge(struct namer *namer, struct reported_access *access,
     access->bytes |= touch->bytes;
     access->written_bytes |= touch->flags & ACCESS_WRITE ? touch->bytes : 0;
     access->offset = first_byte(access->bytes);
-    access->size =
-        (unsigned)(LINE_SIZE - access->offset) - (unsigned)__builtin_clzll(access->bytes);
+    access->size = byte_span(access->bytes);
     access->flags |= touch->flags & OPERATION;
     access->time += charge->time;
     access->samples += touch->weight > 0;
@@ -119,9 +135,9 @@ static gint compare_accesses(gconstpointer first, gconstpointer second) {
 /* The object is unknown for a moment whenever a block is replaced. Such touches add nothing beside
  * the same access with a known one. */
 static void drop_unnamed_twins(GPtrArray *accesses) {
-    uint64_t named_offsets = 0;
+    byte_set named_offsets = 0;
     EACH_POINTER (struct reported_access, access, accesses)
-        named_offsets |= (uint64_t)(access->object != NULL) << access->offset;
+        named_offsets |= (byte_set)(access->object != NULL) << access->offset;
     for (guint i = accesses->len; i-- > 0;) {
         const struct reported_access *access = accesses->pdata[i];
         if (!access->object && (named_offsets >> access->offset & 1))
@@ -130,17 +146,19 @@ static void drop_unnamed_twins(GPtrArray *accesses) {
 }
 
 struct reported_line *reported_line_new(struct namer *namer, const struct contention *contention) {
-    struct reported_line *line = g_new0(struct reported_line, 1);
+    struct reported_line *line = g_rc_box_new0(struct reported_line);
+    const struct touch *first = g_array_index(contention->charges, struct charge, 0).touch;
     line->time = contention->time;
-    line->address =
-        line_of(touch_address(g_array_index(contention->charges, struct charge, 0).touch));
+    line->address = first->address - first_byte(first->bytes);
+    line->size = contention->line->size;
     line->accesses = g_ptr_array_new_with_free_func(access_free);
     g_autoptr(GHashTable) by_touch = g_hash_table_new(hash_touch, alike);
     g_autoptr(GHashTable) by_key = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     EACH_ELEMENT (struct charge, charge, contention->charges) {
         struct reported_access *access = g_hash_table_lookup(by_touch, charge->touch);
         if (!access) {
-            struct reported_access *fresh = access_new(namer, charge->touch);
+            struct reported_access *fresh =
+                access_new(namer, charge->touch, object_of(contention, charge->touch));
             char *key = key_of(fresh, charge->touch);
             access = g_hash_table_lookup(by_key, key);
             if (access && first_byte(charge->touch->bytes) < access->offset)

@@ -4,5 +4,6 @@
 #include "analyzer/analysis/contention.h"
 #include "analyzer/analysis/report.h"
 
+/* It is a reference-counted box. */
 struct reported_line *reported_line_new(struct namer *namer, const struct contention *contention);
-void reported_line_free(gpointer line);
+void reported_line_release(gpointer line);

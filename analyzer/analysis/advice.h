@@ -1,6 +1,6 @@
 #pragma once
 
-#include "analyzer/analysis/report.h"
+#include "analyzer/analysis/cause.h"
 
-/* What to do about a finding, in a sentence or two. */
-const char *advise(struct namer *namer, const struct finding *finding);
+/* The edit that removes a finding, and what it costs in memory. The finding has its layout. */
+const char *advise(struct namer *namer, const struct finding *finding, const struct cause *cause);

@@ -1,7 +1,9 @@
 #include "analyzer/analysis/analyse.h"
 
+#include "analyzer/analysis/by_type.h"
 #include "analyzer/analysis/conclusion.h"
 #include "analyzer/analysis/findings.h"
+#include "analyzer/analysis/latent.h"
 #include "analyzer/model/each.h"
 #include "common/system/files.h"
 
@@ -12,7 +14,7 @@ static void count_events(struct report *report, struct cpu_times *times) {
         bool is_sample = event->origin == ORIGIN_CLOCK;
         totals->samples += is_sample;
         totals->hits += !is_sample;
-        totals->foreign_code_samples += is_sample && !location_module(event->location);
+        totals->undecoded_samples += is_sample && event->undecoded;
         totals->sampled_time += event->weight;
         times->by_thread[event->thread->index] += event->weight;
         times->by_space[event->thread->process->space] += event->weight;
@@ -82,11 +84,15 @@ static GArray *measure_lines(struct report *report, const struct lines *lines,
     return contentions;
 }
 
-struct report *analyse(const struct profile *profile, double least_share) {
+struct report *analyse(const struct profile *profile, struct options options) {
     struct report *report = g_new0(struct report, 1);
     report->profile = profile;
-    report->namer = namer_new(profile, false);
-    report->least_share = least_share;
+    report->namer = namer_new(profile, options.debuginfod);
+    report->options = options;
+    report->options.line_size = options.line_size ? options.line_size : profile->line_size;
+    report->types = g_ptr_array_new_with_free_func(type_total_free);
+    report->latent = NEW_ARRAY(struct latent);
+    report->costs = profile->costs;
     report->warnings = g_ptr_array_new_with_free_func(g_free);
 
     uint32_t last_space = 0;
@@ -97,13 +103,17 @@ struct report *analyse(const struct profile *profile, double least_share) {
     count_events(report, &times);
     count_threads_and_processes(report, &times);
 
-    struct lines lines = lines_collect(profile);
+    struct lines lines = lines_collect(profile, report->options.line_size);
     GArray *contentions = measure_lines(report, &lines, &times);
     findings_build(report, &lines, contentions, &times);
+    if (options.latent)
+        latent_find(report, &lines);
+    if (options.by_type)
+        by_type_total(report);
     conclude(report);
 
     g_array_unref(contentions);
-    g_ptr_array_unref(lines.all);
+    lines_clear(&lines);
     g_free(times.by_thread);
     g_free(times.by_space);
     return report;
@@ -111,6 +121,8 @@ struct report *analyse(const struct profile *profile, double least_share) {
 
 void report_free(struct report *report) {
     g_ptr_array_unref(report->findings);
+    g_ptr_array_unref(report->types);
+    g_array_unref(report->latent);
     g_ptr_array_unref(report->warnings);
     g_free(report->headline);
     g_free(report->explanation);

@@ -4,7 +4,6 @@
 
 #define DEFAULT_LEAST_SHARE 0.01
 
-/* Findings below `least_share` of their processes' CPU time are left out. The profile must outlive
- * the report. */
-struct report *analyse(const struct profile *profile, double least_share);
+/* The profile must outlive the report. */
+struct report *analyse(const struct profile *profile, struct options options);
 void report_free(struct report *report);

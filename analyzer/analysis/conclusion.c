@@ -6,6 +6,7 @@
 #define LEAST_SAMPLES 100
 #define LEAST_ACCOMPANIED_PART 0.02
 #define MOST_UNSETTLED_SHARE 0.1
+#define MOSTLY_UNSAMPLED 5
 #define MOST_DAMAGE_LISTED 5
 
 PRINTF_LIKE(4)
@@ -37,11 +38,14 @@ static bool nothing_was_sampled(struct report *report) {
                            "The cause: %s.", problems[PROBLEM_SAMPLING_REFUSED]);
     if (report->profile->damage->len)
         return cannot_tell(report, "damaged", "no samples are intact", "Record %s again.", program);
+    if (problems[PROBLEM_NOT_STARTED])
+        return cannot_tell(report, "not-started", "sampling never started", "The cause: %s.",
+                           problems[PROBLEM_NOT_STARTED]);
     return !report->totals.threads &&
-           cannot_tell(report, "too-few-samples", "there are no samples",
-                       "%s has not started a second thread, or not within the recorded time. A "
-                       "process with one thread writes its "
-                       "samples only at a normal exit, if it ran for a millisecond or more.",
+           cannot_tell(report, "too-few-samples", "no samples were written",
+                       "That is usual if %s has only one thread and no shared memory, and is still "
+                       "running, was killed or took under a millisecond. Otherwise see what the "
+                       "agent printed, and whether enabled is true.",
                        program);
 }
 
@@ -49,11 +53,24 @@ static bool evidence_is_lacking(struct report *report) {
     const struct totals *totals = &report->totals;
     const char *program = report->program;
     char *const *problems = report->profile->problems;
+    if (report->profile->source != SOURCE_OF_ACCESSES)
+        return cannot_tell(report, "no-addresses",
+                           "this version reads only instruction addresses from a perf.data",
+                           "To see which of %s's types and fields take the time, add --by type.",
+                           program);
     if (totals->threads == 1)
         return cannot_tell(report, "one-thread", "the program had only one thread",
                            "False sharing takes two threads, or two processes that share memory. "
                            "Run %s with more threads.",
                            program);
+    if (totals->samples < LEAST_SAMPLES &&
+        totals->cpu_time >
+            MOSTLY_UNSAMPLED * MAX(totals->sampled_time, LEAST_SAMPLES * MILLISECOND / 2))
+        return cannot_tell(
+            report, "too-few-samples", "there are too few samples",
+            "There are %lu, and it takes %d. Nearly all of the %.2f s of CPU time was in the "
+            "kernel, before the second thread or in very short threads, none of which is sampled.",
+            totals->samples, LEAST_SAMPLES, totals->cpu_time / SECOND);
     if (totals->samples < LEAST_SAMPLES)
         return cannot_tell(report, "too-few-samples", "there are too few samples",
                            "There are %lu, and it takes %d from threads that run at the same time. "
@@ -79,11 +96,12 @@ static bool evidence_is_lacking(struct report *report) {
     if (blindness)
         return cannot_tell(report, "undecoded", "the agent could not read the program's code",
                            "The cause: %s.", blindness);
-    if (totals->foreign_code_samples * 2 > totals->samples)
-        return cannot_tell(report, "undecoded", "most of the time is in generated code",
-                           "%lu of %lu samples are outside any executable or library, as with a "
-                           "JIT compiler. linesman cannot decode those.",
-                           totals->foreign_code_samples, totals->samples);
+    if (totals->undecoded_samples * 3 > totals->samples)
+        return cannot_tell(
+            report, "undecoded", "much of the time is in code that cannot be decoded",
+            "%lu of %lu samples are in code without unwind tables, such as a JIT compiler's. If it "
+            "is your own, build it without -fno-asynchronous-unwind-tables.",
+            totals->undecoded_samples, totals->samples);
     if (problems[PROBLEM_WATCHPOINTS_REFUSED] && !totals->watched_lines)
         return cannot_tell(report, "no-watchpoints", "there were no watchpoints",
                            "Samples alone show only the worst false sharing, and they show none "
@@ -199,6 +217,7 @@ static void warn_of_gaps(struct report *report) {
         [PROBLEM_NO_UNWINDER] = "Instructions could not be decoded",
         [PROBLEM_MEMORY_UNREADABLE] = "Instructions could not be decoded",
         [PROBLEM_WRITE_FAILED] = "Samples are missing",
+        [PROBLEM_NOT_STARTED] = "A process was not sampled",
         [PROBLEM_HEAP_UNSEEN] = "Heap blocks are not named"};
     const struct profile *profile = report->profile;
     const struct totals *totals = &report->totals;
@@ -213,6 +232,14 @@ static void warn_of_gaps(struct report *report) {
             !(report->explanation && strstr(report->explanation, cause)))
             warn(report, "%s: %s.", effects[problem], cause);
     }
+    if (totals->undecoded_samples * 20 > totals->samples &&
+        g_strcmp0(report->reason, "undecoded") != 0)
+        warn(report,
+             "%lu of %lu samples are in code without unwind tables, which cannot be decoded.",
+             totals->undecoded_samples, totals->samples);
+    if (report->options.line_size > profile->line_size)
+        warn(report, "Watchpoints covered 64 bytes at a time, so only the worst sharing between "
+                     "two such halves is found. Record with --line-size 128.");
     if (totals->lost_samples)
         warn(report, "%lu sample%s lost.", totals->lost_samples,
              totals->lost_samples == 1 ? " was" : "s were");

@@ -22,7 +22,7 @@ struct verdict {
 /* Who does something in the line, and the verdicts on that, in order of time. */
 struct actor {
     const struct thread *thread; /* NULL for any thread, when `detail` is an instruction */
-    uint64_t detail;             /* else the bytes */
+    byte_set detail;             /* else the bytes */
     bool writes;
     GArray *verdicts;
     guint passed;
@@ -32,7 +32,7 @@ struct actor {
 
 static guint hash_actor(gconstpointer key) {
     const struct actor *actor = key;
-    return (guint)hash_combine((uintptr_t)actor->thread + actor->writes, actor->detail);
+    return (guint)hash_combine((uintptr_t)actor->thread + actor->writes, hash_bytes(actor->detail));
 }
 
 static gboolean same_actor(gconstpointer first, gconstpointer second) {
@@ -45,8 +45,8 @@ static void actor_free(gpointer data) {
     g_free(data);
 }
 
-static struct actor *actor_of(GHashTable *actors, const struct thread *thread, uint64_t detail,
-                              uint8_t flags) {
+static struct actor *actor_of(GHashTable *actors, const struct thread *thread, byte_set detail,
+                              uint16_t flags) {
     struct actor key = {.thread = thread, .detail = detail, .writes = flags & ACCESS_WRITE};
     struct actor *actor = g_hash_table_lookup(actors, &key);
     if (!actor) {
@@ -67,8 +67,8 @@ static void add_verdict(struct actor *actor, uint64_t time, const struct use *us
 /* A quiet round shows something only if it watched another thread on words that have been part of
  * the sharing, other than those which this use has to itself. */
 static bool is_telling(const struct observation *observation, const struct use *use,
-                       const uint8_t involved_words[SHARING_KINDS]) {
-    uint8_t wanted =
+                       const word_set involved_words[SHARING_KINDS]) {
+    word_set wanted =
         involved_words[SHARING_TRUE] | (involved_words[SHARING_FALSE] & ~words_in(use->bytes));
     EACH_ELEMENT (struct observed_thread, other, observation->threads) {
         if (!use->blind && other != thread_of_use(observation, use) &&
@@ -80,10 +80,10 @@ static bool is_telling(const struct observation *observation, const struct use *
 
 static void collect_verdicts(GArray *observations, GHashTable *actors,
                              unsigned contended[SHARING_KINDS]) {
-    uint8_t involved_words[SHARING_KINDS] = {0};
+    word_set involved_words[SHARING_KINDS] = {0};
     EACH_ELEMENT (struct observation, observation, observations) {
         for (int kind = SHARING_FALSE; kind < SHARING_KINDS; kind++) {
-            uint8_t words = 0;
+            word_set words = 0;
             EACH_ELEMENT (struct use, use, observation->uses)
                 words |= use->involved[kind] ? words_in(use->bytes) : 0;
             involved_words[kind] |= words;

@@ -2,6 +2,7 @@
 
 #include "analyzer/analysis/accesses.h"
 #include "analyzer/analysis/advice.h"
+#include "analyzer/analysis/gain.h"
 #include "analyzer/analysis/spread.h"
 #include "analyzer/model/each.h"
 
@@ -11,7 +12,7 @@
 /* A contended line, and the set of lines with the same cause. */
 struct member {
     const struct contention *contention;
-    struct reported_line *line;
+    struct reported_line *line, *twin; /* the twin is the same line's other kind of sharing */
     struct member *leader;
     GPtrArray *followers; /* of a leader, itself included */
 };
@@ -40,6 +41,7 @@ static void join_by_cause(struct member *member, GHashTable *causes) {
 
 static void finding_free(gpointer data) {
     g_ptr_array_unref(((struct finding *)data)->lines);
+    layout_free(((struct finding *)data)->layout);
     g_free(data);
 }
 
@@ -54,8 +56,7 @@ static gint costliest_finding_first(gconstpointer a, gconstpointer b) {
 
 /* A finding is measured against its own processes, so that others in the recording cannot hide it.
  */
-static bool is_noticeable(const struct report *report, const struct finding *finding,
-                          const struct cpu_times *times) {
+static double cpu_time_around(const struct finding *finding, const struct cpu_times *times) {
     g_autoptr(GHashTable) processes = g_hash_table_new(NULL, NULL);
     double cpu_time = 0;
     EACH_POINTER (struct reported_line, line, finding->lines) {
@@ -66,20 +67,18 @@ static bool is_noticeable(const struct report *report, const struct finding *fin
             }
         }
     }
-    double period = report->totals.sampled_time / (double)report->totals.samples;
-    return finding->time >= report->least_share * cpu_time &&
-           finding->time >= LEAST_SAMPLES * period;
+    return cpu_time;
 }
 
 static struct finding *finding_new(const struct member *leader, struct spread *spread) {
     struct finding *finding = g_new0(struct finding, 1);
     finding->kind = leader->contention->kind;
-    finding->lines = g_ptr_array_new_with_free_func(reported_line_free);
+    finding->lines = g_ptr_array_new_with_free_func(reported_line_release);
     g_autoptr(GPtrArray) contentions = g_ptr_array_new();
     EACH_POINTER (struct member, member, leader->followers) {
         finding->time += member->contention->time;
         finding->watched |= member->contention->watched;
-        g_ptr_array_add(finding->lines, member->line);
+        g_ptr_array_add(finding->lines, g_rc_box_acquire(member->line));
         g_ptr_array_add(contentions, (gpointer)member->contention);
     }
     finding->line_count = finding->lines->len;
@@ -89,17 +88,43 @@ static struct finding *finding_new(const struct member *leader, struct spread *s
     return finding;
 }
 
-static void add_finding(struct report *report, struct finding *finding,
+static void estimate_gain(struct report *report, struct finding *finding,
+                          const struct member *leader, const struct cpu_times *times) {
+    if (!report->costs.atomic_shared && report->options.measure_costs)
+        report->options.measure_costs(report->profile->path, report->profile->boot, &report->costs);
+    report->options.measure_costs = NULL;
+    if (!report->costs.atomic_shared)
+        return;
+    struct losses *losses = losses_new();
+    EACH_POINTER (struct member, member, leader->followers)
+        losses_add(losses, member->contention,
+                   finding->time / (finding->time - finding->estimated_time));
+    finding->gain =
+        gain_estimate(losses, &report->costs, times->by_thread, cpu_time_around(finding, times));
+    losses_free(losses);
+}
+
+static void add_finding(struct report *report, const struct member *leader, struct spread *spread,
                         const struct cpu_times *times) {
-    finding->cpu_share = MIN(finding->time / report->totals.cpu_time, 1);
-    if (!is_noticeable(report, finding, times)) {
-        report->totals.minor_false_sharing +=
-            finding->kind == SHARING_FALSE ? finding->cpu_share : 0;
+    struct finding *finding = finding_new(leader, spread);
+    struct totals *totals = &report->totals;
+    totals->unsettled_time -= finding->estimated_time;
+    finding->cpu_share = MIN(finding->time / totals->cpu_time, 1);
+    if (finding->time < report->options.least_share * cpu_time_around(finding, times) ||
+        finding->time < LEAST_SAMPLES * totals->sampled_time / (double)totals->samples) {
+        totals->minor_false_sharing += finding->kind == SHARING_FALSE ? finding->cpu_share : 0;
         finding_free(finding);
         return;
     }
+    if (finding->kind == SHARING_FALSE)
+        estimate_gain(report, finding, leader, times);
     g_ptr_array_set_size(finding->lines, (gint)MIN(finding->lines->len, LINES_KEPT));
-    finding->advice = advise(report->namer, finding);
+    struct cause cause = cause_of(finding->lines->pdata[0]);
+    EACH_POINTER (struct member, member, leader->followers) {
+        if (member->line == finding->lines->pdata[0])
+            finding->layout = layout_new(member->line, member->twin, &cause);
+    }
+    finding->advice = advise(report->namer, finding, &cause);
     g_ptr_array_add(report->findings, finding);
 }
 
@@ -113,8 +138,12 @@ void findings_build(struct report *report, const struct lines *lines, GArray *co
         if (!spread_bears_out(spread, contention))
             continue;
         guint i = count++;
-        members[i] = (struct member){contention, reported_line_new(report->namer, contention),
+        members[i] = (struct member){contention, reported_line_new(report->namer, contention), NULL,
                                      &members[i], g_ptr_array_new()};
+        if (i > 0 && members[i - 1].contention->line == contention->line) {
+            members[i - 1].twin = members[i].line;
+            members[i].twin = members[i - 1].line;
+        }
         join_by_cause(&members[i], causes);
     }
     for (guint i = 0; i < count; i++)
@@ -123,9 +152,11 @@ void findings_build(struct report *report, const struct lines *lines, GArray *co
     report->findings = g_ptr_array_new_with_free_func(finding_free);
     for (guint i = 0; i < count; i++) {
         if (members[i].followers->len)
-            add_finding(report, finding_new(&members[i], spread), times);
+            add_finding(report, &members[i], spread, times);
         g_ptr_array_unref(members[i].followers);
     }
+    for (guint i = 0; i < count; i++)
+        reported_line_release(members[i].line);
     spread_free(spread);
     g_free(members);
     g_ptr_array_sort(report->findings, costliest_finding_first);

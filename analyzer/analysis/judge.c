@@ -26,7 +26,8 @@ static bool conflict(const struct use *a, const struct use *b) {
 
 static bool at_same_time(const struct observation *observation, const struct use *a,
                          const struct use *b) {
-    return (thread_of_use(observation, a)->together >> b->thread & 1) && takes_line(a, b);
+    return (thread_of_use(observation, a)->together >> b->thread & 1) && a->start <= b->end &&
+           b->start <= a->end && takes_line(a, b);
 }
 
 /* How `other` shares the line with `use`, taken on its own. */
@@ -37,7 +38,7 @@ static enum sharing relation(const struct observation *observation, const struct
     if (use->bytes & other->bytes)
         return is_vague(use) || is_vague(other) ? SHARING_NONE : SHARING_TRUE;
     /* The other thread must have been seen to stay off these bytes. */
-    uint8_t watched =
+    word_set watched =
         thread_of_use(observation, use)->words & thread_of_use(observation, other)->words;
     return words_in(use->bytes) & watched ? SHARING_FALSE : SHARING_NONE;
 }
@@ -60,7 +61,7 @@ static enum sharing weigh(const struct observation *observation, const struct us
 /* Stands for one thread's reading, or writing, of some bytes. */
 static gpointer habit_of(const struct observation *observation, const struct use *use) {
     uint64_t thread = thread_of_use(observation, use)->thread->index;
-    return GSIZE_TO_POINTER((thread * LINE_SIZE + first_byte(use->bytes)) * 2 +
+    return GSIZE_TO_POINTER((thread * LONGEST_LINE + first_byte(use->bytes)) * 2 +
                             ((use->flags & ACCESS_WRITE) != 0));
 }
 
@@ -81,15 +82,14 @@ static bool is_truly_shared(GHashTable *tallies, const struct observation *obser
     return tally[SHARING_TRUE] && tally[SHARING_TRUE] * 2 >= tally[SHARING_FALSE];
 }
 
-static void find_other_parties(GHashTable *tallies, struct observation *observation,
-                               struct use *use) {
-    bool has_private_party = false;
+static void find_other_parties(GHashTable *tallies, GHashTable *private_writers,
+                               struct observation *observation, struct use *use) {
+
     EACH_ELEMENT (struct use, other, observation->uses) {
         enum sharing kind = relation(observation, use, other);
         /* Truly shared bytes also pay for what else takes their line away. */
         if (kind == use->verdict || (kind == SHARING_FALSE && use->verdict == SHARING_TRUE))
             use->transfer_rate += MIN(use->rate, other->rate);
-        has_private_party |= kind == SHARING_FALSE && !is_truly_shared(tallies, observation, other);
     }
     use->involved[use->verdict] = true;
     /* Truly shared bytes have a finding of their own, and are named here only if they are the
@@ -97,7 +97,7 @@ static void find_other_parties(GHashTable *tallies, struct observation *observat
     EACH_ELEMENT (struct use, other, observation->uses) {
         if (relation(observation, use, other) == use->verdict &&
             !(use->verdict == SHARING_FALSE && is_truly_shared(tallies, observation, other) &&
-              has_private_party))
+              g_hash_table_contains(private_writers, thread_of_use(observation, other)->thread)))
             other->involved[use->verdict] = true;
     }
 }
@@ -111,6 +111,7 @@ void judge(const struct line *line, GArray *observations) {
             tally_verdict(tallies, observation, use);
         }
     }
+    g_autoptr(GHashTable) private_writers = g_hash_table_new(NULL, NULL);
     struct locks locks = locks_find(line, observations);
     EACH_ELEMENT (struct observation, observation, observations) {
         EACH_ELEMENT (struct use, use, observation->uses) {
@@ -118,9 +119,16 @@ void judge(const struct line *line, GArray *observations) {
                 use->verdict = locks_review(&locks, observation, use);
             if (use->verdict == SHARING_FALSE && is_truly_shared(tallies, observation, use))
                 use->verdict = SHARING_NONE;
-            if (use->verdict != SHARING_NONE)
-                find_other_parties(tallies, observation, use);
+            if (use->verdict == SHARING_FALSE && (use->flags & ACCESS_WRITE))
+                g_hash_table_add(private_writers,
+                                 (gpointer)thread_of_use(observation, use)->thread);
         }
     }
     locks_clear(&locks);
+    EACH_ELEMENT (struct observation, observation, observations) {
+        EACH_ELEMENT (struct use, use, observation->uses) {
+            if (use->verdict != SHARING_NONE)
+                find_other_parties(tallies, private_writers, observation, use);
+        }
+    }
 }

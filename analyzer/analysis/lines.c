@@ -6,17 +6,6 @@
 #define COMPANY_PERIODS 4
 #define NEAREST_PROBES 12
 
-uint8_t words_in(uint64_t bytes) {
-    uint8_t words = 0;
-    for (unsigned word = 0; word < WORDS_PER_LINE; word++)
-        words |= (uint8_t)((bytes >> word * WORD_SIZE & 0xff) != 0) << word;
-    return words;
-}
-
-static uint64_t byte_mask(uint64_t offset, uint64_t size) {
-    return (size >= LINE_SIZE ? UINT64_MAX : (1ULL << size) - 1) << offset;
-}
-
 static guint hash_line(gconstpointer key) {
     const struct place *place = key;
     return (guint)hash_combine(place->space, place->offset);
@@ -30,7 +19,7 @@ static gboolean same_line(gconstpointer first, gconstpointer second) {
 static void line_free(gpointer data) {
     struct line *line = data;
     g_array_unref(line->touches);
-    g_clear_pointer(&line->watches, g_ptr_array_unref);
+    g_clear_pointer(&line->watches, g_array_unref);
     g_free(line);
 }
 
@@ -129,34 +118,35 @@ static const struct event *refine_hit(struct probes *probes, const struct event 
     return found ? found : hit;
 }
 
-static struct line *line_at(GHashTable *table, GPtrArray *all, struct place place) {
-    struct line *line = g_hash_table_lookup(table, &place);
+static struct line *line_at(struct lines *lines, struct place place) {
+    struct line *line = g_hash_table_lookup(lines->by_place, &place);
     if (!line) {
         line = g_new(struct line, 1);
-        *line = (struct line){.place = place, .touches = NEW_ARRAY(struct touch)};
-        g_hash_table_insert(table, &line->place, line);
-        g_ptr_array_add(all, line);
+        *line = (struct line){
+            .place = place, .size = lines->line_size, .touches = NEW_ARRAY(struct touch)};
+        g_hash_table_insert(lines->by_place, &line->place, line);
+        g_ptr_array_add(lines->all, line);
     }
     return line;
 }
 
 /* An access that straddles two lines is in both, but a watchpoint hit only in the watched one. */
-static void add_touches(GHashTable *table, GPtrArray *all, struct touch touch) {
+static void add_touches(struct lines *lines, struct touch touch) {
     const struct event *event = touch.event, *source = touch.source;
     struct place start = place_of(event->thread, source->object, source->address);
-    uint64_t offset = start.offset % LINE_SIZE, size = MIN(source->size, LINE_SIZE);
-    uint64_t masks[] = {byte_mask(offset, size),
-                        offset + size > LINE_SIZE ? byte_mask(0, offset + size - LINE_SIZE) : 0};
-    if (event->origin == ORIGIN_WATCH && masks[1])
-        masks[line_of(event->address + (uint64_t)event->word) == line_of(source->address)] = 0;
-
-    touch.weight = (float)event->weight / (masks[0] && masks[1] ? 2 : 1);
-    for (unsigned i = 0; i < COUNT_OF(masks); i++) {
-        if (!masks[i])
+    uint64_t offset = start.offset % lines->line_size, size = MIN(source->size, LINE_SIZE);
+    uint64_t first_size = MIN(size, lines->line_size - offset);
+    byte_set parts[] = {bytes_from(offset, first_size), bytes_from(0, size - first_size)};
+    if (event->origin == ORIGIN_WATCH && parts[1])
+        parts[event->address + (uint64_t)event->word < source->address + first_size] = 0;
+    touch.weight = (float)event->weight / (parts[0] && parts[1] ? 2 : 1);
+    for (unsigned i = 0; i < COUNT_OF(parts); i++) {
+        if (!parts[i])
             continue;
-        struct line *line =
-            line_at(table, all, (struct place){start.space, line_of(start.offset) + i * LINE_SIZE});
-        touch.bytes = masks[i];
+        struct line *line = line_at(
+            lines, (struct place){start.space, start.offset - offset + i * lines->line_size});
+        touch.bytes = parts[i];
+        touch.address = source->address + i * first_size;
         line->hit |= event->origin == ORIGIN_WATCH;
         line->shared |=
             line->touches->len &&
@@ -165,18 +155,36 @@ static void add_touches(GHashTable *table, GPtrArray *all, struct touch touch) {
     }
 }
 
-static uint8_t flags_of(const struct profile *profile, const struct event *event,
-                        const struct event *source) {
-    const struct module *module = profile->modules->pdata[location_module(event->instruction)];
-    bool in_lock_routine = module && module->runtime && (event->flags & ACCESS_NEAR_ATOMIC);
-    return (uint8_t)((source->flags & ~(ACCESS_CANDIDATE | ACCESS_IN_LOCK_ROUTINE)) |
-                     (event->flags & ACCESS_CANDIDATE) |
-                     (in_lock_routine ? ACCESS_IN_LOCK_ROUTINE : 0));
+/* The agent may have watched lines of another size. */
+static void add_watch(struct lines *lines, const struct watch *watch) {
+    uint64_t offset = watch->line.offset % lines->line_size,
+             words_per_line = lines->line_size / WORD_SIZE;
+    struct watch part = *watch;
+    part.line.offset -= offset;
+    for (uint32_t words = (uint32_t)watch->words << offset / WORD_SIZE; words;
+         words >>= words_per_line, part.line.offset += lines->line_size) {
+        struct line *line = g_hash_table_lookup(lines->by_place, &part.line);
+        part.words = (word_set)(words % (1U << words_per_line));
+        if (!line || !part.words)
+            continue;
+        if (!line->watches)
+            line->watches = NEW_ARRAY(struct watch);
+        g_array_append_val(line->watches, part);
+    }
 }
 
-struct lines lines_collect(const struct profile *profile) {
-    struct lines lines = {.all = g_ptr_array_new_with_free_func(line_free)};
-    g_autoptr(GHashTable) table = g_hash_table_new(hash_line, same_line);
+static uint16_t flags_of(const struct profile *profile, const struct event *event,
+                         const struct event *source) {
+    const struct module *module = profile->modules->pdata[location_module(event->instruction)];
+    bool in_lock_routine = module && module->runtime && (event->flags & ACCESS_NEAR_ATOMIC);
+    return (uint16_t)((source->flags & ~(ACCESS_CANDIDATE | ACCESS_IN_LOCK_ROUTINE)) |
+                      (event->flags & ACCESS_CANDIDATE) |
+                      (in_lock_routine ? ACCESS_IN_LOCK_ROUTINE : 0));
+}
+
+struct lines lines_collect(const struct profile *profile, uint64_t line_size) {
+    struct lines lines = {g_ptr_array_new_with_free_func(line_free),
+                          g_hash_table_new(hash_line, same_line), line_size, 0};
     g_autoptr(GHashTable) probe_table = index_probes(profile);
     bool *accompanied = g_new0(bool, profile->events->len);
     mark_company(profile->events, false, accompanied);
@@ -194,19 +202,18 @@ struct lines lines_collect(const struct profile *profile) {
         if (probes)
             source = imprecise_hit ? refine_hit(probes, event) : lend_address(probes, event);
         if (source->address)
-            add_touches(table, lines.all,
-                        (struct touch){.event = event,
-                                       .source = source,
-                                       .flags = flags_of(profile, event, source),
-                                       .accompanied = accompanied[i]});
+            add_touches(&lines, (struct touch){.event = event,
+                                               .source = source,
+                                               .flags = flags_of(profile, event, source),
+                                               .accompanied = accompanied[i]});
     }
     g_free(accompanied);
-    EACH_ELEMENT (struct watch, watch, profile->watches) {
-        struct line *line = g_hash_table_lookup(table, &watch->line);
-        if (line && !line->watches)
-            line->watches = g_ptr_array_new();
-        if (line)
-            g_ptr_array_add(line->watches, watch);
-    }
+    EACH_ELEMENT (struct watch, watch, profile->watches)
+        add_watch(&lines, watch);
     return lines;
+}
+
+void lines_clear(struct lines *lines) {
+    g_hash_table_unref(lines->by_place);
+    g_ptr_array_unref(lines->all);
 }

@@ -13,11 +13,11 @@ void locks_discount_bare_reads(struct observation *observation) {
     }
     EACH_ELEMENT (struct use, use, observation->uses) {
         if (!(writers >> use->thread & 1))
-            use->flags &= (uint8_t)~ACCESS_IN_LOCK_ROUTINE;
+            use->flags &= (uint16_t)~ACCESS_IN_LOCK_ROUTINE;
     }
 }
 
-static bool is_waited_on(const struct line *line, uint64_t bytes) {
+static bool is_waited_on(const struct line *line, byte_set bytes) {
     double waiting = 0, total = 0;
     EACH_ELEMENT (struct touch, touch, line->touches) {
         total += touch->weight;
@@ -26,15 +26,27 @@ static bool is_waited_on(const struct line *line, uint64_t bytes) {
     return waiting * 2 > total;
 }
 
+static bool may_lock(const struct use *use) {
+    return use->flags & (ACCESS_WRITE | ACCESS_IN_LOCK_ROUTINE);
+}
+
 /* A lock is taken by an exchange or in a lock routine. Or else, like a ticket lock, it is something
- * shared that keeps changing, and most of the line's time goes to reading it. */
+ * that keeps changing, and most of the line's time goes to reading it. Either way it counts only if
+ * the threads have it in common, and not if each has its own and seldom visits the other's. */
 struct locks locks_find(const struct line *line, GArray *observations) {
-    struct locks locks = {0, g_hash_table_new(NULL, NULL)};
-    uint64_t changed = 0, changed_again = 0;
+    double intensities[SHARING_KINDS][LONGEST_LINE] = {0};
     EACH_ELEMENT (struct observation, observation, observations) {
-        uint64_t written = 0;
+        EACH_ELEMENT (struct use, use, observation->uses)
+            intensities[use->verdict][first_byte(use->bytes)] += may_lock(use) ? use->intensity : 0;
+    }
+    struct locks locks = {0, g_hash_table_new(NULL, NULL)};
+    byte_set changed = 0, changed_again = 0;
+    EACH_ELEMENT (struct observation, observation, observations) {
+        byte_set written = 0;
         EACH_ELEMENT (struct use, use, observation->uses) {
-            if (use->verdict != SHARING_TRUE || use->rate < LOCKING_RATE)
+            unsigned byte = first_byte(use->bytes);
+            if (use->verdict != SHARING_TRUE || use->rate < LOCKING_RATE ||
+                intensities[SHARING_TRUE][byte] * 2 < intensities[SHARING_FALSE][byte])
                 continue;
             locks.bytes |= use->flags & (ACCESS_EXCHANGE | ACCESS_IN_LOCK_ROUTINE) ? use->bytes : 0;
             written |= use->flags & ACCESS_WRITE ? use->bytes : 0;

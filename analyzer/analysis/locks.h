@@ -4,7 +4,7 @@
 #include "analyzer/analysis/observation.h"
 
 struct locks {
-    uint64_t bytes;
+    byte_set bytes;
     GHashTable *takers; /* threads */
 };
 

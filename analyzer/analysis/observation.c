@@ -43,7 +43,8 @@ static int find_thread(const struct observation *observation, const struct threa
     return -1;
 }
 
-static int add_thread(struct observation *observation, const struct thread *thread, uint8_t words) {
+static int add_thread(struct observation *observation, const struct thread *thread,
+                      word_set words) {
     int index = find_thread(observation, thread);
     if (index >= 0 || observation->threads->len == OBSERVED_THREADS)
         return index;
@@ -65,6 +66,7 @@ static void add_use(struct observation *observation, struct use added) {
             use->rate += added.rate;
             use->intensity += added.intensity;
             use->met |= added.met;
+            use->end = MAX(use->end, added.end);
             use->blind &= added.blind;
             return;
         }
@@ -77,7 +79,7 @@ struct hit {
     const struct touch *touch;
     uint64_t time;
     unsigned thread, word;
-    uint64_t met;
+    byte_set met;
     bool blind;
 };
 
@@ -92,22 +94,23 @@ struct word_hits {
     unsigned early_count;             /* while all of the thread's words were being watched */
     unsigned first_place, last_place; /* among all of the thread's hits */
     uint64_t first_time, last_time;
-    double longest_gap;
+    double longest_gaps[2];
 };
 
 /* The time between a word's hits, less what the traps themselves took. */
 static double mean_gap(const struct round *round, const struct word_hits *word) {
-    if (word->count < MAX(round->watch->hit_limit, 3))
+    if (word->count < MAX(round->watch->hit_limit, 4))
         return (double)round->watch->duration / word->count;
     double span = (double)(word->last_time - word->first_time) -
                   round->trap_time * (word->last_place - word->first_place);
-    /* The longest is left out, since it is often the collector's own turn on the CPU. */
-    return (span - word->longest_gap) / (word->count - 2);
+    /* The two longest are left out: they often hold a clock sample or the collector's turn on the
+     * CPU. */
+    return (span - word->longest_gaps[0] - word->longest_gaps[1]) / (word->count - 3);
 }
 
 /* Returns the word that was the first to use up its hits, or else the one with most. */
 static const struct word_hits *count_hits(const struct round *round, unsigned thread,
-                                          struct word_hits words[WORDS_PER_LINE]) {
+                                          struct word_hits words[MOST_WORDS]) {
     const struct word_hits *busiest = &words[0];
     unsigned place = 0;
     EACH_ELEMENT (struct hit, hit, round->hits) {
@@ -118,9 +121,10 @@ static const struct word_hits *count_hits(const struct round *round, unsigned th
             word->first_time = hit->time;
             word->first_place = place;
         } else {
-            word->longest_gap =
-                MAX(word->longest_gap, (double)(hit->time - word->last_time) -
-                                           round->trap_time * (place - word->last_place));
+            double gap = (double)(hit->time - word->last_time) -
+                         round->trap_time * (place - word->last_place);
+            word->longest_gaps[1] = MAX(word->longest_gaps[1], MIN(gap, word->longest_gaps[0]));
+            word->longest_gaps[0] = MAX(word->longest_gaps[0], gap);
         }
         word->last_time = hit->time;
         word->last_place = place++;
@@ -136,9 +140,10 @@ static const struct word_hits *count_hits(const struct round *round, unsigned th
 
 static void measure_uses(struct observation *observation, const struct round *round,
                          unsigned thread) {
-    struct word_hits words[WORDS_PER_LINE] = {0};
+    struct word_hits words[MOST_WORDS] = {0};
     const struct word_hits *busiest = count_hits(round, thread, words);
     double resolution = MAX(round->trap_time * RESOLUTION_TRAPS, BEST_RESOLUTION);
+    uint64_t slack = (uint64_t)(round->trap_time * SPARSE_TRAPS);
     double busiest_gap = MAX(mean_gap(round, busiest), resolution);
     EACH_ELEMENT (struct hit, hit, round->hits) {
         if (hit->thread != thread)
@@ -147,7 +152,8 @@ static void measure_uses(struct observation *observation, const struct round *ro
         double gap = mean_gap(round, word);
         double relative = MAX(word->early_count, 0.5) / busiest->count;
         /* A wide access trips each of its words. */
-        uint8_t watched = g_array_index(observation->threads, struct observed_thread, thread).words;
+        word_set watched =
+            g_array_index(observation->threads, struct observed_thread, thread).words;
         double part =
             1.0 / word->count / MAX(__builtin_popcount(words_in(hit->touch->bytes) & watched), 1);
         add_use(observation,
@@ -158,6 +164,9 @@ static void measure_uses(struct observation *observation, const struct round *ro
                              .rate = part * SECOND / MAX(gap - resolution, SHORTEST_GAP),
                              .intensity =
                                  part * SECOND / MAX(MAX(gap, resolution), busiest_gap / relative),
+                             .start = word->first_time - MIN(word->first_time, slack),
+                             .end = word->count < round->watch->hit_limit ? UINT64_MAX
+                                                                          : word->last_time + slack,
                              .met = hit->met,
                              .blind = hit->blind});
     }
@@ -222,8 +231,12 @@ static void observe_round(struct observation *observation, const struct line *li
                          ? find_thread(observation, event->thread)
                          : -1;
         struct hit hit = {
-            touch, event->time, (unsigned)thread, word_of(event->address + (uint64_t)event->word),
-            0,     false};
+            touch,
+            event->time,
+            (unsigned)thread,
+            (unsigned)((event->address + (uint64_t)event->word) % line->size / WORD_SIZE),
+            0,
+            false};
         if (thread < 0 || hits->len == MOST_ROUND_HITS)
             continue;
         hit.blind = is_blind(observation, line, *next_touch, -1) ||
@@ -243,14 +256,17 @@ static void observe_round(struct observation *observation, const struct line *li
 static void observe_rounds(const struct line *line, GArray *observations) {
     guint next_touch = 0;
     for (guint at = 0; line->watches && at < line->watches->len;) {
-        const struct watch *first = line->watches->pdata[at];
-        struct observation observation = observation_new(first->time, true);
-        for (const struct watch *watch;
-             at < line->watches->len && (watch = line->watches->pdata[at])->round == first->round &&
-             watch->thread->process == first->thread->process;
-             at++)
-            add_thread(&observation, watch->thread, watch->words);
-        observe_round(&observation, line, first, &next_touch);
+        struct watch whole = g_array_index(line->watches, struct watch, at);
+        struct observation observation = observation_new(whole.time, true);
+        /* Processes start and end their parts of a round by themselves. */
+        for (const struct watch *part;
+             at < line->watches->len &&
+             (part = &g_array_index(line->watches, struct watch, at))->round == whole.round;
+             at++) {
+            add_thread(&observation, part->thread, part->words);
+            whole.duration = MAX(whole.duration, part->time - whole.time + part->duration);
+        }
+        observe_round(&observation, line, &whole, &next_touch);
         g_array_append_val(observations, observation);
     }
 }
@@ -266,7 +282,7 @@ static void observe_window(const struct touch *first, const struct touch *end, d
     double shares[OBSERVED_THREADS] = {0};
     for (const struct touch *touch = first; touch < end; touch++) {
         int thread = is_certain_sample(touch)
-                         ? add_thread(&observation, touch->event->thread, UINT8_MAX)
+                         ? add_thread(&observation, touch->event->thread, UINT16_MAX)
                          : -1;
         if (thread < 0)
             continue;
@@ -275,6 +291,8 @@ static void observe_window(const struct touch *first, const struct touch *end, d
                                            .bytes = touch->bytes,
                                            .instruction = touch->event->instruction,
                                            .flags = touch->flags,
+                                           .start = touch->event->time,
+                                           .end = touch->event->time + touch->event->weight,
                                            .rate = SECOND / SHORTEST_GAP * touch->weight / length,
                                            .intensity = touch->weight});
     }

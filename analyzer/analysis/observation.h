@@ -11,11 +11,13 @@ enum sharing { SHARING_NONE, SHARING_FALSE, SHARING_TRUE, SHARING_KINDS };
 /* One thread's reading, or writing, of the same bytes. */
 struct use {
     unsigned thread; /* an index into the observation's threads */
-    uint64_t bytes, instruction;
-    uint8_t flags;
+    byte_set bytes;
+    uint64_t instruction;
+    uint64_t start, end; /* the times between which it was seen */
+    uint16_t flags;
     double rate;      /* accesses a second, at the most */
     double intensity; /* how often it is, beside the other uses */
-    uint64_t met;     /* bytes that other threads were caught using at the very same moment */
+    byte_set met;     /* bytes that other threads were caught using at the very same moment */
 
     bool blind; /* another thread was on the line then, where its hits could not be seen */
 
@@ -28,7 +30,7 @@ struct use {
 
 struct observed_thread {
     const struct thread *thread;
-    uint8_t words; /* those on which an access would have been seen */
+    word_set words; /* those on which an access would have been seen */
     uint64_t
         together; /* a bit for each thread that used the line at the same time on another CPU */
 };

@@ -6,6 +6,13 @@
 
 #define PLURAL(count) ((count) == 1 ? "" : "s")
 
+static inline struct data_name name_touch(struct namer *namer, const struct touch *touch,
+                                          const struct object *object) {
+    return name_data(namer, &(struct data_access){object, touch->address, byte_span(touch->bytes),
+                                                  touch->event->instruction, touch->event->callers,
+                                                  touch->address - touch->source->address});
+}
+
 struct named_thread {
     const struct thread *thread;
     const char *name;
@@ -14,10 +21,10 @@ struct named_thread {
 /* What one place in the code does to some bytes of a line. */
 struct reported_access {
     struct data_name data;
-    const struct object *object;   /* may be NULL */
-    uint64_t bytes, written_bytes; /* a bit for each byte of the line */
-    unsigned offset, size;         /* from the first of them to the last */
-    uint8_t flags;
+    const struct object *object; /* may be NULL */
+    byte_set bytes, written_bytes;
+    unsigned offset, size; /* from the first of them to the last */
+    uint16_t flags;
     GArray *frames;     /* struct source_frame: the access, then its callers as far as the user's */
     GArray *allocation; /* struct source_frame, from the user's innermost outwards */
     GArray *threads;    /* struct named_thread */
@@ -27,9 +34,28 @@ struct reported_access {
 };
 
 struct reported_line {
+    uint64_t size;
     uint64_t address; /* in the first process seen on it */
     double time;
     GPtrArray *accesses; /* in order of offset */
+};
+
+/* Each list holds struct named_thread. A writer is not listed again for its reads. */
+struct field_users {
+    const struct field *field;
+    GArray *readers, *writers;
+};
+
+struct layout {
+    const struct type *type;
+    int64_t start; /* of the costliest instance, from the start of the line */
+    uint64_t line_size;
+    GArray *fields; /* struct field_users */
+};
+
+/* How many times as fast the program may get; both 0 if unknown. */
+struct gain {
+    double low, high;
 };
 
 struct finding {
@@ -38,14 +64,42 @@ struct finding {
     double estimated_time; /* the part of `time` that is on lines which were not watched */
     bool watched;          /* confirmed by watchpoints */
     unsigned line_count;
-    GPtrArray *lines; /* the costliest of them */
+    GPtrArray *lines;      /* the costliest of them */
+    struct layout *layout; /* may be NULL */
+    struct gain gain;
     const char *advice;
+};
+
+struct latent {
+    struct latent_party {
+        struct data_name data;
+        struct named_thread thread;
+        struct source_frame allocation;
+    } parties[2];
+    uint64_t distance;
+    double cpu_share;
+};
+
+struct field_total {
+    const char *name;
+    uint64_t offset, samples;
+    double share; /* of the sampled time */
+    uint16_t flags;
+};
+
+struct type_total {
+    const char *name;
+    uint64_t size; /* 0 if it is only a heading */
+    double share;
+    GArray *fields; /* costliest first */
 };
 
 enum conclusion { CONCLUSION_FALSE_SHARING, CONCLUSION_CLEAN, CONCLUSION_UNKNOWN };
 
 struct totals {
-    uint64_t samples, lost_samples, hits, accompanied_samples, foreign_code_samples;
+    uint64_t samples, lost_samples, hits, accompanied_samples, undecoded_samples;
+    uint64_t access_samples, named_samples, address_samples,
+        named_address_samples; /* by type only */
     unsigned threads, unsampled_threads, busy_threads, processes;
     unsigned lines, watched_lines, shared_lines;
     double cpu_time, sampled_time, collector_time, unsampled_time, duration;
@@ -53,14 +107,24 @@ struct totals {
     double minor_false_sharing; /* the share of it in findings too small to list */
 };
 
+struct options {
+    double least_share; /* of their processes' CPU time, for findings to be listed */
+    uint64_t line_size; /* 0 for the recording's */
+    bool latent, by_type, debuginfod;
+    /* Called if a gain is to be estimated and the profile has no costs. May be NULL. */
+    bool (*measure_costs)(const char *recording, uint64_t boot, struct costs_record *costs);
+};
+
 struct report {
     const struct profile *profile;
     struct namer *namer;
     const char *program;    /* the one with most CPU time, and not a wrapper that started it */
     const char *executable; /* its path, or NULL */
-    double least_share;
+    struct options options;
     struct totals totals;
-    GPtrArray *findings; /* costliest first */
+    GPtrArray *findings, *types; /* costliest first */
+    GArray *latent;
+    struct costs_record costs;
 
     enum conclusion conclusion;
     const char *reason; /* with CONCLUSION_UNKNOWN, a short key such as "one-thread" */

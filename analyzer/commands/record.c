@@ -1,4 +1,5 @@
 #include "analyzer/commands/command.h"
+#include "analyzer/machine/contention_costs.h"
 #include "common/perf/trial.h"
 #include "common/recording/family.h"
 #include "common/recording/home.h"
@@ -16,6 +17,7 @@
 #include <unistd.h>
 
 #define EXIT_CANNOT_RUN 126
+#define LEAST_MICROSECONDS_OF_INTEREST 200000
 
 static volatile pid_t child;
 
@@ -128,8 +130,14 @@ static int record(const char *executable, char **command, const struct settings 
     if (!sampling_works(explanation))
         complain("not recording: %s", explanation);
     family_enter(settings->output, &family);
+    family_pass_on(settings->output, &family);
     int status = run_to_end(executable, command);
     family_leave(settings->output);
+    /* Now, so that the recording can estimate gains on another machine too. */
+    struct rusage used;
+    if (getrusage(RUSAGE_CHILDREN, &used) == 0 &&
+        (used.ru_utime.tv_sec || used.ru_utime.tv_usec > LEAST_MICROSECONDS_OF_INTEREST))
+        costs_measure_for(family.recording, boot_identity(), &(struct costs_record){0});
     if (!settings->quiet) {
         char quoted[2 * PATH_MAX];
         complain("next: linesman report %s", shell_quote(family.recording, quoted, sizeof quoted));
@@ -144,7 +152,7 @@ static void set_variable(const char *name, const char *value) {
 
 static int run(const struct command *command, char **arguments) {
     g_autofree char *output = NULL, *config = NULL, *frequency = NULL, *delay = NULL,
-                    *duration = NULL;
+                    *duration = NULL, *line_size = NULL;
     gboolean quiet = FALSE;
     const GOptionEntry options[] = {
         {"output", 'o', 0, G_OPTION_ARG_FILENAME, &output, "Put the recording in this directory",
@@ -154,6 +162,8 @@ static int run(const struct command *command, char **arguments) {
          "Sample each thread at this fixed rate", "HZ"},
         {"delay", 0, 0, G_OPTION_ARG_STRING, &delay, "Start sampling after this time", "TIME"},
         {"duration", 0, 0, G_OPTION_ARG_STRING, &duration, "Stop sampling after this time", "TIME"},
+        {"line-size", 0, 0, G_OPTION_ARG_STRING, &line_size,
+         "64, or 128 for lines that are fetched in pairs", "BYTES"},
         {"quiet", 'q', 0, G_OPTION_ARG_NONE, &quiet, "Leave out the closing line", NULL},
         {0}};
     g_auto(GStrv) operands = command_parse(command, arguments, options, true);
@@ -171,6 +181,7 @@ static int run(const struct command *command, char **arguments) {
     set_variable("LINESMAN_FREQUENCY", frequency);
     set_variable("LINESMAN_DELAY", delay);
     set_variable("LINESMAN_DURATION", duration);
+    set_variable("LINESMAN_LINE_SIZE", line_size);
     set_variable("LINESMAN_QUIET", quiet ? "true" : NULL);
     struct settings settings;
     char file[PATH_MAX], real[PATH_MAX];

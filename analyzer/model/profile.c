@@ -21,6 +21,7 @@ struct profile *profile_new(const char *path) {
     profile->strings = g_string_chunk_new(4 * KIB);
     profile->path = g_string_chunk_insert(profile->strings, path);
     profile->program = g_string_chunk_insert(profile->strings, "the program");
+    profile->line_size = LINE_SIZE;
     profile->damage = g_ptr_array_new_with_free_func(g_free);
     profile->modules = g_ptr_array_new_with_free_func(g_free);
     g_ptr_array_add(profile->modules, NULL);
@@ -61,6 +62,8 @@ static bool is_runtime(const char *path) {
 }
 
 guint profile_add_module(struct profile *profile, struct module module) {
+    if (profile->modules->len >> (64 - LOCATION_ADDRESS_BITS))
+        return 0;
     module.runtime = is_runtime(module.path);
     g_ptr_array_add(profile->modules, g_memdup2(&module, sizeof module));
     return profile->modules->len - 1;
@@ -78,6 +81,13 @@ const struct stack *profile_intern_stack(struct profile *profile, const uint64_t
     }
     g_hash_table_add(profile->stacks, stack);
     return stack;
+}
+
+char *hexadecimal(struct bytes bytes) {
+    GString *text = g_string_new("");
+    for (uint64_t i = 0; i < bytes.size; i++)
+        g_string_append_printf(text, "%02x", ((const uint8_t *)bytes.data)[i]);
+    return g_string_free(text, FALSE);
 }
 
 static gint compare_events(gconstpointer a, gconstpointer b) {

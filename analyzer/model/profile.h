@@ -58,8 +58,9 @@ struct event {
     const struct object *object; /* may be NULL */
     const struct stack *callers; /* may be NULL */
     uint32_t weight;
-    uint16_t cpu, size;
-    uint8_t origin, flags;
+    uint16_t cpu, size, flags;
+    uint8_t origin;
+    bool undecoded;
     int16_t word; /* ORIGIN_WATCH: the watched word's distance from `address` */
 };
 
@@ -74,12 +75,23 @@ struct watch {
     struct place line;
     uint64_t round, time, duration;
     uint32_t hit_limit;
-    uint8_t words;
+    word_set words; /* counted from `line` */
+};
+
+enum profile_source {
+    SOURCE_OF_ACCESSES,
+    /* Events have only a location, and weights in any unit. It is after the instruction, or at it.
+     */
+    SOURCE_OF_INSTRUCTIONS,
+    SOURCE_OF_EXACT_INSTRUCTIONS,
 };
 
 struct profile {
     char *path, *program;
-    uint64_t wall_time, machine;
+    enum profile_source source;
+    uint64_t wall_time, machine, boot;
+    struct costs_record costs;   /* all 0 if they were not measured */
+    uint64_t line_size;          /* the span of the words that were watched together */
     bool full;                   /* the size cap was reached */
     char *problems[PROBLEM_END]; /* explanations; NULL where there was none */
     GPtrArray *damage;           /* a sentence for each file that could not be read whole */
@@ -94,12 +106,15 @@ struct profile {
 struct profile *profile_new(const char *path);
 void profile_free(struct profile *profile);
 
-/* Returns its index. Its strings must be the profile's own. */
+/* Returns its index, or 0 if there are too many. Its strings must be the profile's own. */
 guint profile_add_module(struct profile *profile, struct module module);
 
 /* Equal stacks are one pointer. */
 const struct stack *profile_intern_stack(struct profile *profile, const uint64_t *frames,
                                          unsigned depth);
+
+/* How build ids are kept. */
+char *hexadecimal(struct bytes bytes);
 
 void profile_sort(struct profile *profile);
 

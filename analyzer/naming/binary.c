@@ -1,6 +1,7 @@
 #include "analyzer/naming/binary.h"
 
 #include "analyzer/naming/debug_index.h"
+#include "common/system/files.h"
 
 #include <sys/stat.h>
 
@@ -17,15 +18,14 @@ static bool is_recorded_file(const struct binary *binary, const struct stat *sta
     const struct module *module = binary->module;
     if (!*module->build_id)
         return (uint64_t)status->st_size == module->file_size &&
-               (uint64_t)status->st_mtim.tv_sec * SECOND + (uint64_t)status->st_mtim.tv_nsec ==
-                   module->modified;
+               modification_time(status) == module->modified;
     const unsigned char *bits;
     GElf_Addr address;
-    g_autoptr(GString) build_id = g_string_new("");
-    for (int i = 0, size = dwfl_module_build_id(binary->file, &bits, &address); i < size; i++)
-        g_string_append_printf(build_id, "%02x", bits[i]);
+    int size = dwfl_module_build_id(binary->file, &bits, &address);
+    g_autofree char *build_id =
+        hexadecimal((struct bytes){size > 0 ? bits : NULL, (uint64_t)MAX(size, 0)});
     /* The agent keeps only the start of an unusually long one. */
-    return g_str_has_prefix(build_id->str, module->build_id);
+    return g_str_has_prefix(build_id, module->build_id);
 }
 
 static bool has_zstd_sections(Dwfl_Module *file) {

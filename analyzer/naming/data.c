@@ -188,7 +188,7 @@ struct data_name name_data(struct namer *namer, const struct data_access *access
 
 const char *name_thread(struct namer *namer, const struct thread *thread) {
     if (*thread->name && strcmp(thread->name, thread->process->first_name) != 0)
-        return thread->name;
+        return NAMER_PRINT(namer, "%s", thread->name);
     if (thread->tid == thread->process->pid)
         return "main";
     g_autoptr(GArray) frames = namer_frames(namer, thread->entry, NULL);
@@ -196,5 +196,5 @@ const char *name_thread(struct namer *namer, const struct thread *thread) {
         frames->len ? &g_array_index(frames, struct source_frame, frames->len - 1) : NULL;
     if (routine && routine->function && !routine->library)
         return routine->function;
-    return *thread->name ? thread->name : "thread";
+    return "thread";
 }

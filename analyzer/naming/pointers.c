@@ -29,7 +29,9 @@ static struct pointer better(struct pointer a, struct pointer b) {
 
 static bool is_users(Dwarf_Die *variable) {
     const char *name = dwarf_diename(variable);
-    return name && !dwarf_hasattr_integrate(variable, DW_AT_artificial) &&
+    /* Names like that are a macro's, even where they are declared in the user's file. */
+    return name && !g_str_has_prefix(name, "__") &&
+           !dwarf_hasattr_integrate(variable, DW_AT_artificial) &&
            !is_library_file(entry_file(variable, DW_AT_decl_file));
 }
 

@@ -39,7 +39,7 @@ static char *latest_in(const char *directory) {
         /* A damaged recording must not be passed over for an older one. */
         struct stat status;
         if (!time && is_recording(path) && stat(path, &status) == 0)
-            time = (uint64_t)status.st_mtim.tv_sec * SECOND + (uint64_t)status.st_mtim.tv_nsec;
+            time = modification_time(&status);
         if (time > latest_time && !g_file_test(path, G_FILE_TEST_IS_SYMLINK)) {
             latest_time = time;
             latest = path;
@@ -71,11 +71,10 @@ static bool locate_latest(char **path, GError **error) {
 static bool locate_named(const char *input, char **path, GError **error) {
     if (access(input, F_OK) != 0)
         return FAIL(error, "cannot open %s: %s", input, g_strerror(errno));
-    if (!g_file_test(input, G_FILE_TEST_IS_DIR))
-        return FAIL(
-            error,
-            "%s is a file, but a recording is a directory; this version cannot read perf.data",
-            input);
+    if (!g_file_test(input, G_FILE_TEST_IS_DIR)) {
+        *path = g_strdup(input);
+        return true;
+    }
     if (access(input, R_OK | X_OK) != 0)
         return FAIL(error, "cannot open %s: %s", input, g_strerror(errno));
     *path = is_recording(input) ? g_strdup(input) : latest_in(input);

@@ -87,9 +87,9 @@ static uint64_t total_size(GPtrArray *processes) {
     return total;
 }
 
-static void read_manifest(struct reading *reading) {
+static void read_file(struct reading *reading, const char *name) {
     const char *fault;
-    g_autofree char *path = g_build_filename(reading->profile->path, MANIFEST_FILE, NULL);
+    g_autofree char *path = g_build_filename(reading->profile->path, name, NULL);
     g_autoptr(GBytes) bytes = file_load(path, &fault);
     parse(reading, path, bytes, fault);
 }
@@ -99,7 +99,9 @@ static bool read_all(struct reading *reading, GError **error) {
     g_autoptr(GPtrArray) processes = list_processes(profile->path);
     if (total_size(processes) > RECORDING_SIZE_LIMIT)
         return FAIL(error, "%s is larger than 1 GiB, the most that linesman reads", profile->path);
-    read_manifest(reading);
+    read_file(reading, MANIFEST_FILE);
+    if (directory_has(profile->path, COSTS_FILE))
+        read_file(reading, COSTS_FILE);
     EACH_POINTER (char, directory, processes) {
         profile->full |= directory_has(directory, "../" FULL_FILE);
         if (!builder_is_full(reading->builder))

@@ -2,7 +2,6 @@
 
 #include "common/recording/codec.h"
 
-#define MOST_MODULES (1U << (64 - LOCATION_ADDRESS_BITS))
 #define HASH_ENTRY_SIZE 32
 #define KEY(number) GSIZE_TO_POINTER(number)
 
@@ -111,6 +110,8 @@ static void enter_process(struct builder *builder, const struct process_record *
         return;
     }
     charge(builder, 2 * KIB);
+    if (record->line_size == LONGEST_LINE)
+        builder->profile->line_size = LONGEST_LINE;
     struct process *process = g_new(struct process, 1);
     *process = (struct process){.space = ++builder->spaces,
                                 .pid = record->pid,
@@ -169,19 +170,17 @@ static void add_thread(struct builder *builder, const struct thread_record *reco
 }
 
 static void add_module(struct builder *builder, const struct module_record *record) {
-    GPtrArray *modules = builder->profile->modules;
-    g_autoptr(GString) build_id = g_string_new("");
-    for (uint64_t i = 0; i < record->build_id.size; i++)
-        g_string_append_printf(build_id, "%02x", ((const uint8_t *)record->build_id.data)[i]);
+
+    g_autofree char *build_id = hexadecimal(record->build_id);
     g_autofree char *identity = g_strdup_printf(
-        "%s %lu %lu %.*s", build_id->str, record->file_size, record->modified,
-        (int)record->path.size, record->path.size ? (const char *)record->path.data : "");
+        "%s %lu %lu %.*s", build_id, record->file_size, record->modified, (int)record->path.size,
+        record->path.size ? (const char *)record->path.data : "");
     gpointer index = g_hash_table_lookup(builder->module_indices, identity);
     charge(builder, 2 * HASH_ENTRY_SIZE);
-    if (!index && modules->len < MOST_MODULES) {
+    if (!index) {
         charge(builder, sizeof(struct module) + strlen(identity));
         struct module module = {.path = keep_text(builder, record->path),
-                                .build_id = keep_text(builder, bytes_of(build_id->str)),
+                                .build_id = keep_text(builder, bytes_of(build_id)),
                                 .file_size = record->file_size,
                                 .modified = record->modified};
         index = KEY(profile_add_module(builder->profile, module));
@@ -257,7 +256,8 @@ static void add_sample(struct builder *builder, uint64_t thread_id,
                           .weight = (uint32_t)MIN(record->weight, UINT32_MAX),
                           .cpu = (uint16_t)record->cpu,
                           .origin = (uint8_t)record->origin,
-                          .flags = (uint8_t)record->flags};
+                          .flags = record->flags & ACCESS_UNDECODED ? 0 : (uint16_t)record->flags,
+                          .undecoded = record->flags & ACCESS_UNDECODED};
     if (event.flags) {
         event.instruction = translate(scope, record->instruction);
         event.address = record->address;
@@ -276,12 +276,12 @@ static void add_watch(struct builder *builder, uint64_t thread_id,
     const struct thread *thread = thread_of(builder, thread_id);
     const struct object *object = g_hash_table_lookup(builder->scope->objects, KEY(record->object));
     struct watch watch = {.thread = thread,
-                          .line = place_of(thread, object, line_of(record->line)),
+                          .line = place_of(thread, object, record->line - record->line % LINE_SIZE),
                           .round = record->round,
                           .time = record->time,
                           .duration = record->duration,
                           .hit_limit = (uint32_t)CLAMP(record->hit_limit, 1, UINT16_MAX),
-                          .words = (uint8_t)record->words};
+                          .words = (word_set)record->words};
     charge(builder, sizeof watch);
     g_array_append_val(builder->profile->watches, watch);
 }
@@ -332,6 +332,11 @@ bool builder_add(void *context, uint64_t thread, const struct record *record) {
         profile->program = keep_text(builder, record->manifest.program);
         profile->wall_time = record->manifest.wall_time;
         profile->machine = record->manifest.machine;
+        profile->boot = record->manifest.boot;
+    } else if (record->type == RECORD_COSTS) {
+        if (!profile->costs.atomic_shared && record->costs.atomic_shared &&
+            record->costs.plain_shared)
+            profile->costs = record->costs;
     } else if (record->type == RECORD_PROBLEM) {
         if (record->problem.problem < PROBLEM_END && !profile->problems[record->problem.problem])
             profile->problems[record->problem.problem] =

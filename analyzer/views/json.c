@@ -71,6 +71,71 @@ static void set_allocators(json_object *object, const GArray *frames) {
     }
 }
 
+static void describe_thread(json_object *object, const struct named_thread *named) {
+    set_count(object, "pid", named->thread->process->pid);
+    set_count(object, "tid", named->thread->tid);
+    set_text(object, "name", named->name);
+    set_count(object, "creator_tid", named->thread->creator_tid);
+}
+
+static void set_threads(json_object *object, const char *key, const GArray *threads) {
+    json_object *array = set_child(object, key, json_object_new_array());
+    EACH_ELEMENT (struct named_thread, named, threads)
+        describe_thread(append_object(array), named);
+}
+
+static void describe_layout(json_object *object, const struct layout *layout) {
+    set_text(object, "type", layout->type->name);
+    set_count(object, "size", layout->type->size);
+    json_object_object_add(object, "offset", json_object_new_int64(layout->start));
+    json_object *fields = set_child(object, "fields", json_object_new_array());
+    EACH_ELEMENT (struct field_users, users, layout->fields) {
+        json_object *field = append_object(fields);
+        set_text(field, "name", users->field->name);
+        set_text(field, "type", users->field->type_name);
+        set_count(field, "offset", users->field->offset);
+        set_count(field, "size", users->field->size);
+        set_threads(field, "readers", users->readers);
+        set_threads(field, "writers", users->writers);
+    }
+}
+
+static void describe_latent(json_object *object, const struct latent *latent) {
+    set_count(object, "distance", latent->distance);
+    set_real(object, "cpu_share", latent->cpu_share);
+    json_object *parties = set_child(object, "parties", json_object_new_array());
+    for (const struct latent_party *party = latent->parties; party < latent->parties + 2; party++) {
+        json_object *entry = append_object(parties);
+        set_text(entry, "variable", party->data.variable);
+        set_text(entry, "storage", party->data.storage);
+        describe_thread(set_child(entry, "thread", json_object_new_object()), &party->thread);
+        set_position(set_child(entry, "allocation", json_object_new_object()), &party->allocation);
+    }
+}
+
+static void describe_types(json_object *object, const struct report *report) {
+    set_count(object, "access_samples", report->totals.access_samples);
+    set_count(object, "named_samples", report->totals.named_samples);
+    set_count(object, "address_samples", report->totals.address_samples);
+    set_count(object, "named_address_samples", report->totals.named_address_samples);
+    json_object *types = set_child(object, "types", json_object_new_array());
+    EACH_POINTER (struct type_total, total, report->types) {
+        json_object *type = append_object(types);
+        set_text(type, "type", total->name);
+        set_count(type, "size", total->size);
+        set_real(type, "share", total->share);
+        json_object *fields = set_child(type, "fields", json_object_new_array());
+        EACH_ELEMENT (struct field_total, field, total->fields) {
+            json_object *entry = append_object(fields);
+            set_text(entry, "name", field->name);
+            set_count(entry, "offset", field->offset);
+            set_real(entry, "share", field->share);
+            set_count(entry, "samples", field->samples);
+            set_text(entry, "op", operation_word(field->flags));
+        }
+    }
+}
+
 static void describe_access(json_object *object, const struct report *report,
                             const struct reported_line *line,
                             const struct reported_access *access) {
@@ -83,14 +148,7 @@ static void describe_access(json_object *object, const struct report *report,
     json_object_object_add(object, "exact_bytes",
                            json_object_new_boolean(!(access->flags & ACCESS_IMPRECISE)));
     set_text(object, "op", operation_word(access->flags));
-    json_object *threads = set_child(object, "threads", json_object_new_array());
-    EACH_ELEMENT (struct named_thread, named, access->threads) {
-        json_object *thread = append_object(threads);
-        set_count(thread, "pid", named->thread->process->pid);
-        set_count(thread, "tid", named->thread->tid);
-        set_text(thread, "name", named->name);
-        set_count(thread, "creator_tid", named->thread->creator_tid);
-    }
+    set_threads(object, "threads", access->threads);
     set_position(object, user_frame(access->frames));
     set_real(object, "cpu_share", access->time / report->totals.cpu_time);
     json_object_object_add(object, "cpu_share_estimated",
@@ -110,7 +168,16 @@ static void describe_finding(json_object *object, const struct report *report,
     set_real(object, "estimated_cpu_seconds", finding->estimated_time / SECOND);
     set_count(object, "cache_lines", finding->line_count);
     set_text(object, "shown_by", evidence_word(finding));
-    set_child(object, "gain", NULL);
+    json_object *gain =
+        set_child(object, "gain", finding->gain.high > 0 ? json_object_new_object() : NULL);
+    if (gain) {
+        set_real(gain, "low", finding->gain.low);
+        set_real(gain, "high", finding->gain.high);
+    }
+    json_object *layout =
+        set_child(object, "layout", finding->layout ? json_object_new_object() : NULL);
+    if (layout)
+        describe_layout(layout, finding->layout);
     set_text(object, "advice", finding->advice);
     json_object *accesses = set_child(object, "accesses", json_object_new_array());
     EACH_POINTER (struct reported_line, line, finding->lines) {
@@ -130,7 +197,9 @@ static void describe_summary(json_object *object, const struct report *report) {
     set_text(object, "explanation", report->explanation);
     set_text(object, "program", report->program);
     set_text(object, "recording", report->profile->path);
-    set_text(object, "source", "clock");
+    set_text(object, "source",
+             report->profile->source == SOURCE_OF_ACCESSES ? "clock" : "perf.data");
+    set_count(object, "line_size", report->options.line_size);
     set_count(object, "samples", totals->samples);
     set_count(object, "concurrent_samples", totals->accompanied_samples);
     set_count(object, "lost_samples", totals->lost_samples);
@@ -155,6 +224,12 @@ void report_write_json(const struct report *report, FILE *stream) {
     json_object *findings = set_child(root, "findings", json_object_new_array());
     EACH_POINTER (struct finding, finding, report->findings)
         describe_finding(append_object(findings), report, finding);
+    json_object *latent =
+        report->options.latent ? set_child(root, "latent", json_object_new_array()) : NULL;
+    EACH_ELEMENT (struct latent, found, report->latent)
+        describe_latent(append_object(latent), found);
+    if (report->options.by_type)
+        describe_types(set_child(root, "by_type", json_object_new_object()), report);
     int flags = JSON_C_TO_STRING_PRETTY | JSON_C_TO_STRING_SPACED | JSON_C_TO_STRING_NOSLASHESCAPE;
     fprintf(stream, "%s\n", json_object_to_json_string_ext(root, flags));
     json_object_put(root);

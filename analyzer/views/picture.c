@@ -8,7 +8,7 @@
 
 struct row {
     struct named_thread thread;
-    uint8_t flags[LINE_SIZE];
+    uint8_t flags[LONGEST_LINE];
 };
 
 static GArray *rows_of(const struct reported_line *line) {
@@ -22,7 +22,7 @@ static GArray *rows_of(const struct reported_line *line) {
                 g_hash_table_insert(places, (gpointer)named->thread,
                                     GUINT_TO_POINTER(place = rows->len));
             }
-            for (uint64_t bytes = access->bytes; bytes; bytes &= bytes - 1)
+            for (byte_set bytes = access->bytes; bytes; bytes &= bytes - 1)
                 g_array_index(rows, struct row, place - 1).flags[first_byte(bytes)] |=
                     (access->flags & ACCESS_READ) |
                     (access->written_bytes >> first_byte(bytes) & 1 ? ACCESS_WRITE : 0) | TOUCHED;
@@ -31,14 +31,14 @@ static GArray *rows_of(const struct reported_line *line) {
     return rows;
 }
 
-static void write_row(struct page *page, const struct row *row) {
+static void write_row(struct page *page, const struct row *row, unsigned start) {
     g_autofree char *tid = g_strdup_printf(" %lu", row->thread.thread->tid % 100000000);
     g_autofree char *name = printable_within(row->thread.name, LABEL_WIDTH - (unsigned)strlen(tid));
     page_line(page, FINDING_INDENT, FINDING_INDENT);
     page_write(page, STYLE_PLAIN, "%s%s", name, tid);
     for (unsigned byte = 0, run; byte < LINE_SIZE; byte += run) {
-        uint8_t flags = row->flags[byte];
-        for (run = 1; (byte + run) % WORD_SIZE && row->flags[byte + run] == flags;)
+        uint8_t flags = row->flags[start + byte];
+        for (run = 1; (byte + run) % WORD_SIZE && row->flags[start + byte + run] == flags;)
             run++;
         page_pad(page, FINDING_INDENT + LABEL_WIDTH + 1 + byte + byte / (unsigned)WORD_SIZE);
         enum style style = flags & ACCESS_WRITE ? STYLE_BAD : flags ? STYLE_READ : STYLE_FAINT;
@@ -51,15 +51,17 @@ static void write_row(struct page *page, const struct row *row) {
 }
 
 void picture_write(struct page *page, const struct reported_line *line) {
-    page_line(page, FINDING_INDENT, FINDING_INDENT);
-    page_write(page, STYLE_FAINT, "line 0x%lx", line->address);
-    for (unsigned word = 0; word < WORDS_PER_LINE; word++) {
-        page_pad(page, FINDING_INDENT + LABEL_WIDTH + 1 + word * ((unsigned)WORD_SIZE + 1));
-        page_write(page, STYLE_FAINT, "%lu", word * WORD_SIZE);
-    }
     g_autoptr(GArray) rows = rows_of(line);
-    for (guint i = 0; i < MIN(rows->len, MOST_ROWS); i++)
-        write_row(page, &g_array_index(rows, struct row, i));
+    for (unsigned start = 0; start < line->size; start += LINE_SIZE) {
+        page_line(page, FINDING_INDENT, FINDING_INDENT);
+        page_write(page, STYLE_FAINT, "line 0x%lx", line->address + start);
+        for (unsigned byte = 0; byte < LINE_SIZE; byte += WORD_SIZE) {
+            page_pad(page, FINDING_INDENT + LABEL_WIDTH + 1 + byte + byte / (unsigned)WORD_SIZE);
+            page_write(page, STYLE_FAINT, "%u", start + byte);
+        }
+        for (guint i = 0; i < MIN(rows->len, MOST_ROWS); i++)
+            write_row(page, &g_array_index(rows, struct row, i), start);
+    }
     if (rows->len > MOST_ROWS) {
         page_line(page, FINDING_INDENT, FINDING_INDENT);
         page_write(page, STYLE_FAINT, "and %u more thread%s", rows->len - MOST_ROWS,

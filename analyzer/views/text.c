@@ -2,6 +2,8 @@
 
 #include "analyzer/model/each.h"
 #include "analyzer/views/picture.h"
+#include "analyzer/views/struct_text.h"
+#include "analyzer/views/types_text.h"
 #include "analyzer/views/words.h"
 #include "common/system/files.h"
 
@@ -92,14 +94,14 @@ static void write_allocation(struct page *page, const GArray *frames) {
 /* Neighbouring accesses to one variable. */
 struct group {
     struct reported_access **first, **end;
-    uint64_t bytes;
+    byte_set bytes;
     double time;
 };
 
 static void write_variable(struct page *page, const struct group *group,
                            const struct object *previous) {
     const struct reported_access *access = *group->first;
-    unsigned last = (unsigned)(LINE_SIZE - 1) - (unsigned)__builtin_clzll(group->bytes);
+    unsigned last = last_byte(group->bytes);
     page_line(page, FINDING_INDENT, DETAIL - 2);
     page_write(page, STYLE_PLAIN, "%u", access->offset);
     if (last > access->offset)
@@ -204,10 +206,47 @@ static void write_finding(struct page *page, const struct report *report,
         page_gap(page);
         write_accesses(page, report, finding->lines->pdata[i]);
     }
+    if (finding->layout && is_false) {
+        page_gap(page);
+        struct_write(page, finding->layout);
+    }
     page_gap(page);
-    page_line(page, FINDING_INDENT, FINDING_INDENT);
+    page_line(page, FINDING_INDENT, FINDING_INDENT + 8);
     page_write(page, STYLE_GOOD, "Advice: ");
     page_write(page, STYLE_PLAIN, "%s", finding->advice);
+    if (finding->gain.high > 0) {
+        int decimals = finding->gain.high < 1.5 ? 2 : 1;
+        page_line(page, FINDING_INDENT, FINDING_INDENT + 8);
+        page_write(page, STYLE_GOOD, "Gain:   ");
+        page_write(page, STYLE_PLAIN, "an estimated %.*f to %.*f times as fast", decimals,
+                   finding->gain.low, decimals, finding->gain.high);
+    }
+}
+
+static void write_latent(struct page *page, const struct report *report) {
+    page_gap(page);
+    if (!report->latent->len)
+        page_write(page, STYLE_PLAIN,
+                   "Latent: no heap data is close enough to collide if the allocator shifted it.");
+    EACH_ELEMENT (struct latent, latent, report->latent) {
+        page_line(page, 0, FINDING_INDENT);
+        page_write(page, STYLE_CAUTION, "Latent: ");
+        page_write(page, STYLE_PLAIN,
+                   "these are %lu bytes apart, and would share a line if the allocator shifted "
+                   "them. They take ",
+                   latent->distance);
+        write_share(page, STYLE_PLAIN, latent->cpu_share);
+        page_write(page, STYLE_PLAIN, " of CPU time.");
+        for (const struct latent_party *party = latent->parties; party < latent->parties + 2;
+             party++) {
+            page_line(page, DETAIL - 5, DETAIL - 2);
+            page_write(page, STYLE_STRONG, "%s",
+                       party->data.variable ? party->data.variable : party->data.storage);
+            page_write(page, STYLE_PLAIN, ", used by %s (tid %lu)", party->thread.name,
+                       party->thread.thread->tid);
+            write_frame(page, "allocated at", &party->allocation);
+        }
+    }
 }
 
 static void write_summary(struct page *page, const struct report *report) {
@@ -216,8 +255,12 @@ static void write_summary(struct page *page, const struct report *report) {
         g_date_time_new_from_unix_local((gint64)(report->profile->wall_time / SECOND));
     g_autofree char *date =
         time && report->profile->wall_time ? g_date_time_format(time, ", %F %T") : NULL;
+    if (report->profile->source != SOURCE_OF_ACCESSES) {
+        page_line(page, 0, 0);
+        return;
+    }
     page_gap(page);
-    if (report->findings->len) {
+    if (report->findings->len && !report->options.by_type) {
         page_write(page, STYLE_FAINT,
                    "W is written, r only read. Percentages are of all CPU time.");
         page_line(page, 0, 0);
@@ -233,7 +276,7 @@ static void write_summary(struct page *page, const struct report *report) {
     page_line(page, 0, 0);
 }
 
-void report_write_text(const struct report *report, struct page *page) {
+static void write_verdict(struct page *page, const struct report *report) {
     static const enum style styles[] = {[CONCLUSION_FALSE_SHARING] = STYLE_BAD,
                                         [CONCLUSION_CLEAN] = STYLE_GOOD,
                                         [CONCLUSION_UNKNOWN] = STYLE_CAUTION};
@@ -244,6 +287,15 @@ void report_write_text(const struct report *report, struct page *page) {
     }
     for (guint i = 0; i < report->findings->len; i++)
         write_finding(page, report, report->findings->pdata[i], i + 1);
+    if (report->options.latent)
+        write_latent(page, report);
+}
+
+void report_write_text(const struct report *report, struct page *page) {
+    if (report->options.by_type)
+        types_write(page, report);
+    else
+        write_verdict(page, report);
     if (report->warnings->len)
         page_gap(page);
     EACH_POINTER (char, warning, report->warnings) {

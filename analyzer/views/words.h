@@ -3,7 +3,7 @@
 
 #include "analyzer/analysis/report.h"
 
-static inline const char *operation_word(uint8_t flags) {
+static inline const char *operation_word(uint16_t flags) {
     static const char *const words[] = {"unknown", "read", "write", "read-write"};
     return words[flags & (ACCESS_READ | ACCESS_WRITE)];
 }

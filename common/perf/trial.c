@@ -11,36 +11,52 @@
 #define CALL(name)                                                                                 \
     { #name, SYS_##name }
 
-/* The unusual ones among the agent's calls. */
-static const struct {
+struct call {
     const char *name;
     long number;
-} CALLS[] = {CALL(perf_event_open), CALL(ioctl),  CALL(process_vm_readv), CALL(close_range),
-             CALL(tgkill),          CALL(capget), CALL(symlinkat)};
+};
 
-static bool survives(size_t first, size_t end) {
+/* Those of the agent's calls that a program may well do without. */
+static const struct call FILE_CALLS[] = {CALL(mkdirat),   CALL(symlinkat), CALL(unlinkat),
+                                         CALL(renameat),  CALL(fchmod),    CALL(fchmodat),
+                                         CALL(ftruncate), CALL(ppoll),     CALL(getcwd)};
+static const struct call SAMPLING_CALLS[] = {
+    CALL(perf_event_open), CALL(ioctl),  CALL(process_vm_readv), CALL(close_range),
+    CALL(tgkill),          CALL(capget), CALL(getdents64),       CALL(pwrite64)};
+
+static bool survives(const struct call *calls, size_t count) {
     /* A child without an exit signal is invisible to SIGCHLD handlers and to plain wait(). */
     long child = syscall(SYS_clone, 0, 0, 0, 0, 0);
     if (child == 0) {
         prctl(PR_SET_DUMPABLE, 0);
         /* With these arguments each fails, or does nothing. */
-        for (size_t i = first; i < end; i++)
-            syscall(CALLS[i].number, -1, PERF_EVENT_IOC_ENABLE, 0, 0, 0, 0);
+        for (size_t i = 0; i < count; i++)
+            syscall(calls[i].number, -1, PERF_EVENT_IOC_ENABLE, 0, 0, 0, 0);
         syscall(SYS_exit_group, 0);
     }
     int status = 0;
     return child < 0 || waitpid((pid_t)child, &status, __WALL) != child || !WIFSIGNALED(status);
 }
 
+static bool all_survive(const struct call *calls, size_t count,
+                        char explanation[EXPLANATION_SIZE]) {
+    if (survives(calls, count))
+        return true;
+    size_t culprit = 0;
+    while (culprit + 1 < count && survives(&calls[culprit], 1))
+        culprit++;
+    refusal_explain_filter(calls[culprit].name, explanation);
+    return false;
+}
+
+bool file_calls_work(char explanation[EXPLANATION_SIZE]) {
+    return !process_is_filtered() || all_survive(FILE_CALLS, COUNT_OF(FILE_CALLS), explanation);
+}
+
 bool system_calls_work(char explanation[EXPLANATION_SIZE]) {
     bool filtered = process_is_filtered();
-    if (filtered && !survives(0, COUNT_OF(CALLS))) {
-        size_t culprit = 0;
-        while (culprit + 1 < COUNT_OF(CALLS) && survives(culprit, culprit + 1))
-            culprit++;
-        refusal_explain_filter(CALLS[culprit].name, explanation);
+    if (filtered && !all_survive(SAMPLING_CALLS, COUNT_OF(SAMPLING_CALLS), explanation))
         return false;
-    }
     if (syscall(SYS_close_range, ~0U, ~0U, 0) == 0)
         return true;
     if (filtered)

@@ -9,6 +9,9 @@
  * systemd's SystemCallFilter=. Under a seccomp filter, a child tries them. */
 bool system_calls_work(char explanation[EXPLANATION_SIZE]);
 
+/* Likewise, for the calls that create a recording. */
+bool file_calls_work(char explanation[EXPLANATION_SIZE]);
+
 /* Samples the calling thread into a ring that nobody empties, and so only until it is full. No
  * descriptor stays open. */
 bool ring_start_alone(struct ring *ring, uint64_t period, char explanation[EXPLANATION_SIZE]);

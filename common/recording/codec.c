@@ -27,6 +27,7 @@ static const struct layout LAYOUTS[RECORD_TYPE_END] = {
     [RECORD_OBJECT] = STRINGS_FROM(object_record, path),
     [RECORD_SAMPLE] = NUMBERS_ONLY(sample_record, true),
     [RECORD_WATCH] = NUMBERS_ONLY(watch_record, true),
+    [RECORD_COSTS] = NUMBERS_ONLY(costs_record, false),
 };
 
 static uint8_t *put_varint(uint8_t *at, uint64_t value) {

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #define MOST_GENERATIONS 64
+#define INHERITED_VARIABLE "_LINESMAN_RECORDING"
 #define REGISTER_DIRECTORY ".running"
 
 /* A link is named by a pid and holds "STAMP:ROLE:RECORDING". */
@@ -31,17 +32,9 @@ static int open_register(const char *output, bool create) {
     return directory_open_own(path, create);
 }
 
-static uint64_t hash_text(uint64_t hash, const char *text, size_t length) {
-    for (size_t i = 0; i < length; i++)
-        hash = hash_combine(hash, (unsigned char)text[i]);
-    return hash;
-}
-
 /* Pids repeat, so the stamp covers the boot and the start time of the process. */
 static uint64_t stamp_seed(const char *output) {
-    char boot[64] = "";
-    file_read("/proc/sys/kernel/random/boot_id", boot, sizeof boot);
-    return hash_text(hash_text(1, boot, strlen(boot)), output, strlen(output));
+    return hash_text(boot_identity(), output, strlen(output));
 }
 
 static const char *stat_field(const char *stat, int number) {
@@ -79,7 +72,32 @@ static bool read_entry(int directory, const struct entry *entry, struct family *
     return true;
 }
 
-bool family_find(const char *output, struct family *family) {
+static int inheritance_prefix(const char *output, char *text, size_t capacity) {
+    return snprintf(text, capacity, INHERITED_VARIABLE "=%016" PRIx64 ":",
+                    hash_text(1, output, strlen(output)));
+}
+
+void family_pass_on(const char *output, const struct family *family) {
+    static char entry[PATH_MAX + 64];
+    int length = inheritance_prefix(output, entry, sizeof entry);
+    snprintf(entry + length, sizeof entry - (size_t)length, "%s", family->recording);
+    putenv(entry);
+}
+
+static bool find_inherited(const char *output, char *const *environment, struct family *family) {
+    char prefix[64];
+    size_t length = (size_t)inheritance_prefix(output, prefix, sizeof prefix);
+    for (; *environment; environment++) {
+        if (strncmp(*environment, prefix, length) == 0) {
+            family->founder = false;
+            return snprintf(family->recording, sizeof family->recording, "%s",
+                            *environment + length) > 0;
+        }
+    }
+    return false;
+}
+
+static bool find_ancestor(const char *output, struct family *family) {
     int directory = open_register(output, false);
     if (directory < 0)
         return false;
@@ -95,6 +113,11 @@ bool family_find(const char *output, struct family *family) {
     }
     close(directory);
     return found;
+}
+
+bool family_find(const char *output, char *const *environment, struct family *family) {
+    return find_ancestor(output, family) ||
+           (find_inherited(output, environment, family) && access(family->recording, W_OK) == 0);
 }
 
 void family_enter(const char *output, const struct family *family) {

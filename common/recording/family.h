@@ -14,7 +14,11 @@ struct family {
 
 /* Looks at this process before its last exec, then at its ancestors. Only those with the same
  * `output` setting count. */
-bool family_find(const char *output, struct family *family);
+bool family_find(const char *output, char *const *environment, struct family *family);
+
+/* For `linesman record`, which changes the environment anyway: lets even a process whose ancestors
+ * have all exited find the recording. */
+void family_pass_on(const char *output, const struct family *family);
 
 void family_enter(const char *output, const struct family *family);
 void family_leave(const char *output);

@@ -21,14 +21,20 @@ void home_path(char path[HOME_PATH_SIZE]) {
     snprintf(path, HOME_PATH_SIZE, "/tmp/linesman-%u", geteuid());
 }
 
-static int add_to_manifest(int directory, const struct record *record) {
+uint64_t boot_identity(void) {
+    char id[64] = "";
+    file_read("/proc/sys/kernel/random/boot_id", id, sizeof id);
+    return hash_text(1, id, strlen(id));
+}
+
+static int add_to_file(int directory, const char *file, const struct record *record) {
     size_t size = compressor_size();
     void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (memory == MAP_FAILED)
         return -errno;
     uint8_t buffer[2048];
     struct stream stream;
-    stream_init(&stream, MANIFEST_FILE, 0, buffer, sizeof buffer);
+    stream_init(&stream, file, 0, buffer, sizeof buffer);
     struct compressor *compressor = compressor_init(memory);
     ssize_t written = compressor && stream_add(&stream, record)
                           ? stream_flush(&stream, compressor, directory)
@@ -94,24 +100,29 @@ int recording_create(const char *output, const char *program, char path[PATH_MAX
     while (length > 0 && path[length - 1] == '/')
         length--;
     snprintf(path + length, PATH_MAX - length, "/%s", name);
-    struct record manifest = {RECORD_MANIFEST,
-                              .manifest = {clock_read(CLOCK_REALTIME), ARCH_ELF_MACHINE,
-                                           bytes_of(program), bytes_of(LINESMAN_VERSION)}};
-    int result = add_to_manifest(directory, &manifest);
+    struct record manifest = {
+        RECORD_MANIFEST, .manifest = {clock_read(CLOCK_REALTIME), ARCH_ELF_MACHINE, boot_identity(),
+                                      bytes_of(program), bytes_of(LINESMAN_VERSION)}};
+    int result = add_to_file(directory, MANIFEST_FILE, &manifest);
     close(directory);
     if (result == 0)
         mark_as_latest(path);
     return result;
 }
 
-int recording_add_problem(const char *path, enum problem problem, const char *explanation) {
+int recording_add_record(const char *path, const char *file, const struct record *record) {
     int directory = directory_open_own(path, false);
     if (directory < 0)
         return directory;
-    struct record record = {RECORD_PROBLEM, .problem = {problem, bytes_of(explanation)}};
-    int result = add_to_manifest(directory, &record);
+    int result = add_to_file(directory, file, record);
     close(directory);
     return result;
+}
+
+int recording_add_problem(const char *path, enum problem problem, const char *explanation) {
+    return recording_add_record(
+        path, MANIFEST_FILE,
+        &(struct record){RECORD_PROBLEM, .problem = {problem, bytes_of(explanation)}});
 }
 
 /* Any other directory is the user's, and keeps its permissions. */
@@ -147,7 +158,7 @@ void recording_admit_user(const char *path, uid_t user, char directory[PATH_MAX]
     char name[32], home[HOME_PATH_SIZE];
     snprintf(name, sizeof name, USER_DIRECTORY_PREFIX "%u", user);
     home_path(home);
-    if ((mkdirat(recording, name, 0700) == 0 || errno == EEXIST) &&
+    if ((directory_create(recording, name) == 0 || errno == EEXIST) &&
         fchownat(recording, name, user, (gid_t)-1, AT_SYMLINK_NOFOLLOW) == 0) {
         allow_passage(recording, ".", false);
         allow_passage(recording, "..",

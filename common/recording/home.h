@@ -20,6 +20,11 @@ int recording_create(const char *output, const char *program, char path[PATH_MAX
 /* Whether recording_create() would work, without creating anything. */
 int recording_check_output(const char *output);
 
+/* The same until this machine restarts. */
+uint64_t boot_identity(void);
+
+int recording_add_record(const char *path, const char *file, const struct record *record);
+
 /* Adds a problem that concerns the whole recording to its manifest. */
 int recording_add_problem(const char *path, enum problem problem, const char *explanation);
 

@@ -1,5 +1,7 @@
 #include "common/recording/stream.h"
 
+#include "common/system/files.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -60,10 +62,9 @@ size_t stream_largest_size(const struct stream *stream) {
 }
 
 static ssize_t append(int directory, const char *file, const void *data, size_t size) {
-    int flags = O_WRONLY | O_CREAT | O_APPEND | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC;
-    int fd = openat(directory, file, flags, 0600);
+    int fd = file_open_private(directory, file, O_WRONLY | O_APPEND);
     if (fd < 0)
-        return -errno;
+        return fd;
     ssize_t written = write(fd, data, size);
     ssize_t result = written < 0 ? -errno : written;
     if (written >= 0 && (size_t)written < size) {

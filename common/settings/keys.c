@@ -33,6 +33,7 @@ static const struct word SOURCE_WORDS[] = {{"auto", SOURCE_AUTO}, {"clock", SOUR
 static const struct word AUTO[] = {{"auto", 0}, {NULL, 0}};
 static const struct word ZERO[] = {{"0", 0}, {"none", 0}, {NULL, 0}};
 static const struct word UNLIMITED[] = {{"unlimited", 0}, {"none", 0}, {"0", 0}, {NULL, 0}};
+static const struct word LINE_SIZES[] = {{"64", LINE_SIZE}, {"128", LONGEST_LINE}, {NULL, 0}};
 static const struct word NO_WORDS[] = {{NULL, 0}};
 
 static const struct word HERTZ[] = {{"", 1}, {"Hz", 1}, {"kHz", 1000}, {"k", 1000}, {NULL, 0}};
@@ -66,6 +67,7 @@ static const struct key KEYS[] = {
     {"events", KIND_TEXT, AT(events), "a shorter list", NULL, NULL, 0, 0},
     SWITCH(watchpoints),
     SWITCH(heap),
+    {"line_size", KIND_QUANTITY, AT(line_size), "64 or 128", LINE_SIZES, NULL, 0, 0},
     {"delay", KIND_QUANTITY, AT(delay), "a time such as 500ms, 30s or 5min", ZERO, TIMES, 0, YEAR},
     {"duration", KIND_QUANTITY, AT(duration), "unlimited, or a time such as 500ms, 30s or 5min",
      UNLIMITED, TIMES, 0, YEAR},
@@ -74,8 +76,11 @@ static const struct key KEYS[] = {
 };
 
 void settings_init(struct settings *settings) {
-    *settings = (struct settings){
-        .enabled = true, .watchpoints = true, .heap = true, .max_size = 256 * MIB};
+    *settings = (struct settings){.enabled = true,
+                                  .watchpoints = true,
+                                  .heap = true,
+                                  .max_size = 256 * MIB,
+                                  .line_size = LINE_SIZE};
 }
 
 size_t key_count(void) {

@@ -15,9 +15,9 @@ enum source { SOURCE_AUTO, SOURCE_CLOCK, SOURCE_PEBS, SOURCE_IBS, SOURCE_SPE };
 struct settings {
     bool enabled, quiet, watchpoints, heap;
     enum source source;
-    uint64_t frequency;       /* Hz; 0 lets the agent choose */
-    uint64_t delay, duration; /* nanoseconds; a duration of 0 is unlimited */
-    uint64_t max_size;        /* bytes */
+    uint64_t frequency;           /* Hz; 0 lets the agent choose */
+    uint64_t delay, duration;     /* nanoseconds; a duration of 0 is unlimited */
+    uint64_t max_size, line_size; /* bytes */
     char output[SETTING_TEXT_SIZE];
     char events[SETTING_TEXT_SIZE];
 };

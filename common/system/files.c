@@ -36,10 +36,28 @@ long file_read_number(const char *path, long fallback) {
     return end == text ? fallback : number;
 }
 
+int file_open_private(int directory, const char *name, int flags) {
+    flags |= O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC;
+    int fd = openat(directory, name, flags);
+    if (fd < 0 && errno == ENOENT && (fd = openat(directory, name, flags | O_CREAT, 0600)) >= 0)
+        fchmod(fd, 0600);
+    return fd < 0 ? -errno : fd;
+}
+
+int directory_create(int parent, const char *name) {
+    struct stat status;
+    if (mkdirat(parent, name, 0700) != 0)
+        return -errno;
+    if (fstatat(parent, name, &status, AT_SYMLINK_NOFOLLOW) == 0 && S_ISDIR(status.st_mode) &&
+        (status.st_mode & S_IRWXU) != S_IRWXU)
+        fchmodat(parent, name, 0700, 0);
+    return 0;
+}
+
 static int open_part(int parent, const char *name, bool create, bool last) {
     int fd = openat(parent, name, DIRECTORY_FLAGS | O_NOFOLLOW);
     if (fd < 0 && errno == ENOENT && create &&
-        (mkdirat(parent, name, 0700) == 0 || errno == EEXIST))
+        (directory_create(parent, name) == 0 || errno == EEXIST))
         fd = openat(parent, name, DIRECTORY_FLAGS | O_NOFOLLOW);
     if (fd >= 0)
         return fd;
@@ -53,7 +71,7 @@ static int open_part(int parent, const char *name, bool create, bool last) {
     return fd < 0 ? -errno : fd;
 }
 
-int directory_open(const char *path, bool create) {
+static int open_parts(const char *path, bool create_last, bool create_others) {
     int fd = open("/", DIRECTORY_FLAGS);
     if (fd < 0)
         return -errno;
@@ -62,16 +80,22 @@ int directory_open(const char *path, bool create) {
         size_t length = strcspn(path, "/");
         snprintf(name, sizeof name, "%.*s", (int)length, path);
         path += length + strspn(path + length, "/");
-        int next = length > NAME_MAX ? -ENAMETOOLONG : open_part(fd, name, create, !*path);
+        int next = length > NAME_MAX
+                       ? -ENAMETOOLONG
+                       : open_part(fd, name, *path ? create_others : create_last, !*path);
         close(fd);
         fd = next;
     }
     return fd;
 }
 
+int directory_open(const char *path, bool create) {
+    return open_parts(path, create, create);
+}
+
 static int keep_if_own(int fd) {
     struct stat status;
-    if (fd < 0 || (fstat(fd, &status) == 0 && status.st_uid == geteuid() &&
+    if (fd < 0 || (fstat(fd, &status) == 0 && (status.st_uid == geteuid() || status.st_uid == 0) &&
                    !(status.st_mode & (S_IWGRP | S_IWOTH))))
         return fd;
     close(fd);
@@ -79,12 +103,12 @@ static int keep_if_own(int fd) {
 }
 
 int directory_open_own(const char *path, bool create) {
-    return keep_if_own(directory_open(path, create));
+    return keep_if_own(open_parts(path, create, false));
 }
 
 int directory_create_unique(int parent, char *stem, size_t capacity) {
     size_t length = strlen(stem);
-    for (int number = 2; mkdirat(parent, stem, 0700) != 0; number++) {
+    for (int number = 2; directory_create(parent, stem) != 0; number++) {
         if (errno != EEXIST || number > MOST_NAMESAKES)
             return -errno;
         snprintf(stem + length, capacity - length, ".%d", number);

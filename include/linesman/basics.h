@@ -21,15 +21,12 @@
 #define LINE_SIZE UINT64_C(64)
 /* The most that one hardware watchpoint covers. */
 #define WORD_SIZE UINT64_C(8)
-#define WORDS_PER_LINE (LINE_SIZE / WORD_SIZE)
+/* A pair of lines, which some processors fetch together. */
+#define LONGEST_LINE UINT64_C(128)
+#define MOST_WORDS (LONGEST_LINE / WORD_SIZE)
 
-static inline uint64_t line_of(uint64_t address) {
-    return address & ~(LINE_SIZE - 1);
-}
-
-static inline unsigned word_of(uint64_t address) {
-    return (unsigned)(address % LINE_SIZE / WORD_SIZE);
-}
+/* Bit n stands for bytes 8n to 8n+7 of a line. */
+typedef uint16_t word_set;
 
 /* Spreads a key over 2^bits buckets. */
 static inline uint64_t hash_bits(uint64_t key, unsigned bits) {
@@ -39,6 +36,12 @@ static inline uint64_t hash_bits(uint64_t key, unsigned bits) {
 static inline uint64_t hash_combine(uint64_t hash, uint64_t value) {
     hash = (hash ^ value) * UINT64_C(0xff51afd7ed558ccd);
     return hash ^ (hash >> 32);
+}
+
+static inline uint64_t hash_text(uint64_t hash, const char *text, size_t length) {
+    for (size_t i = 0; i < length; i++)
+        hash = hash_combine(hash, (unsigned char)text[i]);
+    return hash;
 }
 
 /* Nanoseconds, or 0 if the clock cannot be read. */

@@ -11,8 +11,10 @@
 #define FRAME_MAX_SIZE (64 * KIB)       /* before compression */
 
 #define MANIFEST_FILE "recording.zst"
+#define COSTS_FILE "costs.zst"
 #define USAGE_FILE "usage"
 #define FULL_FILE "full"
+#define BOARD_FILE "board"
 #define PROCESS_DIRECTORY_PREFIX "process-"
 #define USER_DIRECTORY_PREFIX "user-"
 #define PROCESS_FILE "process.zst"
@@ -56,6 +58,7 @@ enum record_type {
     RECORD_OBJECT,
     RECORD_SAMPLE,
     RECORD_WATCH,
+    RECORD_COSTS,
     RECORD_TYPE_END,
 };
 
@@ -68,6 +71,7 @@ struct frame_record {
 struct manifest_record {
     uint64_t wall_time; /* nanoseconds since 1970 */
     uint64_t machine;   /* ELF e_machine */
+    uint64_t boot;      /* a hash of the boot id */
     struct bytes program, writer_version;
 };
 
@@ -81,6 +85,7 @@ enum problem {
     PROBLEM_WRITE_FAILED,
     PROBLEM_SET_ID_EXECUTABLE,
     PROBLEM_HEAP_UNSEEN,
+    PROBLEM_NOT_STARTED,
     PROBLEM_END,
 };
 
@@ -92,6 +97,7 @@ struct problem_record {
 struct process_record {
     uint64_t pid, parent_pid;
     uint64_t start_time; /* with pid, identifies the process image */
+    uint64_t line_size;  /* the span of the words that are watched together */
     struct bytes executable;
     struct bytes first_name; /* the name that threads inherit */
 };
@@ -165,6 +171,8 @@ enum access_flags {
     ACCESS_CANDIDATE = 8,    /* near the sampled instruction; counts only if a watchpoint agrees */
     ACCESS_IMPRECISE = 16,   /* only some of the stated bytes were touched */
     ACCESS_NEAR_ATOMIC = 32, /* its function has an atomic read-modify-write */
+    ACCESS_UNDECODED = 64,   /* the code has no unwind tables, so nothing is known */
+    ACCESS_ATOMIC = 128,     /* an atomic read-modify-write */
 };
 
 struct sample_record {
@@ -180,11 +188,18 @@ struct sample_record {
 
 /* One thread's part in a round of watching one line. */
 struct watch_record {
-    uint64_t time, duration, round;
+    uint64_t time, duration;
+    uint64_t round; /* the same in all the processes that take part */
     uint64_t line;
     uint64_t object;    /* the shared mapping that holds the line, or 0 */
     uint64_t words;     /* bit n stands for bytes 8n to 8n+7 */
     uint64_t hit_limit; /* a word is no longer watched after this many hits */
+};
+
+/* Picoseconds for one update of a word, on a line of its own and on one that another CPU updates.
+ */
+struct costs_record {
+    uint64_t atomic_alone, atomic_shared, plain_alone, plain_shared;
 };
 
 struct record {
@@ -201,5 +216,6 @@ struct record {
         struct object_record object;
         struct sample_record sample;
         struct watch_record watch;
+        struct costs_record costs;
     };
 };

@@ -38,7 +38,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     for (guint i = 1; i < profile->modules->len; i++)
         ((struct module *)profile->modules->pdata[i])->path[0] = '\0';
     if (!full) {
-        struct report *report = analyse(profile, 0);
+        struct report *report =
+            analyse(profile, (struct options){.line_size = size % 2 ? LONGEST_LINE : 0,
+                                              .latent = true,
+                                              .by_type = size % 8 == 0});
         report_write_text(report, &(struct page){.stream = sink, .colour = true});
         report_write_json(report, sink);
         report_free(report);

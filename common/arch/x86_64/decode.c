@@ -125,6 +125,7 @@ static void add_memory_operand(const ZydisDecodedInstruction *head,
         (uint8_t)((operand->actions & ZYDIS_OPERAND_ACTION_MASK_READ ? ACCESS_READ : 0) |
                   (operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE ? ACCESS_WRITE : 0) |
                   (is_exchange(head->mnemonic) ? ACCESS_EXCHANGE : 0) |
+                  (instruction->atomic ? ACCESS_ATOMIC : 0) |
                   (is_masked(head) ? ACCESS_IMPRECISE : 0));
     instruction->operands[instruction->operand_count++] = memory;
 }

@@ -75,7 +75,7 @@ static void run(struct scenario scenario) {
     add_party(builder, &scenario, 1);
     add_party(builder, &scenario, 2);
     builder_finish(builder);
-    struct report *report = analyse(profile, DEFAULT_LEAST_SHARE);
+    struct report *report = analyse(profile, (struct options){.least_share = DEFAULT_LEAST_SHARE});
     memset(&outcome, 0, sizeof outcome);
     outcome.conclusion = report->conclusion;
     outcome.reason = report->reason;

@@ -34,12 +34,14 @@ static const struct function *scan(const char *code, size_t size) {
     assert_false(access_before_interrupt(CODE(code), END(code), &REGISTERS, &(struct access){0}))
 
 TEST(addressing_modes_and_operations) {
-    EXPECT_SAMPLE("\xf0\x48\x83\x47\x08\x01", 0xd008, 8, UPDATE); /* lock add [rdi+8], 1 */
+    EXPECT_SAMPLE("\xf0\x48\x83\x47\x08\x01", 0xd008, 8,
+                  UPDATE | ACCESS_ATOMIC); /* lock add [rdi+8], 1 */
     EXPECT_SAMPLE("\x8b\x4c\x9f\xfc", 0xd000 + 4 * 0xb000 - 4, 4, ACCESS_READ); /* [rdi+rbx*4-4] */
     EXPECT_SAMPLE("\x88\x05\x10\x00\x00\x00", START + 6 + 0x10, 1, ACCESS_WRITE); /* [rip+0x10] */
     EXPECT_SAMPLE("\x0f\x11\x07", 0xd000, 16, ACCESS_WRITE);                      /* movups store */
     EXPECT_SAMPLE("\x85\x07", 0xd000, 4, ACCESS_READ);                            /* test */
-    EXPECT_SAMPLE("\xf0\x0f\xb1\x17", 0xd000, 4, UPDATE | ACCESS_EXCHANGE);       /* lock cmpxchg */
+    EXPECT_SAMPLE("\xf0\x0f\xb1\x17", 0xd000, 4,
+                  UPDATE | ACCESS_EXCHANGE | ACCESS_ATOMIC); /* lock cmpxchg */
     EXPECT_SAMPLE("\x62\xf1\x7f\x29\x7f\x07", 0xd000, 32,
                   ACCESS_WRITE | ACCESS_IMPRECISE); /* {k1} */
 }

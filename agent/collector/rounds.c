@@ -79,7 +79,10 @@ static bool choose_watchers(struct rounds *rounds, uint64_t now) {
 }
 
 static bool add_event(struct rounds *rounds, struct watcher *watcher, uint64_t address) {
-    int event = breakpoint_open(watcher->member->tid, rounds->target.kind, address);
+    const struct host_thread *thread =
+        host_thread_at((unsigned)(watcher->member - rounds->roster->members));
+    bool on_own_stack = address >= thread->stack_low && address < thread->stack_high;
+    int event = breakpoint_open(watcher->member->tid, rounds->target.kind, address, !on_own_stack);
     if (event < 0) {
         /* EINVAL is for a wrongly guessed address outside user space. */
         if (event != -ESRCH && event != -EINVAL)

@@ -31,7 +31,7 @@ static void say_alignment(struct adviser *adviser, const struct type *type) {
 }
 
 static const char *name_of(const struct type *type) {
-    return type->name ? type->name : "the struct";
+    return type->name ? type->name : "this struct";
 }
 
 /* malloc() knows nothing of a type's alignment, whereas new and Rust's allocator do. */
@@ -126,7 +126,7 @@ static bool advise_members(struct adviser *adviser) {
     if (reorder)
         say_read_mostly(adviser, reordered);
     else
-        SAY(adviser, "Give each thread's members of %s a cache line of their own: ", name_of(type));
+        SAY(adviser, "Separate the members of %s that different threads use: ", name_of(type));
     say_alignment(adviser, type);
     const char *joint = " on";
     EACH_POINTER (struct field, field, reorder ? aligned_if_reordered : aligned) {
@@ -232,8 +232,24 @@ static bool advise_blocks(struct adviser *adviser) {
     return true;
 }
 
+/* As with the object that make_shared() puts beside its reference count. */
+static bool advise_one_side(struct adviser *adviser) {
+    const struct reported_access *other = adviser->cause->other;
+    const struct layout *layout = adviser->finding->layout;
+    if (!layout || !layout->fields->len || !other ||
+        other->object != adviser->cause->costliest->object ||
+        layout->start % (int64_t)adviser->size == 0)
+        return false;
+    /* One of the two must lie just ahead of the struct. */
+    if ((int64_t)MIN(other->offset, adviser->cause->costliest->offset) >= layout->start)
+        return false;
+    say_padding(adviser, layout->type);
+    return true;
+}
+
 const char *advise(struct namer *namer, const struct finding *finding, const struct cause *cause) {
-    static bool (*const advisers[])(struct adviser *) = {[CAUSE_MEMBERS] = advise_members,
+    static bool (*const advisers[])(struct adviser *) = {[CAUSE_UNKNOWN] = advise_one_side,
+                                                         [CAUSE_MEMBERS] = advise_members,
                                                          [CAUSE_ELEMENTS] = advise_elements,
                                                          [CAUSE_VARIABLES] = advise_variables,
                                                          [CAUSE_BLOCKS] = advise_blocks};
@@ -243,7 +259,7 @@ const char *advise(struct namer *namer, const struct finding *finding, const str
                "or give each thread its own copy and combine the copies later.";
     const struct reported_line *line = finding->lines->pdata[0];
     struct adviser adviser = {finding, cause, line, line->size, g_string_new("")};
-    if (!advisers[cause->kind] || !advisers[cause->kind](&adviser))
+    if (!advisers[cause->kind](&adviser))
         SAY(&adviser,
             "Keep what different threads use at least %lu bytes apart, for example with "
             "alignas(%lu). That costs up to %lu bytes for each.",

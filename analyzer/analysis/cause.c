@@ -138,7 +138,9 @@ static bool find_level(const struct reported_access *access, const struct type *
 struct layout *layout_new(const struct reported_line *line, const struct reported_line *twin,
                           const struct cause *cause) {
     struct level level;
-    if (!find_level(cause->costliest, is_user_record(cause->type) ? cause->type : NULL, &level))
+    const struct type *wanted = is_user_record(cause->type) ? cause->type : NULL;
+    if (!find_level(cause->costliest, wanted, &level) &&
+        !(cause->other && find_level(cause->other, wanted, &level)))
         return NULL;
     struct layout *layout = g_new(struct layout, 1);
     *layout = (struct layout){level.type, level.start, line->size, NEW_ARRAY(struct field_users)};

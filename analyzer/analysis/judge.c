@@ -1,5 +1,6 @@
 #include "analyzer/analysis/judge.h"
 
+#include "analyzer/analysis/atomic_weights.h"
 #include "analyzer/analysis/locks.h"
 #include "analyzer/model/each.h"
 
@@ -104,6 +105,7 @@ static void find_other_parties(GHashTable *tallies, GHashTable *private_writers,
 
 void judge(const struct line *line, GArray *observations) {
     g_autoptr(GHashTable) tallies = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    atomic_weights_apply(line, observations);
     EACH_ELEMENT (struct observation, observation, observations) {
         locks_discount_bare_reads(observation);
         EACH_ELEMENT (struct use, use, observation->uses) {

@@ -15,7 +15,7 @@ static int compare_costs(const void *a, const void *b) {
 
 int64_t watchpoint_measure_cost(void) {
     static volatile uint64_t word;
-    int event = breakpoint_open(0, BREAK_ON_ACCESS, (uintptr_t)&word);
+    int event = breakpoint_open(0, BREAK_ON_ACCESS, (uintptr_t)&word, true);
     if (event < 0)
         return event;
     /* Writing the sample is a good part of the cost, but the rest is worth knowing without it. */

@@ -16,7 +16,7 @@ static int open_event(pid_t tid, struct perf_event_attr *attributes) {
                               PERF_SAMPLE_CPU | PERF_SAMPLE_PERIOD | PERF_SAMPLE_REGS_USER |
                               PERF_SAMPLE_STACK_USER;
     attributes->sample_regs_user = ARCH_PERF_REGISTER_MASK;
-    attributes->sample_stack_user = SAMPLED_STACK_SIZE;
+
     attributes->disabled = 1;
     attributes->exclude_kernel = 1;
     attributes->exclude_hv = 1;
@@ -30,18 +30,21 @@ static int open_event(pid_t tid, struct perf_event_attr *attributes) {
 }
 
 int clock_event_open(pid_t tid, uint64_t period) {
-    struct perf_event_attr attributes = {
-        .type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_TASK_CLOCK, .sample_period = period};
+    struct perf_event_attr attributes = {.type = PERF_TYPE_SOFTWARE,
+                                         .config = PERF_COUNT_SW_TASK_CLOCK,
+                                         .sample_period = period,
+                                         .sample_stack_user = SAMPLED_STACK_SIZE};
     return open_event(tid, &attributes);
 }
 
-int breakpoint_open(pid_t tid, enum breakpoint_kind kind, uint64_t address) {
-    struct perf_event_attr attributes = {.type = PERF_TYPE_BREAKPOINT,
-                                         .sample_period = 1,
-                                         .bp_type = kind == BREAK_ON_ACCESS ? HW_BREAKPOINT_RW
-                                                                            : HW_BREAKPOINT_X,
-                                         .bp_addr = address,
-                                         .bp_len = WORD_SIZE};
+int breakpoint_open(pid_t tid, enum breakpoint_kind kind, uint64_t address, bool copies_stack) {
+    struct perf_event_attr attributes = {
+        .type = PERF_TYPE_BREAKPOINT,
+        .sample_period = 1,
+        .bp_type = kind == BREAK_ON_ACCESS ? HW_BREAKPOINT_RW : HW_BREAKPOINT_X,
+        .bp_addr = address,
+        .bp_len = WORD_SIZE,
+        .sample_stack_user = copies_stack ? SAMPLED_STACK_SIZE : 0};
     return open_event(tid, &attributes);
 }
 

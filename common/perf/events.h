@@ -13,8 +13,10 @@ int clock_event_open(pid_t tid, uint64_t period);
 
 enum breakpoint_kind { BREAK_ON_ACCESS, BREAK_ON_EXECUTION };
 
-/* Watches an aligned word, or an instruction. Starts disabled. */
-int breakpoint_open(pid_t tid, enum breakpoint_kind kind, uint64_t address);
+/* Watches an aligned word, or an instruction. Starts disabled. A word on the thread's own stack
+ * must be watched without `copies_stack`: the kernel's copy would trip the watchpoints, byte by
+ * byte. */
+int breakpoint_open(pid_t tid, enum breakpoint_kind kind, uint64_t address, bool copies_stack);
 
 /* Enables an event, and has the kernel stop it after `count` samples unless that is 0. */
 bool event_start(int event, unsigned count);

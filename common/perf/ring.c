@@ -72,8 +72,8 @@ static void convert(const struct kernel_sample *from, struct raw_sample *to) {
     to->breakpoint = from->address;
     to->cpu = from->cpu;
     registers_from_perf(from->registers, &to->registers);
-    to->stack_size = MIN(from->valid_stack_size, sizeof to->stack);
-    memcpy(to->stack, from->stack, sizeof to->stack);
+    to->stack_size = from->stack_size ? MIN(from->valid_stack_size, sizeof to->stack) : 0;
+    memcpy(to->stack, from->stack, to->stack_size);
 }
 
 bool ring_take(struct ring *ring, struct raw_sample *sample, uint64_t *lost) {
@@ -90,7 +90,8 @@ bool ring_take(struct ring *ring, struct raw_sample *sample, uint64_t *lost) {
             *lost += record.lost.count;
         if (record.header.type != PERF_RECORD_SAMPLE)
             continue;
-        if (size == sizeof record.sample && record.sample.abi == PERF_SAMPLE_REGS_ABI_64) {
+        bool whole = size == sizeof record.sample || size == offsetof(struct kernel_sample, stack);
+        if (whole && record.sample.abi == PERF_SAMPLE_REGS_ABI_64) {
             convert(&record.sample, sample);
             return true;
         }

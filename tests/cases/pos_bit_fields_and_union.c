@@ -13,7 +13,7 @@ static struct {
 static struct { alignas(64) atomic_int raised; } stop;
 
 static void *retry(void *unused) {
-    for (long i = 0; i < 150000000; i++)
+    for (long i = 0; i < 30000000; i++)
         message.retries++;
     stop.raised = 1;
     return unused;

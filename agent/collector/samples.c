@@ -96,6 +96,10 @@ static bool describe_access(struct address_map *map, const struct host_thread *t
     sample->size = access->size;
     sample->object = object;
     sample->callers = access->size ? address_map_stack(map, find_callers(raw)) : 0;
+    uint64_t stack = sampled_frame(raw).stack - STACK_OFFSET_BIAS;
+    bool on_own_stack = stack >= thread->stack_low && access->address > stack &&
+                        access->address < thread->stack_high;
+    sample->stack_offset = on_own_stack ? access->address - stack : 0;
     sample->word = origin_of(raw) == ORIGIN_WATCH ? raw->breakpoint : 0;
     return true;
 }

@@ -5,20 +5,17 @@
 #include "common/code/access.h"
 
 /* A source with instruction addresses only leaves it to the binary to say which access it was. */
-static bool decode_access(struct namer *namer, const struct event *event, bool precise,
-                          struct data_access *found, uint16_t *flags) {
+static void decode_access(struct namer *namer, struct event *event, bool precise) {
     const struct routine *routine =
         routine_at(namer_binary(namer, event->location), location_address(event->location));
     struct access access;
     if (!routine ||
         !(precise ? access_at_breakpoint : access_before_interrupt)(
             &routine->function, location_address(event->location), &(struct registers){0}, &access))
-        return false;
-    *found = (struct data_access){
-        .size = access.size,
-        .instruction = location_make(location_module(event->location), access.instruction)};
-    *flags = access.flags;
-    return true;
+        return;
+    event->size = access.size;
+    event->instruction = location_make(location_module(event->location), access.instruction);
+    event->flags = access.flags;
 }
 
 struct heading {
@@ -110,25 +107,22 @@ void by_type_total(struct report *report) {
     const struct profile *profile = report->profile;
     struct totals *totals = &report->totals;
     g_autoptr(GHashTable) types = g_hash_table_new(g_str_hash, g_str_equal);
-    EACH_ELEMENT (struct event, event, profile->events) {
-        struct data_access access = {event->object,      event->address, event->size,
-                                     event->instruction, event->callers, 0};
-        uint16_t flags = event->flags;
-        if (event->origin != ORIGIN_CLOCK || !event->weight ||
-            !(profile->source == SOURCE_OF_ACCESSES
-                  ? flags
-                  : decode_access(report->namer, event,
-                                  profile->source == SOURCE_OF_EXACT_INSTRUCTIONS, &access,
-                                  &flags)))
+    EACH_ELEMENT (struct event, recorded, profile->events) {
+        struct event copy = *recorded, *event = &copy;
+        if (profile->source != SOURCE_OF_ACCESSES)
+            decode_access(report->namer, event, profile->source == SOURCE_OF_EXACT_INSTRUCTIONS);
+        if (event->origin != ORIGIN_CLOCK || !event->weight || !event->flags)
             continue;
-        struct data_name name = name_data(report->namer, &access);
+        struct data_name name =
+            name_data(report->namer,
+                      &(struct data_access){event, event->object, event->address, event->size, 0});
         struct heading heading = heading_of(report->namer, &name, event->object);
         totals->access_samples++;
         totals->named_samples += heading.type != NULL;
         totals->address_samples += event->address != 0;
         totals->named_address_samples += event->address && heading.type;
         if (heading.type)
-            add_time(report, types, heading, event->weight, flags);
+            add_time(report, types, heading, event->weight, event->flags);
     }
     g_ptr_array_sort(report->types, costliest_type_first);
     EACH_POINTER (struct type_total, total, report->types)

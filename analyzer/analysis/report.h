@@ -8,8 +8,8 @@
 
 static inline struct data_name name_touch(struct namer *namer, const struct touch *touch,
                                           const struct object *object) {
-    return name_data(namer, &(struct data_access){object, touch->address, byte_span(touch->bytes),
-                                                  touch->event->instruction, touch->event->callers,
+    return name_data(namer, &(struct data_access){touch->event, object, touch->address,
+                                                  byte_span(touch->bytes),
                                                   touch->address - touch->source->address});
 }
 

@@ -57,7 +57,7 @@ struct event {
     const struct thread *thread;
     const struct object *object; /* may be NULL */
     const struct stack *callers; /* may be NULL */
-    uint32_t weight;
+    uint32_t weight, stack_offset;
     uint16_t cpu, size, flags;
     uint8_t origin;
     bool undecoded;

@@ -19,7 +19,8 @@ static bool name_by_pointer(struct namer *namer, struct data_name *name, struct 
 }
 
 static struct pointer pointer_of(struct namer *namer, const struct data_access *access) {
-    struct pointer pointer = infer_from_access(namer, access->instruction, access->callers);
+    struct pointer pointer =
+        infer_from_access(namer, access->event->instruction, access->event->callers);
     pointer.offset += (int64_t)access->skipped;
     return pointer;
 }
@@ -39,8 +40,8 @@ static void name_global(struct namer *namer, const struct data_access *access,
         return;
     uint64_t address = location_address(object->location + access->address - object->start),
              start = 0;
-    uint64_t hint = location_module(access->instruction) == location_module(object->location)
-                        ? location_address(access->instruction)
+    uint64_t hint = location_module(access->event->instruction) == location_module(object->location)
+                        ? location_address(access->event->instruction)
                         : 0;
     const char *module = path_basename(binary->module->path);
     name->storage = NAMER_PRINT(namer, "static data at %s+0x%lx", module, address);
@@ -115,11 +116,13 @@ static void name_block(struct namer *namer, const struct data_access *access,
         (pointer_worth(&allocated) == WORTH_A_FIELD ? !names_bytes(name)
                                                     : pointer_worth(&used) < WORTH_A_FIELD))
         return;
-    /* Where the instruction and the address agree, the address also tells which element it is. */
+    /* Where the instruction and the address agree on a struct, the address also gives the indices.
+     */
     struct pointer start = used;
     start.offset = 0;
-    bool agree = used.type && used.type->size &&
-                 (used.indexed || (offset - (uint64_t)used.offset) % used.type->size == 0);
+    bool agree = is_user_record(used.type) && used.type->size && !used.variable &&
+                 ((offset - (uint64_t)used.offset) % used.type->size == 0 ||
+                  (used.indexed && block->size == used.type->size));
     if (!agree || !name_within_block(namer, access, start, name))
         name_by_instruction(namer, access, name);
 }
@@ -150,8 +153,14 @@ static void name_on_stack(struct namer *namer, const struct data_access *access,
                             : "a stack";
     name->storage = owner;
     name->family = "stack";
-    if (!name_by_pointer(namer, name, pointer_into_stack(namer, stack, access->address),
-                         access->size, true))
+    const struct event *event = access->event;
+    struct pointer pointer =
+        event->stack_offset
+            ? infer_from_stack_offset(namer, event->location, event->callers,
+                                      event->stack_offset - (int64_t)STACK_OFFSET_BIAS +
+                                          (int64_t)(access->address - event->address))
+            : pointer_into_stack(namer, stack, access->address);
+    if (!name_by_pointer(namer, name, pointer, access->size, true))
         name_by_instruction(namer, access, name);
 }
 
@@ -163,6 +172,13 @@ static const char *shared_memory_name(struct namer *namer, const char *path) {
     return NAMER_PRINT(namer, "shared file %s", path);
 }
 
+/* The vDSO has no file to look into, but apart from its stack it reads only the kernel's pages. */
+static bool reads_kernel_clock(struct namer *namer, const struct event *event) {
+    const struct binary *binary = namer_binary(namer, event->instruction);
+    return binary && g_str_has_prefix(binary->module->path, "linux-vdso") &&
+           !(event->flags & ACCESS_WRITE);
+}
+
 struct data_name name_data(struct namer *namer, const struct data_access *access) {
     const struct object *object = access->object;
     struct data_name name = {.storage = "unknown memory", .family = "unknown"};
@@ -172,6 +188,8 @@ struct data_name name_data(struct namer *namer, const struct data_access *access
         name_block(namer, access, &name);
     } else if (object && object->kind == OBJECT_STACK) {
         name_on_stack(namer, access, &name);
+    } else if (!object && reads_kernel_clock(namer, access->event)) {
+        name.variable = "the kernel's clock data";
     } else {
         name_by_instruction(namer, access, &name);
         if (object)

@@ -15,10 +15,9 @@ struct data_name {
 };
 
 struct data_access {
+    const struct event *event;
     const struct object *object; /* may be NULL */
     uint64_t address, size;      /* the address may be 0 */
-    uint64_t instruction;
-    const struct stack *callers; /* may be NULL */
     uint64_t skipped; /* bytes of the access that lie before `address`, in another line */
 };
 

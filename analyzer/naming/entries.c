@@ -100,6 +100,14 @@ char *entry_qualified_name(Dwarf_Die *entry) {
     return g_string_free(name, FALSE);
 }
 
+const char *entry_users_name(Dwarf_Die *variable) {
+    const char *name = dwarf_diename(variable);
+    bool is_users = name && !g_str_has_prefix(name, "__") &&
+                    !dwarf_hasattr_integrate(variable, DW_AT_artificial) &&
+                    !is_library_file(entry_file(variable, DW_AT_decl_file));
+    return is_users ? name : NULL;
+}
+
 bool is_library_file(const char *path) {
     static const char *const parts[] = {"/include/c++/", "/usr/include/", "/lib/gcc/",
                                         "/lib/clang/",   "/rustc/",       "/lib/rustlib/"};

@@ -28,5 +28,8 @@ const char *entry_file(Dwarf_Die *entry, unsigned attribute);
 /* The name with its namespaces and classes. NULL if it has none. */
 char *entry_qualified_name(Dwarf_Die *entry);
 
+/* NULL if the compiler, a macro or a library named it. */
+const char *entry_users_name(Dwarf_Die *variable);
+
 /* Whether a source file belongs to the compiler or to a language's standard library. */
 bool is_library_file(const char *path);

@@ -1,15 +1,23 @@
 #include "analyzer/naming/inference.h"
 
-#define STEPS_PER_TRACE 3000
+#define STEPS_PER_TRACE 2000
 #define STEPS_AFTER_ALLOCATION 40
 
+struct effort {
+    unsigned steps_left;
+    bool wanted_callers;
+};
+
 static struct trace trace_begin(struct namer *namer, uint64_t location, const struct stack *callers,
-                                unsigned *steps_left) {
-    *steps_left = STEPS_PER_TRACE;
-    return (struct trace){
-        namer,      routine_at(namer_binary(namer, location), location_address(location)),
-        callers,    0,
-        steps_left, g_hash_table_new(NULL, NULL)};
+                                struct effort *effort) {
+    *effort = (struct effort){STEPS_PER_TRACE, false};
+    return (struct trace){namer,
+                          routine_at(namer_binary(namer, location), location_address(location)),
+                          callers,
+                          0,
+                          &effort->steps_left,
+                          &effort->wanted_callers,
+                          g_hash_table_new(NULL, NULL)};
 }
 
 /* A stack slot that no variable claims may be where a register's variable is being put or fetched.
@@ -23,25 +31,52 @@ static struct pointer trace_operand(const struct trace *trace, uint64_t pc,
     return pointer;
 }
 
-struct pointer infer_from_access(struct namer *namer, uint64_t instruction,
-                                 const struct stack *callers) {
+struct inference {
+    struct pointer pointer;
+    struct effort effort;
+};
+
+static const struct inference *infer(struct namer *namer, uint64_t instruction,
+                                     const struct stack *callers) {
     bool fresh;
-    struct pointer *pointer = namer_memo(namer, instruction, callers, sizeof *pointer, &fresh);
+    struct inference *inference =
+        namer_memo(namer, instruction, callers, sizeof *inference, &fresh);
     if (!fresh)
-        return *pointer;
-    if (callers)
-        *pointer = infer_from_access(namer, instruction, NULL);
-    if (pointer_worth(pointer) == WORTH_A_FIELD)
-        return *pointer;
-    unsigned steps_left;
-    struct trace trace = trace_begin(namer, instruction, callers, &steps_left);
+        return inference;
+    struct trace trace = trace_begin(namer, instruction, callers, &inference->effort);
     struct instruction decoded;
     if (trace.routine &&
         function_decode(&trace.routine->function, location_address(instruction), &decoded) &&
         decoded.operand_count)
-        *pointer = trace_operand(&trace, location_address(instruction), &decoded);
+        inference->pointer = trace_operand(&trace, location_address(instruction), &decoded);
     g_hash_table_unref(trace.open_definitions);
-    return *pointer;
+    return inference;
+}
+
+struct pointer infer_from_access(struct namer *namer, uint64_t instruction,
+                                 const struct stack *callers) {
+    const struct inference *alone = infer(namer, instruction, NULL);
+    bool settled = !callers || !alone->effort.wanted_callers ||
+                   pointer_worth(&alone->pointer) == WORTH_A_FIELD;
+    return (settled ? alone : infer(namer, instruction, callers))->pointer;
+}
+
+struct pointer infer_from_stack_offset(struct namer *namer, uint64_t location,
+                                       const struct stack *callers, int64_t offset) {
+    for (unsigned next = 0;; location = callers->frames[next++] - 1) {
+        uint64_t pc = location_address(location);
+        const struct routine *routine = routine_at(namer_binary(namer, location), pc);
+        if (!routine)
+            return (struct pointer){0};
+        struct pointer pointer =
+            pointer_near_register(namer, routine, pc, ARCH_STACK_REGISTER, offset);
+        uint8_t base = ARCH_STACK_REGISTER;
+        routine_normalise(routine, pc, &base, &offset);
+        /* A frame's address is its caller's stack pointer. */
+        if (pointer.type || base != FRAME_ADDRESS || offset < 0 || !callers ||
+            next == callers->depth || !callers->frames[next])
+            return pointer;
+    }
 }
 
 /* The registers that hold a new block's address plus something. */
@@ -82,8 +117,8 @@ static void follow_copies(const struct trace *trace, uint64_t pc,
 /* Follows the usual path after a call. Returns true if the function hands the block to its caller.
  */
 static bool follow_result(struct namer *namer, uint64_t return_address, struct copies *copies) {
-    unsigned steps_left;
-    struct trace trace = trace_begin(namer, return_address - 1, NULL, &steps_left);
+    struct effort effort;
+    struct trace trace = trace_begin(namer, return_address - 1, NULL, &effort);
     struct instruction instruction = {.flow = FLOW_NEXT};
     uint64_t pc = location_address(return_address);
     copies->registers = register_bit(ARCH_RESULT_REGISTER);

@@ -6,8 +6,6 @@
 #include "analyzer/naming/debug_index.h"
 #include "analyzer/naming/spelling.h"
 
-#include <dwarf.h>
-
 #define POINTER_SIZE 8
 #define DEEPEST_TRACE 12
 
@@ -27,19 +25,11 @@ static struct pointer better(struct pointer a, struct pointer b) {
     return second > first || (second == first && first && b.type->size > a.type->size) ? b : a;
 }
 
-static bool is_users(Dwarf_Die *variable) {
-    const char *name = dwarf_diename(variable);
-    /* Names like that are a macro's, even where they are declared in the user's file. */
-    return name && !g_str_has_prefix(name, "__") &&
-           !dwarf_hasattr_integrate(variable, DW_AT_artificial) &&
-           !is_library_file(entry_file(variable, DW_AT_decl_file));
-}
-
-static struct pointer pointer_to_variable(struct namer *namer, Dwarf_Die variable,
+static struct pointer pointer_to_variable(struct namer *namer, Dwarf_Die variable, const char *name,
                                           uint64_t offset) {
     return (struct pointer){.type = type_of(namer_types(namer), &variable),
                             .offset = (int64_t)offset,
-                            .variable = is_users(&variable) ? dwarf_diename(&variable) : NULL,
+                            .variable = name,
                             .place = place_of_entry(&variable)};
 }
 
@@ -65,11 +55,17 @@ static bool applies(const struct whereabouts *place, uint64_t pc, enum holding h
 
 struct pointer pointer_in_register(const struct trace *trace, uint64_t pc, uint8_t number) {
     struct pointer best = UNKNOWN;
-    EACH_ELEMENT (struct whereabouts, place, trace->routine->variables) {
+    const GPtrArray *near = routine_variables_near(trace->routine, pc);
+    EACH_POINTER (struct whereabouts, place, near) {
         if (!applies(place, pc, HELD_IN_REGISTER, number))
             continue;
-        struct pointer value = pointer_stored_at(
-            trace->namer, pointer_to_variable(trace->namer, place->variable, place->piece_offset));
+        bool fresh;
+        struct pointer *held = namer_memo(trace->namer, 0, place, sizeof *held, &fresh);
+        if (fresh)
+            *held = pointer_stored_at(trace->namer,
+                                      pointer_to_variable(trace->namer, place->variable,
+                                                          place->name, place->piece_offset));
+        struct pointer value = *held;
         value.offset -= place->offset;
         best = better(best, value);
     }
@@ -79,21 +75,21 @@ struct pointer pointer_in_register(const struct trace *trace, uint64_t pc, uint8
 struct pointer pointer_into_frame(struct namer *namer, const struct routine *routine, uint64_t pc,
                                   uint8_t base, int64_t offset) {
     struct pointer best = UNKNOWN;
-    EACH_ELEMENT (struct whereabouts, place, routine->variables) {
+    const GPtrArray *near = routine_variables_near(routine, pc);
+    EACH_POINTER (struct whereabouts, place, near) {
         uint64_t within = (uint64_t)(offset - place->offset);
         if (applies(place, pc, HELD_IN_MEMORY, base) && within < place->size)
-            best = better(
-                best, pointer_to_variable(namer, place->variable, place->piece_offset + within));
+            best = better(best, pointer_to_variable(namer, place->variable, place->name,
+                                                    place->piece_offset + within));
     }
     return best;
 }
 
-static struct pointer pointer_into_own_frame(const struct trace *trace, uint64_t pc, uint8_t base,
-                                             int64_t offset) {
-    struct pointer direct = pointer_into_frame(trace->namer, trace->routine, pc, base, offset);
-    routine_normalise(trace->routine, pc, &base, &offset);
-    return direct.type ? direct
-                       : pointer_into_frame(trace->namer, trace->routine, pc, base, offset);
+struct pointer pointer_near_register(struct namer *namer, const struct routine *routine,
+                                     uint64_t pc, uint8_t base, int64_t offset) {
+    struct pointer direct = pointer_into_frame(namer, routine, pc, base, offset);
+    routine_normalise(routine, pc, &base, &offset);
+    return direct.type ? direct : pointer_into_frame(namer, routine, pc, base, offset);
 }
 
 static struct pointer pointer_into_global(const struct trace *trace, uint64_t pc,
@@ -106,7 +102,8 @@ static struct pointer pointer_into_global(const struct trace *trace, uint64_t pc
     if (!binary->debug || !binary_symbol_at(binary, address, &symbol) ||
         !debug_index_variable(binary->debug, address, pc, &variable, &start))
         return UNKNOWN;
-    return pointer_to_variable(trace->namer, variable, address - start);
+    return pointer_to_variable(trace->namer, variable, entry_users_name(&variable),
+                               address - start);
 }
 
 struct pointer pointer_returned(struct namer *namer, const struct routine *routine) {
@@ -142,7 +139,8 @@ static struct pointer trace_form(const struct trace *trace, uint64_t pc,
     if (address->base == NO_REGISTER)
         pointer = pointer_into_global(trace, pc, (uint64_t)address->displacement);
     else
-        pointer = pointer_into_own_frame(trace, pc, address->base, address->displacement);
+        pointer = pointer_near_register(trace->namer, trace->routine, pc, address->base,
+                                        address->displacement);
     if (!pointer.type && address->base != NO_REGISTER && address->base != ARCH_STACK_REGISTER) {
         pointer = trace_value(trace, pc, (struct holder){.base = address->base}, depth);
         /* Without a scale, either register may be the pointer. */
@@ -155,6 +153,7 @@ static struct pointer trace_form(const struct trace *trace, uint64_t pc,
 }
 
 static struct pointer trace_into_caller(const struct trace *trace, uint8_t number, unsigned depth) {
+    *trace->wanted_callers = true;
     if (!trace->callers || trace->next_caller >= trace->callers->depth)
         return UNKNOWN;
     uint64_t location = trace->callers->frames[trace->next_caller],
@@ -284,7 +283,7 @@ static void search_from(const struct trace *trace, struct search *search, uint64
     bool reached = before;
     if (before)
         follow_edge(trace, search, before, holder, depth);
-    for (uint32_t i = 0; i < function->edge_count; i++) {
+    for (uint32_t i = 0; function_is_branch_target(function, pc) && i < function->edge_count; i++) {
         if (function->start + function->edges[i].to == pc) {
             follow_edge(trace, search, function->start + function->edges[i].from, holder, depth);
             reached = true;
@@ -305,8 +304,10 @@ static struct pointer trace_value(const struct trace *trace, uint64_t pc, struct
     struct search search = {.pending = pending, .seen = seen};
     g_array_append_val(pending, pc);
     guint next = 0;
-    for (; next < pending->len && *trace->steps_left; --*trace->steps_left)
+    while (next < pending->len && *trace->steps_left) {
+        --*trace->steps_left;
         search_from(trace, &search, g_array_index(pending, uint64_t, next++), holder, depth + 1);
+    }
 
     /* A pointer to a whole struct has that type on any path. One to a field may not have that
      * field. */

@@ -22,6 +22,7 @@ struct trace {
     const struct stack *callers;
     unsigned next_caller;
     unsigned *steps_left;
+    bool *wanted_callers;         /* set on reaching an argument */
     GHashTable *open_definitions; /* the instructions whose sources are being traced */
 };
 
@@ -39,6 +40,10 @@ struct pointer pointer_returned(struct namer *namer, const struct routine *routi
 /* The variable that lies at an offset from a register or from FRAME_ADDRESS. */
 struct pointer pointer_into_frame(struct namer *namer, const struct routine *routine, uint64_t pc,
                                   uint8_t base, int64_t offset);
+
+/* Likewise, whichever of the two the variable's place is relative to. */
+struct pointer pointer_near_register(struct namer *namer, const struct routine *routine,
+                                     uint64_t pc, uint8_t base, int64_t offset);
 
 /* Higher for what tells more: 0 for nothing, up to a variable or a struct of the user's. */
 enum worth { WORTH_NOTHING, WORTH_A_TYPE, WORTH_A_HOLDER, WORTH_A_FIELD };

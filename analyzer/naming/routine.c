@@ -8,6 +8,7 @@
 
 #define LARGEST_FUNCTION (512 * KIB)
 #define DEEPEST_NESTING 64
+#define SPAN_BITS 6
 
 /* The file's bytes from an address to the end of its segment, or with `type` given, that segment.
  */
@@ -108,6 +109,7 @@ static void add_variable(struct routine *routine, const struct frame_base *frame
     struct whereabouts whole = {.variable = *variable};
     if (!dwarf_attr(variable, DW_AT_location, &location) || !entry_type(variable, &whole.type))
         return;
+    whole.name = entry_users_name(variable);
     Dwarf_Addr base, scope_base, start, end;
     Dwarf_Op *operations;
     size_t count;
@@ -157,11 +159,33 @@ static void read_variables(struct routine *routine, uint64_t pc) {
                   &routine->entry, &routine->entry, 0);
 }
 
+static void index_variables(struct routine *routine) {
+    const struct function *function = &routine->function;
+    EACH_ELEMENT (struct whereabouts, place, routine->variables) {
+        uint64_t start = MAX(place->start, function->start), end = MIN(place->end, function->end);
+        for (uint64_t span = start >> SPAN_BITS; start < end && span <= (end - 1) >> SPAN_BITS;
+             span++) {
+            GPtrArray *near = g_hash_table_lookup(routine->spans, GSIZE_TO_POINTER(span));
+            if (!near)
+                g_hash_table_insert(routine->spans, GSIZE_TO_POINTER(span),
+                                    near = g_ptr_array_new());
+            g_ptr_array_add(near, place);
+        }
+    }
+}
+
+const GPtrArray *routine_variables_near(const struct routine *routine, uint64_t pc) {
+    static const GPtrArray none;
+    const GPtrArray *near = g_hash_table_lookup(routine->spans, GSIZE_TO_POINTER(pc >> SPAN_BITS));
+    return near ? near : &none;
+}
+
 static void routine_free(gpointer data) {
     struct routine *routine = data;
     g_free(routine->function.marks);
     g_free(routine->function.edges);
     g_array_unref(routine->variables);
+    g_hash_table_unref(routine->spans);
     g_free(routine);
 }
 
@@ -192,6 +216,8 @@ const struct routine *routine_at(struct binary *binary, uint64_t pc) {
     routine->variables = NEW_ARRAY(struct whereabouts);
     if (binary->debug)
         read_variables(routine, start);
+    routine->spans = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
+    index_variables(routine);
     g_hash_table_insert(binary->routines, GSIZE_TO_POINTER(start), routine);
     return routine;
 }

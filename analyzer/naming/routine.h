@@ -20,6 +20,7 @@ struct whereabouts {
     int64_t offset;
     uint64_t piece_offset, size;
     Dwarf_Die variable, type;
+    const char *name; /* NULL unless the user gave it one */
 };
 
 struct routine {
@@ -28,10 +29,16 @@ struct routine {
     bool has_entry;
     Dwarf_Die entry;
     GArray *variables; /* struct whereabouts */
+    /* For each span of code, the variables that have a place in it, since a function can have many
+     * thousands. */
+    GHashTable *spans;
 };
 
 /* NULL if the binary has no code with unwind tables there. It lives as long as the binary. */
 const struct routine *routine_at(struct binary *binary, uint64_t pc);
+
+/* Pointers to struct whereabouts, among them all that cover `pc`.  */
+const GPtrArray *routine_variables_near(const struct routine *routine, uint64_t pc);
 
 /* Rewrites an address that is relative to the stack or frame register as relative to
  * FRAME_ADDRESS, if the unwind tables relate the two at `pc`. */

@@ -265,6 +265,7 @@ static void add_sample(struct builder *builder, uint64_t thread_id,
         event.object = g_hash_table_lookup(scope->objects, KEY(record->object));
         scope->lacks_objects |= record->object && !event.object;
         event.callers = g_hash_table_lookup(scope->stacks, KEY(record->callers));
+        event.stack_offset = (uint32_t)record->stack_offset;
         event.word = (int16_t)(record->word - record->address);
     }
     charge(builder, sizeof event);

@@ -51,6 +51,10 @@ uint64_t function_preceding(const struct function *function, uint64_t address) {
     return length ? address - length : 0;
 }
 
+bool function_is_branch_target(const struct function *function, uint64_t address) {
+    return mark_at(function, address) & MARK_TARGET;
+}
+
 uint64_t function_falls_from(const struct function *function, uint64_t address) {
     return mark_at(function, address) & MARK_FALLEN_INTO ? function_preceding(function, address)
                                                          : 0;

@@ -31,6 +31,8 @@ bool function_decode(const struct function *function, uint64_t address,
 /* The instruction that lies just before `address`, or 0. */
 uint64_t function_preceding(const struct function *function, uint64_t address);
 
+bool function_is_branch_target(const struct function *function, uint64_t address);
+
 /* The instruction that falls through to `address`, or 0. */
 uint64_t function_falls_from(const struct function *function, uint64_t address);
 

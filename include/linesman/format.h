@@ -175,6 +175,9 @@ enum access_flags {
     ACCESS_ATOMIC = 128,     /* an atomic read-modify-write */
 };
 
+/* Functions use some bytes below the stack pointer too. */
+#define STACK_OFFSET_BIAS 256
+
 struct sample_record {
     uint64_t time, origin, cpu, weight;
     uint64_t location;    /* where the thread was */
@@ -184,6 +187,8 @@ struct sample_record {
     uint64_t size, object;
     uint64_t callers; /* a stack id */
     uint64_t word;    /* ORIGIN_WATCH: the address that was watched */
+    /* On the thread's own stack: the distance from its stack pointer, plus STACK_OFFSET_BIAS. */
+    uint64_t stack_offset;
 };
 
 /* One thread's part in a round of watching one line. */

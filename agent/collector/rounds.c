@@ -73,7 +73,7 @@ static bool choose_watchers(struct rounds *rounds, uint64_t now) {
         enlist(rounds, rounds->next_slot, now);
     }
     bool has_company = rounds->watcher_count > 1 || rounds->roster->map->shared.count;
-    if (rounds->target.kind == BREAK_ON_EXECUTION)
+    if (rounds->target.kind == BREAK_ON_EXECUTION && !rounds->target.elusive)
         rounds->watcher_count = MIN(users, 2);
     return rounds->target.shared ? rounds->watcher_count > 0 : users > 0 && has_company;
 }
@@ -107,6 +107,10 @@ static void add_words(struct rounds *rounds, struct watcher *watcher, word_set w
 
 static void prepare(struct rounds *rounds, struct watcher *watcher) {
     if (rounds->target.kind == BREAK_ON_EXECUTION) {
+        /* The other threads may be at the same line by way of another instruction. */
+        uint64_t own = watcher->member->last_instruction;
+        if (rounds->target.elusive && own && own != rounds->target.address)
+            add_event(rounds, watcher, own);
         add_event(rounds, watcher, rounds->target.address);
         return;
     }
@@ -128,7 +132,7 @@ static struct target *target_on_board(struct rounds *rounds, const struct notice
         if (notice->words & 1U << word)
             target = targets_note(&rounds->targets,
                                   &(struct sighting){BREAK_ON_ACCESS, address, now, MILLISECOND,
-                                                     OTHER_PROCESS, notice->written, true});
+                                                     OTHER_PROCESS, notice->written, true, 0});
     }
     return target;
 }
@@ -225,30 +229,40 @@ bool round_is_over(const struct rounds *rounds, uint64_t now) {
     return !rounds->waiting && (rounds->hits >= ROUND_HITS || now - rounds->start_time >= longest);
 }
 
+static void write_round(struct rounds *rounds) {
+    struct roster *roster = rounds->roster;
+    struct record record = {
+        RECORD_WATCH,
+        .watch = {.time = rounds->start_time,
+                  .duration = time_now() - rounds->start_time,
+                  .round = rounds->joint_time ? rounds->joint_time : rounds->start_time,
+                  .hit_limit = hit_limit(rounds)}};
+    if (rounds->target.kind == BREAK_ON_EXECUTION) {
+        if (rounds->target.elusive)
+            roster_add_record(roster, rounds->watchers[0].member, &record);
+        return;
+    }
+    record.watch.line = rounds->target.address;
+    record.watch.object = address_map_shared_object(roster->map, record.watch.line);
+    for (unsigned i = 0; i < rounds->watcher_count; i++) {
+        record.watch.words = rounds->watchers[i].words;
+        if (record.watch.words)
+            roster_add_record(roster, rounds->watchers[i].member, &record);
+    }
+}
+
 void round_close(struct rounds *rounds) {
     if (!rounds->watcher_count)
         return;
-    struct roster *roster = rounds->roster;
-    uint64_t before = clock_read(CLOCK_THREAD_CPUTIME_ID), line = rounds->target.address;
+    uint64_t before = clock_read(CLOCK_THREAD_CPUTIME_ID);
     for (unsigned i = 0; i < rounds->watcher_count; i++) {
         for (unsigned event = 0; event < rounds->watchers[i].event_count; event++)
             close(rounds->watchers[i].events[event]);
     }
-    if (rounds->target.kind == BREAK_ON_ACCESS && !rounds->waiting) {
-        struct record record = {
-            RECORD_WATCH,
-            .watch = {.time = rounds->start_time,
-                      .duration = time_now() - rounds->start_time,
-                      .round = rounds->joint_time ? rounds->joint_time : rounds->start_time,
-                      .line = line,
-                      .object = address_map_shared_object(roster->map, line),
-                      .hit_limit = hit_limit(rounds)}};
-        for (unsigned i = 0; i < rounds->watcher_count; i++) {
-            record.watch.words = rounds->watchers[i].words;
-            if (record.watch.words)
-                roster_add_record(roster, rounds->watchers[i].member, &record);
-        }
-    }
+    if (!rounds->waiting)
+        write_round(rounds);
+    if (rounds->target.kind == BREAK_ON_ACCESS && !rounds->waiting && rounds->hits < ROUND_HITS / 2)
+        targets_note_elusive(&rounds->targets, &rounds->target, time_now());
     rounds->watcher_count = 0;
     rounds->waiting = false;
     rounds->credit -= (int64_t)(clock_read(CLOCK_THREAD_CPUTIME_ID) - before);

@@ -58,12 +58,14 @@ static void note_target(struct rounds *rounds, unsigned slot, const struct raw_s
                                 .time = raw->time,
                                 .slot = slot,
                                 .write = access->flags & ACCESS_WRITE};
-    if (origin_of(raw) == ORIGIN_CLOCK)
+    if (origin_of(raw) == ORIGIN_CLOCK) {
         sighting.heat = raw->period;
-    else if (origin_of(raw) == ORIGIN_PROBE)
-        sighting.heat = rounds->target.heat / ROUND_HITS;
-    else
+        sighting.instruction = rounds->roster->members[slot].last_instruction = access->instruction;
+    } else if (origin_of(raw) == ORIGIN_PROBE) {
+        sighting.heat = rounds->target.elusive ? 0 : rounds->target.heat / ROUND_HITS;
+    } else {
         sighting.address = raw->breakpoint;
+    }
     if (access->address >= thread->stack_low && access->address < thread->stack_high)
         sighting.heat /= OWN_STACK_DISCOUNT;
     sighting.shared =
@@ -73,7 +75,9 @@ static void note_target(struct rounds *rounds, unsigned slot, const struct raw_s
 
     bool bytes_wanted = origin_of(raw) == ORIGIN_WATCH && (access->flags & ACCESS_IMPRECISE) &&
                         target_is_suspect(&rounds->target);
-    if (access->instruction && (!access->address || bytes_wanted)) {
+    bool elusive =
+        origin_of(raw) == ORIGIN_CLOCK && targets_is_elusive(&rounds->targets, access->instruction);
+    if (access->instruction && (!access->address || bytes_wanted || elusive)) {
         sighting.kind = BREAK_ON_EXECUTION;
         sighting.shared = false;
         sighting.address = access->instruction;

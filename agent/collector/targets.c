@@ -57,6 +57,7 @@ struct target *targets_note(struct targets *targets, const struct sighting *sigh
                             (word_set)(1U << (sighting->address - address) / WORD_SIZE)});
     target->written |= sighting->write;
     target->shared |= sighting->shared;
+    target->instruction = sighting->instruction ? sighting->instruction : target->instruction;
     target->heat += sighting->heat;
     target->last_seen = MAX(target->last_seen, sighting->time);
     if (!was_suspect && target_is_suspect(target)) {
@@ -66,8 +67,26 @@ struct target *targets_note(struct targets *targets, const struct sighting *sigh
     return target;
 }
 
+void targets_note_elusive(struct targets *targets, const struct target *line, uint64_t now) {
+    struct target *target =
+        line->instruction && !line->shared
+            ? targets_note(targets, &(struct sighting){.kind = BREAK_ON_EXECUTION,
+                                                       .address = line->instruction,
+                                                       .time = now,
+                                                       .heat = line->heat,
+                                                       .slot = line->users[0].slot})
+            : NULL;
+    if (target)
+        target->elusive = true;
+}
+
+bool targets_is_elusive(const struct targets *targets, uint64_t instruction) {
+    const struct target *target = &targets->table[hash_bits(instruction, TARGET_BITS)];
+    return target->address == instruction && target->elusive;
+}
+
 static bool is_urgent(const struct target *target) {
-    if (target_is_suspect(target))
+    if (target_is_suspect(target) || (target->elusive && target->heat >= COSTLY_HEAT))
         return target->rounds < ROUNDS_TO_JUDGE;
     return target->rounds * ARCH_WATCHPOINTS < target->word_count && target->heat >= COSTLY_HEAT;
 }

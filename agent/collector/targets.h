@@ -9,11 +9,13 @@
 
 struct target {
     uint64_t address, last_seen;
-    uint64_t heat; /* sampled nanoseconds since its last round */
+    uint64_t instruction; /* the latest that was sampled on the line */
+    uint64_t heat;        /* sampled nanoseconds since its last round */
     enum breakpoint_kind kind;
     uint32_t rounds;
     bool written;
-    bool shared; /* in memory that other processes may have too */
+    bool elusive; /* an instruction whose lines are gone before they are watched */
+    bool shared;  /* in memory that other processes may have too */
     uint8_t word_count, user_count;
     struct user {
         uint32_t time; /* in microseconds, and wrapping */
@@ -35,10 +37,15 @@ struct sighting {
     uint64_t address, time, heat;
     unsigned slot;
     bool write, shared;
+    uint64_t instruction;
 };
 
 /* Returns NULL if a hotter target has its place. */
 struct target *targets_note(struct targets *targets, const struct sighting *sighting);
+
+/* Marks an instruction as elusive. */
+void targets_note_elusive(struct targets *targets, const struct target *line, uint64_t now);
+bool targets_is_elusive(const struct targets *targets, uint64_t instruction);
 
 /* Several threads use it and one writes, or it is in shared memory, where that cannot be seen. */
 bool target_is_suspect(const struct target *target);

@@ -117,7 +117,7 @@ static void add_charge(struct namer *namer, struct reported_access *access,
     access->flags |= touch->flags & OPERATION;
     access->time += charge->time;
     access->samples += touch->weight > 0;
-    access->hits += touch->event->origin == ORIGIN_WATCH;
+    access->hits += touch->event->origin != ORIGIN_CLOCK;
     access->borrowed |= touch->weight > 0 && touch->source != touch->event;
     for (guint i = access->threads->len; i-- > 0;) {
         if (g_array_index(access->threads, struct named_thread, i).thread == touch->event->thread)

@@ -78,7 +78,8 @@ static GArray *measure_lines(struct report *report, const struct lines *lines,
     EACH_POINTER (struct line, line, lines->all) {
         totals->watched_lines += line->hit;
         totals->shared_lines += line->shared;
-        if (line->shared && !contention_measure(line, times->by_thread, contentions))
+        if (line->shared ? !contention_measure(line, times->by_thread, contentions)
+                         : line->fleeting && !line->hit)
             totals->unsettled_time += time_if_written(line);
     }
     return contentions;

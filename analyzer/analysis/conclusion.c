@@ -109,9 +109,9 @@ static bool evidence_is_lacking(struct report *report) {
                            problems[PROBLEM_WATCHPOINTS_REFUSED]);
     return totals->unsettled_time > MOST_UNSETTLED_SHARE * totals->cpu_time &&
            cannot_tell(report, "unconfirmed", "some suspect lines were never watched",
-                       "%.0f%% of the CPU time is on lines that several threads use and one "
-                       "writes, but that no watchpoint "
-                       "covered. A longer run may settle it.",
+                       "%.0f%% of the CPU time is on written lines that may be shared, but that no "
+                       "watchpoint reached. A longer run may settle it, unless they live for less "
+                       "than half a millisecond.",
                        100 * totals->unsettled_time / totals->cpu_time);
 }
 

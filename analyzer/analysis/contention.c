@@ -5,8 +5,7 @@
 
 /* The most that fetching a line from another core is taken to cost, in seconds. */
 #define TRANSFER_TIME 200e-9
-/* How many times an ordinary access a transfer costs, at the least. */
-#define TRANSFER_WEIGHT 4
+
 /* A line that is used less often than this has too few samples to show its share of the time. */
 #define BUSY_RATE 50000
 #define NEAREST_VERDICTS 4
@@ -160,7 +159,7 @@ bool contention_measure(const struct line *line, const double *thread_times, GAr
 
     EACH_ELEMENT (struct touch, touch, line->touches) {
         actor_of(actors, touch->event->thread, touch->bytes, touch->flags)->time += touch->weight;
-        if (touch->event->origin == ORIGIN_WATCH)
+        if (touch->event->origin != ORIGIN_CLOCK)
             g_hash_table_add(confirmed, GSIZE_TO_POINTER(touch->event->instruction));
     }
     struct contention found[SHARING_KINDS];

@@ -3,6 +3,9 @@
 
 #include "analyzer/analysis/observation.h"
 
+/* How many times an ordinary access a contended one is taken to cost. */
+#define TRANSFER_WEIGHT 10
+
 /* A touch that is part of some sharing, with the time that it lost. */
 struct charge {
     const struct touch *touch;

@@ -12,7 +12,8 @@
 /* A contended line, and the set of lines with the same cause. */
 struct member {
     const struct contention *contention;
-    struct reported_line *line, *twin; /* the twin is the same line's other kind of sharing */
+    struct reported_line *line;
+    struct member *twin; /* the same line's other kind of sharing, or NULL */
     struct member *leader;
     GPtrArray *followers; /* of a leader, itself included */
 };
@@ -96,9 +97,12 @@ static void estimate_gain(struct report *report, struct finding *finding,
     if (!report->costs.atomic_shared)
         return;
     struct losses *losses = losses_new();
-    EACH_POINTER (struct member, member, leader->followers)
-        losses_add(losses, member->contention,
-                   finding->time / (finding->time - finding->estimated_time));
+    double scale = finding->time / (finding->time - finding->estimated_time);
+    EACH_POINTER (struct member, member, leader->followers) {
+        losses_add(losses, member->contention, scale);
+        if (member->twin)
+            losses_add(losses, member->twin->contention, scale);
+    }
     finding->gain =
         gain_estimate(losses, &report->costs, times->by_thread, cpu_time_around(finding, times));
     losses_free(losses);
@@ -122,7 +126,8 @@ static void add_finding(struct report *report, const struct member *leader, stru
     struct cause cause = cause_of(finding->lines->pdata[0]);
     EACH_POINTER (struct member, member, leader->followers) {
         if (member->line == finding->lines->pdata[0])
-            finding->layout = layout_new(member->line, member->twin, &cause);
+            finding->layout =
+                layout_new(member->line, member->twin ? member->twin->line : NULL, &cause);
     }
     finding->advice = advise(report->namer, finding, &cause);
     g_ptr_array_add(report->findings, finding);
@@ -137,12 +142,13 @@ void findings_build(struct report *report, const struct lines *lines, GArray *co
     EACH_ELEMENT (struct contention, contention, contentions) {
         if (!spread_bears_out(spread, contention))
             continue;
+        spread_reweigh_borrowed(spread, contention);
         guint i = count++;
         members[i] = (struct member){contention, reported_line_new(report->namer, contention), NULL,
                                      &members[i], g_ptr_array_new()};
         if (i > 0 && members[i - 1].contention->line == contention->line) {
-            members[i - 1].twin = members[i].line;
-            members[i].twin = members[i - 1].line;
+            members[i - 1].twin = &members[i];
+            members[i].twin = &members[i - 1];
         }
         join_by_cause(&members[i], causes);
     }

@@ -7,7 +7,7 @@
 /* The range is the estimate times and divided by this, which is just under the square root of 2. */
 #define SPREAD 1.41
 
-enum kind { KIND_ATOMIC, KIND_PLAIN_UPDATE, KIND_LOAD, KINDS };
+enum kind { KIND_ATOMIC, KIND_PLAIN_UPDATE, KIND_LOAD, KIND_SHARED_ATOMIC, KINDS };
 
 struct loss {
     double time[KINDS];
@@ -42,7 +42,10 @@ void losses_add(struct losses *losses, const struct contention *contention, doub
         enum kind kind = touch->flags & ACCESS_ATOMIC ? KIND_ATOMIC
                          : touch->bytes & written     ? KIND_PLAIN_UPDATE
                                                       : KIND_LOAD;
-        loss->time[kind] += charge->time * scale;
+        if (contention->kind == SHARING_FALSE)
+            loss->time[kind] += charge->time * scale;
+        else if (kind == KIND_ATOMIC)
+            loss->time[KIND_SHARED_ATOMIC] += charge->time * scale;
     }
 }
 
@@ -50,28 +53,32 @@ void losses_add(struct losses *losses, const struct contention *contention, doub
 static double saved_time(const struct loss *loss, const struct costs_record *costs) {
     double atomic = 1 - (double)costs->atomic_alone / (double)costs->atomic_shared;
     double plain = 1 - (double)costs->plain_alone / (double)costs->plain_shared;
-    return loss->time[KIND_ATOMIC] * MAX(atomic, 0) +
+    /* A truly shared atomic has been riding along on a line that its thread often had already. On
+     * its own, it will fetch its line every time. */
+    double added = loss->time[KIND_SHARED_ATOMIC] *
+                   MAX((double)costs->handover / (double)costs->atomic_shared - 1, 0);
+    return -added + loss->time[KIND_ATOMIC] * MAX(atomic, 0) +
            loss->time[KIND_PLAIN_UPDATE] * MAX(plain, 0) +
            loss->time[KIND_LOAD] * MAX(MAX(plain, atomic), 0);
 }
 
 struct gain gain_estimate(const struct losses *losses, const struct costs_record *costs,
                           const double *thread_times, double cpu_time) {
-    double saved = 0, involved = 0, least_left = 1;
+    double gross = 0, involved = 0, least_left = 1;
     GHashTableIter iterator;
     gpointer thread, loss;
     g_hash_table_iter_init(&iterator, losses->by_thread);
     while (g_hash_table_iter_next(&iterator, &thread, &loss)) {
         double own = thread_times[((const struct thread *)thread)->index];
         double own_saved = MIN(saved_time(loss, costs), 0.98 * own);
-        saved += own_saved;
+
         involved += own;
+        for (int kind = 0; kind < KIND_SHARED_ATOMIC; kind++)
+            gross += ((struct loss *)loss)->time[kind];
         least_left = own > 0 ? MIN(least_left, 1 - own_saved / own) : least_left;
     }
-    /* Either all the threads have a fixed amount of work, or the worst hit sets the pace for the
-     * others. Samples cannot tell which, so the range is centred between the two. */
-    double if_all = cpu_time / (cpu_time - saved),
-           if_worst = cpu_time / (cpu_time - involved * (1 - least_left));
-    double middle = sqrt(if_all * if_worst);
-    return (struct gain){MAX(middle / SPREAD, 1), MIN(middle * SPREAD, 1 + (middle - 1) * 4)};
+    /* The thread that is worst hit is taken to set the pace of those that it shares with. */
+    double middle = cpu_time / (cpu_time - involved * (1 - least_left));
+    return (struct gain){MAX(middle / SPREAD, 1),
+                         MIN(middle * SPREAD, MAX(middle, 1) + 3 * gross / cpu_time)};
 }

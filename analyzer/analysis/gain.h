@@ -11,7 +11,8 @@ struct losses;
 struct losses *losses_new(void);
 void losses_free(struct losses *losses);
 
-/* `scale` is how many lines like this one there are thought to be for each that was watched. */
+/* Takes the finding's own contentions, and the true sharing on the same lines.
+ * `scale` is how many lines like this one there are thought to be for each that was watched. */
 void losses_add(struct losses *losses, const struct contention *contention, double scale);
 
 /* `thread_times` holds each thread's sampled time, and `cpu_time` all that the processes used. */

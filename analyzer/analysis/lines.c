@@ -1,10 +1,10 @@
 #include "analyzer/analysis/lines.h"
 
+#include "analyzer/analysis/probes.h"
 #include "analyzer/model/each.h"
 
 /* Samples this many periods apart can be of threads that ran together. */
 #define COMPANY_PERIODS 4
-#define NEAREST_PROBES 12
 
 static guint hash_line(gconstpointer key) {
     const struct place *place = key;
@@ -44,80 +44,6 @@ static void mark_company(const GArray *events, bool backwards, bool *accompanied
     }
 }
 
-/* The breakpoint hits of each instruction in each thread. */
-struct probes {
-    const struct thread *thread;
-    uint64_t instruction;
-    GPtrArray *hits;
-    guint passed, turn;
-};
-
-static guint hash_probes(gconstpointer key) {
-    const struct probes *probes = key;
-    return (guint)hash_combine(probes->thread->index, probes->instruction);
-}
-
-static gboolean same_probes(gconstpointer first, gconstpointer second) {
-    const struct probes *a = first, *b = second;
-    return a->thread == b->thread && a->instruction == b->instruction;
-}
-
-static void probes_free(gpointer data) {
-    g_ptr_array_unref(((struct probes *)data)->hits);
-    g_free(data);
-}
-
-static struct probes *probes_of(GHashTable *table, const struct event *event) {
-    return g_hash_table_lookup(
-        table, &(struct probes){.thread = event->thread, .instruction = event->instruction});
-}
-
-static GHashTable *index_probes(const struct profile *profile) {
-    GHashTable *table = g_hash_table_new_full(hash_probes, same_probes, probes_free, NULL);
-    EACH_ELEMENT (struct event, event, profile->events) {
-        if (event->origin != ORIGIN_PROBE || !event->address)
-            continue;
-        struct probes *probes = probes_of(table, event);
-        if (!probes) {
-            probes = g_new(struct probes, 1);
-            *probes = (struct probes){event->thread, event->instruction, g_ptr_array_new(), 0, 0};
-            g_hash_table_add(table, probes);
-        }
-        g_ptr_array_add(probes->hits, event);
-    }
-    return table;
-}
-
-/* The index of the first of the hits nearest to `time`, which only grows from call to call. */
-static guint nearest_probes(struct probes *probes, uint64_t time) {
-    GPtrArray *hits = probes->hits;
-    while (probes->passed < hits->len && ((struct event *)hits->pdata[probes->passed])->time < time)
-        probes->passed++;
-    return probes->passed - MIN(probes->passed, NEAREST_PROBES);
-}
-
-/* Lends a sample the addresses that its instruction was seen to use, each in turn. */
-static const struct event *lend_address(struct probes *probes, const struct event *sample) {
-    guint first = nearest_probes(probes, sample->time);
-    return probes->hits
-        ->pdata[first + probes->turn++ % MIN(NEAREST_PROBES, probes->hits->len - first)];
-}
-
-/* Finds which bytes of its word a watchpoint hit touched, if the breakpoint hits agree on that. */
-static const struct event *refine_hit(struct probes *probes, const struct event *hit) {
-    const struct event *found = NULL;
-    guint first = nearest_probes(probes, hit->time);
-    for (guint i = first; i < MIN(first + 4 * NEAREST_PROBES, probes->hits->len); i++) {
-        const struct event *probe = probes->hits->pdata[i];
-        if (probe->address - hit->address >= WORD_SIZE)
-            continue;
-        if (found && found->address != probe->address)
-            return hit;
-        found = probe;
-    }
-    return found ? found : hit;
-}
-
 static struct line *line_at(struct lines *lines, struct place place) {
     struct line *line = g_hash_table_lookup(lines->by_place, &place);
     if (!line) {
@@ -131,7 +57,7 @@ static struct line *line_at(struct lines *lines, struct place place) {
 }
 
 /* An access that straddles two lines is in both, but a watchpoint hit only in the watched one. */
-static void add_touches(struct lines *lines, struct touch touch) {
+static void add_touches(struct lines *lines, struct touch touch, bool fleeting) {
     const struct event *event = touch.event, *source = touch.source;
     struct place start = place_of(event->thread, source->object, source->address);
     uint64_t offset = start.offset % lines->line_size, size = MIN(source->size, LINE_SIZE);
@@ -147,7 +73,8 @@ static void add_touches(struct lines *lines, struct touch touch) {
             lines, (struct place){start.space, start.offset - offset + i * lines->line_size});
         touch.bytes = parts[i];
         touch.address = source->address + i * first_size;
-        line->hit |= event->origin == ORIGIN_WATCH;
+        line->fleeting |= fleeting;
+        line->hit |= event->origin != ORIGIN_CLOCK;
         line->shared |=
             line->touches->len &&
             g_array_index(line->touches, struct touch, 0).event->thread != event->thread;
@@ -182,34 +109,75 @@ static uint16_t flags_of(const struct profile *profile, const struct event *even
                       (in_lock_routine ? ACCESS_IN_LOCK_ROUTINE : 0));
 }
 
+static struct place line_place(const struct lines *lines, const struct event *event) {
+    struct place place = place_of(event->thread, event->object, event->address);
+    place.offset -= place.offset % lines->line_size;
+    return place;
+}
+
+/* The lines that watchpoints reached. */
+static GHashTable *find_watched(const struct lines *lines, const struct profile *profile) {
+    GHashTable *watched = g_hash_table_new_full(hash_line, same_line, g_free, NULL);
+    EACH_ELEMENT (struct event, event, profile->events) {
+        struct place place =
+            event->origin == ORIGIN_WATCH ? line_place(lines, event) : (struct place){0};
+        if (place.space && !g_hash_table_contains(watched, &place))
+            g_hash_table_add(watched, g_memdup2(&place, sizeof place));
+    }
+    return watched;
+}
+
+/* The event that gives an event's address. A sample whose line was never reached goes to one that
+ * breakpoints caught the same instruction at. */
+static const struct event *source_of(const struct lines *lines, struct probes *probes,
+                                     GHashTable *watched, const struct event *event) {
+    if (event->origin != ORIGIN_CLOCK)
+        return event->origin == ORIGIN_WATCH && (event->flags & ACCESS_IMPRECISE)
+                   ? probes_refine_hit(probes, event)
+                   : event;
+    if (!event->address)
+        return probes_lend_address(probes, event);
+    struct place place = line_place(lines, event);
+    const struct event *lender =
+        !probes_watches(probes)->len || g_hash_table_contains(watched, &place)
+            ? event
+            : probes_lend_address(probes, event);
+    return probes_is_hit(probes, lender) ? lender : event;
+}
+
 struct lines lines_collect(const struct profile *profile, uint64_t line_size) {
     struct lines lines = {g_ptr_array_new_with_free_func(line_free),
                           g_hash_table_new(hash_line, same_line), line_size, 0};
-    g_autoptr(GHashTable) probe_table = index_probes(profile);
+    struct probes *probes = probes_new(profile);
+    g_autoptr(GHashTable) watched = find_watched(&lines, profile);
     bool *accompanied = g_new0(bool, profile->events->len);
     mark_company(profile->events, false, accompanied);
     mark_company(profile->events, true, accompanied);
 
     for (guint i = 0; i < profile->events->len; i++) {
-        const struct event *event = &g_array_index(profile->events, struct event, i),
-                           *source = event;
+        const struct event *event = &g_array_index(profile->events, struct event, i);
         lines.accompanied_samples += accompanied[i];
-        if (!event->flags || event->origin == ORIGIN_PROBE)
+        if (!event->flags || (event->origin == ORIGIN_PROBE && !probes_is_hit(probes, event)))
             continue;
-        bool imprecise_hit = event->origin == ORIGIN_WATCH && (event->flags & ACCESS_IMPRECISE);
-        struct probes *probes =
-            !event->address || imprecise_hit ? probes_of(probe_table, event) : NULL;
-        if (probes)
-            source = imprecise_hit ? refine_hit(probes, event) : lend_address(probes, event);
+        const struct event *source = source_of(&lines, probes, watched, event);
         if (source->address)
-            add_touches(&lines, (struct touch){.event = event,
-                                               .source = source,
-                                               .flags = flags_of(profile, event, source),
-                                               .accompanied = accompanied[i]});
+            add_touches(&lines,
+                        (struct touch){.event = event,
+                                       .source = source,
+                                       .flags = flags_of(profile, event, source),
+                                       .accompanied = accompanied[i]},
+                        probes_is_fleeting(probes, event->instruction));
     }
-    g_free(accompanied);
     EACH_ELEMENT (struct watch, watch, profile->watches)
         add_watch(&lines, watch);
+    EACH_ELEMENT (struct watch, watch, probes_watches(probes))
+        add_watch(&lines, watch);
+    EACH_POINTER (struct line, line, lines.all) {
+        if (line->watches)
+            watches_sort(line->watches);
+    }
+    g_free(accompanied);
+    probes_free(probes);
     return lines;
 }
 

@@ -27,6 +27,7 @@ struct line {
     GArray *watches; /* likewise, with words counted from this line's start; NULL if it was never
                         watched */
     bool hit;        /* by a watchpoint */
+    bool fleeting;   /* busy, but for too short a time to be watched */
     bool shared;     /* more than one thread touches it */
 };
 

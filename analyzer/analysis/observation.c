@@ -227,7 +227,7 @@ static void observe_round(struct observation *observation, const struct line *li
         const struct event *event = touch->event;
         if (event->time >= watch->time && event->time - watch->time > watch->duration)
             break;
-        int thread = event->origin == ORIGIN_WATCH && event->time >= watch->time
+        int thread = event->origin != ORIGIN_CLOCK && event->time >= watch->time
                          ? find_thread(observation, event->thread)
                          : -1;
         struct hit hit = {

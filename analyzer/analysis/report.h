@@ -103,7 +103,7 @@ struct totals {
     unsigned threads, unsampled_threads, busy_threads, processes;
     unsigned lines, watched_lines, shared_lines;
     double cpu_time, sampled_time, collector_time, unsampled_time, duration;
-    double unsettled_time;      /* on lines that several threads use, but that were not watched */
+    double unsettled_time;      /* on lines that may be shared, but that were not watched */
     double minor_false_sharing; /* the share of it in findings too small to list */
 };
 

@@ -8,6 +8,7 @@ struct site {
     uint64_t instruction;
     const void *origin; /* an allocation's stack, or the module or mapping */
     double examined_time, unexamined_time;
+    double borrowed_time, contended_borrowed_time;
     double time[SHARING_KINDS];
     unsigned lines[SHARING_KINDS];
     const struct contention *last_counted;
@@ -41,10 +42,14 @@ static struct site *site_of(struct spread *spread, const struct touch *touch) {
     return site;
 }
 
+static bool is_borrowed(const struct touch *touch) {
+    return touch->source != touch->event;
+}
+
 struct spread *spread_new(const struct lines *lines, GArray *contentions) {
     struct spread *spread = g_new(struct spread, 1);
     spread->sites = g_hash_table_new_full(hash_site, same_site, g_free, NULL);
-    if (contentions->len < LEAST_CONTENDED_LINES)
+    if (!contentions->len)
         return spread;
     g_autoptr(GHashTable) contended = g_hash_table_new(NULL, NULL);
     EACH_ELEMENT (struct contention, contention, contentions) {
@@ -54,14 +59,17 @@ struct spread *spread_new(const struct lines *lines, GArray *contentions) {
             site->time[contention->kind] += charge->time;
             site->lines[contention->kind] += site->last_counted != contention;
             site->last_counted = contention;
+            site->contended_borrowed_time += is_borrowed(charge->touch) ? charge->time : 0;
         }
     }
     EACH_POINTER (struct line, line, lines->all) {
         bool examined = line->hit || g_hash_table_contains(contended, line);
         EACH_ELEMENT (struct touch, touch, line->touches) {
-            if (touch->weight > 0 && touch->accompanied)
-                *(examined ? &site_of(spread, touch)->examined_time
-                           : &site_of(spread, touch)->unexamined_time) += touch->weight;
+            if (touch->weight <= 0 || !touch->accompanied)
+                continue;
+            struct site *site = site_of(spread, touch);
+            *(examined ? &site->examined_time : &site->unexamined_time) += touch->weight;
+            site->borrowed_time += is_borrowed(touch) ? touch->weight : 0;
         }
     }
     return spread;
@@ -70,6 +78,21 @@ struct spread *spread_new(const struct lines *lines, GArray *contentions) {
 void spread_free(struct spread *spread) {
     g_hash_table_unref(spread->sites);
     g_free(spread);
+}
+
+void spread_reweigh_borrowed(struct spread *spread, struct contention *contention) {
+    EACH_ELEMENT (struct charge, charge, contention->charges) {
+        const struct site *site = site_of(spread, charge->touch);
+        /* Where lines were left unwatched, spread_estimate() accounts for the instruction's other
+         * time. */
+        if (charge->time <= 0 || !is_borrowed(charge->touch) ||
+            site->lines[contention->kind] >= LEAST_CONTENDED_LINES)
+            continue;
+        double part = site->contended_borrowed_time / site->borrowed_time;
+        double time = charge->time * TRANSFER_WEIGHT / (1 + part * (TRANSFER_WEIGHT - 1));
+        contention->time += time - charge->time;
+        charge->time = time;
+    }
 }
 
 bool spread_bears_out(struct spread *spread, const struct contention *contention) {

@@ -16,7 +16,13 @@
 /* The sanitizers' own work would be most of what is measured. */
 #define MEASURED __attribute__((no_sanitize("address", "undefined"), noinline))
 
-enum operation { OPERATION_IDLE, OPERATION_ATOMIC, OPERATION_PLAIN, OPERATION_STOP };
+enum operation {
+    OPERATION_IDLE,
+    OPERATION_ATOMIC,
+    OPERATION_PLAIN,
+    OPERATION_ECHO,
+    OPERATION_STOP
+};
 
 struct bench {
     alignas(LONGEST_LINE) volatile uint64_t words[2];
@@ -41,11 +47,39 @@ static void stay_on(int cpu) {
     sched_setaffinity(0, sizeof only, &only);
 }
 
+MEASURED static void echo(struct bench *bench) {
+    while (bench->wanted == OPERATION_ECHO) {
+        if (bench->words[0] % 2)
+            __atomic_fetch_add(&bench->words[0], 1, __ATOMIC_SEQ_CST);
+    }
+}
+
+/* The partner answers each odd number with the next. Returns picoseconds for one way, or 0. */
+MEASURED static uint64_t measure_handover(struct bench *bench) {
+    enum { EXCHANGES = 500, MOST_SPINS = 1000000 };
+    uint64_t least = UINT64_MAX;
+    bench->wanted = OPERATION_ECHO;
+    for (int trial = 0; trial < 4 * TRIALS; trial++) {
+        uint64_t start = time_now();
+        int spins = 0;
+        for (int i = 0; i < EXCHANGES && spins < MOST_SPINS; i++) {
+            __atomic_fetch_or(&bench->words[0], 1, __ATOMIC_SEQ_CST);
+            while (bench->words[0] % 2 && spins < MOST_SPINS)
+                spins++;
+        }
+        uint64_t time = time_now() - start;
+        least = spins < MOST_SPINS ? MIN(least, time) : least;
+    }
+    return least == UINT64_MAX ? 0 : least * PICOSECONDS_PER_NANOSECOND / EXCHANGES / 2;
+}
+
 static void *disturb(void *context) {
     struct bench *bench = context;
     stay_on(bench->cpus[1]);
     for (enum operation operation; (operation = bench->wanted) != OPERATION_STOP;) {
         run_batch(&bench->words[1], operation);
+        if (operation == OPERATION_ECHO)
+            echo(bench);
         bench->partner_batches += operation != OPERATION_IDLE;
     }
     return NULL;
@@ -82,6 +116,7 @@ static void *lead(void *context) {
     costs->atomic_shared = measure(bench, OPERATION_ATOMIC, true);
     costs->plain_alone = measure(bench, OPERATION_PLAIN, false);
     costs->plain_shared = measure(bench, OPERATION_PLAIN, true);
+    costs->handover = measure_handover(bench);
     bench->measured =
         costs->atomic_alone && costs->atomic_shared && costs->plain_alone && costs->plain_shared;
     return NULL;

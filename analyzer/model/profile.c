@@ -98,7 +98,11 @@ static gint compare_watches(gconstpointer a, gconstpointer b) {
     return COMPARE(((const struct watch *)a)->time, ((const struct watch *)b)->time);
 }
 
+void watches_sort(GArray *watches) {
+    g_array_sort(watches, compare_watches);
+}
+
 void profile_sort(struct profile *profile) {
     g_array_sort(profile->events, compare_events);
-    g_array_sort(profile->watches, compare_watches);
+    watches_sort(profile->watches);
 }

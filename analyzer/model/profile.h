@@ -117,6 +117,7 @@ const struct stack *profile_intern_stack(struct profile *profile, const uint64_t
 char *hexadecimal(struct bytes bytes);
 
 void profile_sort(struct profile *profile);
+void watches_sort(GArray *watches);
 
 static inline struct place place_of(const struct thread *thread, const struct object *object,
                                     uint64_t address) {

@@ -266,7 +266,7 @@ static void add_sample(struct builder *builder, uint64_t thread_id,
         scope->lacks_objects |= record->object && !event.object;
         event.callers = g_hash_table_lookup(scope->stacks, KEY(record->callers));
         event.stack_offset = (uint32_t)record->stack_offset;
-        event.word = (int16_t)(record->word - record->address);
+        event.word = (int16_t)(record->word ? record->word - record->address : 0);
     }
     charge(builder, sizeof event);
     g_array_append_val(builder->profile->events, event);

@@ -191,7 +191,8 @@ struct sample_record {
     uint64_t stack_offset;
 };
 
-/* One thread's part in a round of watching one line. */
+/* One thread's part in a round of watching one line. Without a line or words, it stands for a whole
+ * round of execute breakpoints in several threads of the process. */
 struct watch_record {
     uint64_t time, duration;
     uint64_t round; /* the same in all the processes that take part */
@@ -205,6 +206,7 @@ struct watch_record {
  */
 struct costs_record {
     uint64_t atomic_alone, atomic_shared, plain_alone, plain_shared;
+    uint64_t handover; /* from a write until the other CPU has seen it */
 };
 
 struct record {

@@ -1,8 +1,8 @@
-// expect: false-sharing new_request
-// Thousands of short-lived heap objects from one site, each filled in by both threads at once.
+// expect: false-sharing new_request parsed checked
+// A thousand objects from one site, each used for under a millisecond and never again.
 #include "case.h"
 
-enum { REQUESTS = 6000, KEPT = 50 };
+enum { REQUESTS = 1000 };
 struct request {
     alignas(64) atomic_long parsed;
     OWN_LINE atomic_long checked;
@@ -28,15 +28,13 @@ static void meet(long *meetings) {
 }
 
 static void *serve(void *checks) {
-    struct request *recent[KEPT] = {0};
+
     for (long i = 0, meetings = 0; i < REQUESTS; i++) {
-        if (!checks) {
-            free(recent[i % KEPT]);
-            desk.current = recent[i % KEPT] = new_request();
-        }
+        if (!checks)
+            desk.current = new_request();
         meet(&meetings);
         struct request *request = desk.current;
-        for (int k = 0; k < 8000; k++)
+        for (int k = 0; k < 60000; k++)
             ++*(checks ? &request->checked : &request->parsed);
         meet(&meetings);
     }

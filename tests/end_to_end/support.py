@@ -99,6 +99,7 @@ def build(source, folder, *flags, compiler=None):
         compiler = compiler or "gcc"
         if source.suffix == ".cpp":
             compiler = {"gcc": "g++", "clang": "clang++"}[compiler]
+            flags = ("-std=gnu++17", *flags)
         own = re.search(r"^// flags:(.*)", text, re.MULTILINE)
         command = [compiler, "-O2", "-g", "-pthread", source, *shlex.split(own[1] if own else ""),
                    *flags] + ["-fopenmp"] * ("#pragma omp" in text)

@@ -41,6 +41,16 @@ def test_case(case, tmp_path):
     ("pos_heap_neighbours.c", "gcc", "-Os -fno-omit-frame-pointer"),
     ("pos_true_and_false.c", "clang", "-O2"),
     ("pos_library_global.c", "clang", "-O1 -gdwarf-4"),
+    ("pos_counter_vector.cpp", "gcc", "-O0"),
+    ("pos_counter_vector.cpp", "clang", "-O2"),
+    ("pos_stack_struct.cpp", "clang", "-O0"),
+    ("pos_inherited_fields.cpp", "clang", "-O3 -std=c++17"),
+    ("pos_arena.c", "gcc", "-O0 -gdwarf-4"),
+    ("pos_arena.c", "clang", "-O2"),
+    ("pos_heap_mutexes.c", "clang", "-O1"),
+    ("pos_worker_stack.c", "clang", "-O2"),
+    ("pos_fork_scoreboard.c", "gcc", "-O3 -flto"),
+    ("pos_batches_of_jobs.c", "gcc", "-O1 -gsplit-dwarf"),
 ])
 def test_case_built_another_way(case, compiler, flags, tmp_path):
     check_case(case, tmp_path, *flags.split(), compiler=compiler)

@@ -34,6 +34,9 @@ def test_version():
     (["report", "/no/such/place"], "No such file"),
     (["report", str(ROOT / "conf")], "holds no recording"),
     (["report", str(ROOT / "Makefile")], "a recording is a directory"),
+    (["report", "--line-size", "100"], "expected 64 or 128"),
+    (["report", "--by", "colour"], "expected type"),
+    (["report", "--debuginfod"], "set DEBUGINFOD_URLS"),
     (["record"], "needs a command"),
     (["record", "--", "no-such-program"], "no such executable"),
     (["record", "-F", "fast", "true"], "bad value 'fast' for 'frequency'"),
@@ -116,6 +119,19 @@ def test_children_join_and_runs_never_mix(tmp_path, sampling):
     assert report(first)["summary"]["threads"] in (6, 7)
     assert report(second)["summary"]["threads"] in (3, 4)
     assert report(tmp_path / "out")["summary"]["recording"] == str(second)
+
+
+def test_an_orphan_joins_what_record_began(tmp_path, sampling):
+    busy = build("programs/busy.c", tmp_path)
+    run([LINESMAN, "record", "-o", tmp_path / "out", "env", "-u", "LD_PRELOAD", "sh", "-c",
+         f"(sleep 0.3; LD_PRELOAD={AGENT} {busy} 2 30) &"])
+    [recording] = (tmp_path / "out").iterdir()
+    assert report(recording)["summary"]["threads"] == 3
+
+
+def test_the_analyzer_is_not_recorded(tmp_path):
+    run([LINESMAN, "--version"], under_agent(tmp_path / "out"))
+    assert not (tmp_path / "out").exists()
 
 
 def test_a_set_uid_program_ignores_the_environment(public, sampling):

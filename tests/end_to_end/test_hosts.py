@@ -95,6 +95,25 @@ def test_busy_threads_get_what_little_there_is(public, limit, value):
     assert result["summary"]["threads"] == 1003 and result["summary"]["unsampled_threads"] > 950
 
 
+def test_recording_outlasts_a_borrowed_id_and_a_strict_umask(public):
+    done = run([build("hosts/switches_user.c", public)], under_agent(public / "out"))
+    assert done.returncode == 0 and "cannot" not in done.stderr
+    summary = report(public / "out")["summary"]
+    assert (summary["threads"], summary["lost_samples"]) == (3, 0) and summary["samples"] > 250
+
+
+@pytest.mark.parametrize("call", ["mkdirat", "clone"])
+def test_the_children_of_a_sandbox_are_left_alone(tmp_path, call):
+    compare([build("programs/confine.c", tmp_path), "kill", call, "echo", "ran"], tmp_path / "out")
+    assert "seccomp" in text_report(tmp_path / "out")
+
+
+def test_a_filter_that_kills_file_calls_is_noticed_first(tmp_path):
+    done = run([build("programs/confine.c", tmp_path), "kill", "mkdirat", "env",
+                f"LD_PRELOAD={AGENT}", f"LINESMAN_OUTPUT={tmp_path}/out", "echo", "ran"])
+    assert done.stdout == "ran\n" and "forbids mkdirat" in done.stderr
+
+
 def test_taken_debug_registers_are_explained(tmp_path):
     run([build("hosts/own_watchpoints.c", tmp_path)], under_agent(tmp_path / "out"))
     assert "debug registers are taken" in text_report(tmp_path / "out")

@@ -124,6 +124,16 @@ def test_says_why_it_cannot_tell(tmp_path, arguments, reason, words):
     assert re.match(f"Cannot tell: [^.]*{words}", text_report(tmp_path / "out"))
 
 
+def test_code_without_unwind_tables_is_not_called_clean(tmp_path):
+    record([build(EXAMPLE, tmp_path, "-fno-asynchronous-unwind-tables")], tmp_path / "out")
+    assert report(tmp_path / "out")["summary"]["reason"] == "undecoded"
+
+
+def test_a_run_shorter_than_the_delay(tmp_path):
+    run([build("programs/busy.c", tmp_path), "2", "20"], under_agent(tmp_path / "out", delay="1h"))
+    assert "ended before the delay was over" in text_report(tmp_path / "out")
+
+
 def test_a_static_executable(tmp_path):
     program = build("programs/busy.c", tmp_path, "-static")
     done = run([LINESMAN, "record", "-o", tmp_path / "out", program, "2", "1"])

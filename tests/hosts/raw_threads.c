@@ -18,5 +18,6 @@ int main(void) {
     while (!finished)
         usleep(1000);
     dprintf(STDOUT_FILENO, "finished\n");
-    syscall(SYS_exit, 0);
+    usleep(50000); /* so that this thread is the last */
+    syscall(SYS_exit, 3);
 }

@@ -17,7 +17,8 @@ int main(int argc, char **argv) {
                  {"process_vm_readv", SYS_process_vm_readv},
                  {"close_range", SYS_close_range},
                  {"ioctl", SYS_ioctl},
-                 {"mkdirat", SYS_mkdirat}};
+                 {"mkdirat", SYS_mkdirat},
+                 {"clone", SYS_clone}};
     CHECK(argc > 2);
     int call = 0;
     while (strcmp(calls[call].name, argv[2]) != 0)

@@ -104,23 +104,34 @@ static bool stays(const GPtrArray *hits, const struct event *hit, unsigned limit
     return repeats * 2 >= limit;
 }
 
+/* A hit while another thread is hitting a different line shows that the two do not share. */
+static void vote_fleeting(struct probes *probes, uint64_t instruction, int vote) {
+    int votes =
+        GPOINTER_TO_INT(g_hash_table_lookup(probes->fleeting, GSIZE_TO_POINTER(instruction)));
+    g_hash_table_insert(probes->fleeting, GSIZE_TO_POINTER(instruction),
+                        GINT_TO_POINTER(votes + vote));
+}
+
 static void add_round(struct probes *probes, const GPtrArray *hits, struct watch round) {
+    uint64_t trap_time = round.thread->process->status.trap_time;
     g_autoptr(GPtrArray) staying = g_ptr_array_new();
     EACH_POINTER (struct event, hit, hits) {
         if (stays(hits, hit, round.hit_limit))
             g_ptr_array_add(staying, hit);
     }
     EACH_POINTER (struct event, hit, staying) {
-        bool has_company = false, is_first = true;
+        bool has_company = false, is_first = true, seen_apart = false;
         EACH_POINTER (struct event, other, staying) {
             bool same_line = line_of(other).offset == line_of(hit).offset;
             has_company |= same_line && other->thread != hit->thread;
+            seen_apart |= other->thread != hit->thread &&
+                          MAX(other->time, hit->time) - MIN(other->time, hit->time) < trap_time;
             is_first &= !(same_line && other->thread == hit->thread && other < hit);
         }
         if (has_company)
             g_hash_table_add(probes->hits, hit);
         else if ((hit->flags & ACCESS_WRITE) && !hit->stack_offset)
-            g_hash_table_add(probes->fleeting, GSIZE_TO_POINTER(hit->instruction));
+            vote_fleeting(probes, hit->instruction, seen_apart ? -2 : 1);
         round.thread = hit->thread;
         round.line = line_of(hit);
         round.words = UINT8_MAX;
@@ -171,5 +182,6 @@ bool probes_is_hit(const struct probes *probes, const struct event *event) {
 }
 
 bool probes_is_fleeting(const struct probes *probes, uint64_t instruction) {
-    return g_hash_table_contains(probes->fleeting, GSIZE_TO_POINTER(instruction));
+    return GPOINTER_TO_INT(g_hash_table_lookup(probes->fleeting, GSIZE_TO_POINTER(instruction))) >
+           0;
 }

@@ -154,12 +154,13 @@ static void name_on_stack(struct namer *namer, const struct data_access *access,
     name->storage = owner;
     name->family = "stack";
     const struct event *event = access->event;
-    struct pointer pointer =
-        event->stack_offset
-            ? infer_from_stack_offset(namer, event->location, event->callers,
-                                      event->stack_offset - (int64_t)STACK_OFFSET_BIAS +
-                                          (int64_t)(access->address - event->address))
-            : pointer_into_stack(namer, stack, access->address);
+    int64_t offset = event->stack_offset - (int64_t)STACK_OFFSET_BIAS +
+                     (int64_t)(access->address - event->address);
+    struct pointer pointer = event->stack_offset ? infer_from_stack_offset(namer, event->location,
+                                                                           event->callers, offset)
+                                                 : (struct pointer){0};
+    if (!pointer.type)
+        pointer = pointer_into_stack(namer, stack, access->address);
     if (!name_by_pointer(namer, name, pointer, access->size, true))
         name_by_instruction(namer, access, name);
 }

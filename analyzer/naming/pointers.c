@@ -133,9 +133,37 @@ static bool is_slot(const struct trace *trace, uint64_t pc, const struct address
            (slot->base == FRAME_ADDRESS || slot->base == ARCH_STACK_REGISTER);
 }
 
+/* A number that a register's value is a multiple of, from the few instructions that made it. */
+static uint64_t factor_of(const struct function *function, uint64_t pc, uint8_t number) {
+    enum { LOOK_BACK = 12 };
+    uint64_t factor = 1;
+    bool certain = true;
+    struct instruction earlier;
+    for (int step = 0; step < LOOK_BACK && number != NO_REGISTER; step++) {
+        pc = function_predecessor(function, pc, &certain);
+        if (!certain || !function_decode(function, pc, &earlier) || earlier.flow == FLOW_CALL)
+            break;
+        if (!(earlier.written & register_bit(number)))
+            continue;
+        const struct address_form *source = &earlier.move.source;
+        bool one_register = source->base == source->index || source->base == NO_REGISTER ||
+                            source->index == NO_REGISTER;
+        if (earlier.move.kind == MOVE_PRODUCT)
+            factor *= (uint64_t)llabs(source->displacement);
+        else if (earlier.move.kind == MOVE_VALUE && one_register && !source->displacement)
+            factor *=
+                (source->base != NO_REGISTER) + (source->index != NO_REGISTER ? source->scale : 0U);
+        else
+            break;
+        number = source->base != NO_REGISTER ? source->base : source->index;
+    }
+    return MAX(factor, 1);
+}
+
 static struct pointer trace_form(const struct trace *trace, uint64_t pc,
                                  const struct address_form *address, unsigned depth) {
     struct pointer pointer = UNKNOWN;
+    uint8_t index = address->index;
     if (address->base == NO_REGISTER)
         pointer = pointer_into_global(trace, pc, (uint64_t)address->displacement);
     else
@@ -144,11 +172,18 @@ static struct pointer trace_form(const struct trace *trace, uint64_t pc,
     if (!pointer.type && address->base != NO_REGISTER && address->base != ARCH_STACK_REGISTER) {
         pointer = trace_value(trace, pc, (struct holder){.base = address->base}, depth);
         /* Without a scale, either register may be the pointer. */
-        if (!pointer.type && address->index != NO_REGISTER && address->scale == 1)
+        if (!pointer.type && address->index != NO_REGISTER && address->scale == 1) {
             pointer = trace_value(trace, pc, (struct holder){.base = address->index}, depth);
+            index = address->base;
+        }
         pointer.offset += address->displacement;
     }
-    pointer.indexed |= address->index != NO_REGISTER;
+    if (index != NO_REGISTER && pointer.type) {
+        uint64_t step = factor_of(&trace->routine->function, pc, index) * address->scale;
+        pointer.whole_steps = (!pointer.indexed || pointer.whole_steps) && pointer.type->size &&
+                              step % pointer.type->size == 0;
+    }
+    pointer.indexed |= index != NO_REGISTER;
     return pointer;
 }
 
@@ -231,6 +266,8 @@ static void end_path(struct search *search, struct pointer value) {
         search->disagreement |=
             value.type != agreed->type || (apart && !value.indexed && !agreed->indexed);
         value.offset = apart && value.indexed && !agreed->indexed ? agreed->offset : value.offset;
+        value.whole_steps =
+            (value.whole_steps || !value.indexed) && (agreed->whole_steps || !agreed->indexed);
         value.indexed |= agreed->indexed;
         value.variable = value.variable == agreed->variable ? value.variable : NULL;
         value.holder = value.holder == agreed->holder ? value.holder : NULL;
@@ -317,6 +354,7 @@ static struct pointer trace_value(const struct trace *trace, uint64_t pc, struct
             whole ? (struct pointer){.type = search.agreed.type, .indexed = search.agreed.indexed}
                   : UNKNOWN;
     struct pointer value = better(search.disagreement ? UNKNOWN : search.agreed, search.variable);
+    value.whole_steps &= !search.stepped;
     value.indexed |= search.stepped;
     return value;
 }

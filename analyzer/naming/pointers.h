@@ -9,7 +9,8 @@
 struct pointer {
     const struct type *type; /* of the object; NULL if that is unknown */
     int64_t offset;
-    bool indexed; /* an unknown multiple of something is added to the offset */
+    bool indexed;     /* an unknown multiple of something is added to the offset */
+    bool whole_steps; /* that something is known to be the size of the type */
     /* The object is this variable, or else is reached through the pointer that `holder` names. */
     const char *variable, *holder;
     struct source_place place; /* of the one or the other */

@@ -35,8 +35,9 @@ bool pointer_path(const struct pointer *pointer, uint64_t size, struct path *pat
     *path = path_find(type, (uint64_t)offset, size);
     /* Compilers fold the offset of an array into its index, and the rest then leads to another
      * field. */
-    return path_is_plausible(path) && (!pointer->indexed || enters_array(path) ||
-                                       !(pointer->variable || contains_array(type)));
+    return path_is_plausible(path) &&
+           (!pointer->indexed || (pointer->whole_steps && !pointer->variable) ||
+            enters_array(path) || !(pointer->variable || contains_array(type)));
 }
 
 static bool is_reference_count(const struct path *path, const struct type *type) {

@@ -40,9 +40,10 @@ struct memory_operand {
 /* How an instruction makes the new value of one whole register, where that is simple. */
 enum move_kind {
     MOVE_NONE,
-    MOVE_VALUE, /* destination = source */
-    MOVE_LOAD,  /* destination = the word at source */
-    MOVE_STORE, /* the word at source = destination */
+    MOVE_VALUE,   /* destination = source */
+    MOVE_PRODUCT, /* destination = the source's base times its displacement */
+    MOVE_LOAD,    /* destination = the word at source */
+    MOVE_STORE,   /* the word at source = destination */
 };
 
 struct move {

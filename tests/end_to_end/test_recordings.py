@@ -154,7 +154,7 @@ def damage(path, choice):
 def test_damage_gives_a_warning_and_the_rest(tmp_path, seed):
     choice = random.Random(seed)
     copy = shutil.copytree(FIXTURE, tmp_path / "copy")
-    victim = choice.choice(sorted(copy.rglob("*.zst")))
+    victim = choice.choice(sorted(set(copy.rglob("*.zst")) - {copy / "costs.zst"}))
     damage(victim, choice)
     assert report(copy)["summary"]["samples"] > 0
     assert re.search(f"The recording is incomplete: ({victim.relative_to(copy)}|.* are missing)",

@@ -171,6 +171,13 @@ static struct move move_of(const ZydisDecodedInstruction *head, const ZydisDecod
          subtract = head->mnemonic == ZYDIS_MNEMONIC_SUB;
     if (to == NO_REGISTER)
         return (struct move){.kind = MOVE_NONE};
+    const ZydisDecodedOperand *last = &operands[head->operand_count_visible - 1];
+    if (head->mnemonic == ZYDIS_MNEMONIC_SHL && last->type == ZYDIS_OPERAND_TYPE_IMMEDIATE &&
+        last->imm.value.u < 32)
+        return (struct move){MOVE_PRODUCT, to, {1LL << last->imm.value.u, to, NO_REGISTER, 0}};
+    if (head->mnemonic == ZYDIS_MNEMONIC_IMUL && last->type == ZYDIS_OPERAND_TYPE_IMMEDIATE)
+        return (struct move){
+            MOVE_PRODUCT, to, {last->imm.value.s, whole_register(&operands[1]), NO_REGISTER, 0}};
     if (head->mnemonic == ZYDIS_MNEMONIC_INC || head->mnemonic == ZYDIS_MNEMONIC_DEC)
         return value_move(to, to, head->mnemonic == ZYDIS_MNEMONIC_INC ? 1 : -1);
     if ((add || subtract) && operands[1].type == ZYDIS_OPERAND_TYPE_IMMEDIATE)

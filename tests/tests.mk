@@ -45,6 +45,7 @@ lint:
 	    $(LANGUAGE) -Wno-macro-redefined $(ANALYZER_INCLUDES) $(AGENT_DEFINES) -fno-caret-diagnostics
 	shellcheck $(SCRIPTS)
 	flake8 --max-line-length 100 tests
+	MYPYPATH=tests/end_to_end mypy --strict --follow-imports=silent --allow-untyped-calls --cache-dir=$(BUILD)/mypy tests/benchmarks
 
 FUZZERS := $(patsubst tests/fuzz/%.c,$(BUILD)/fuzz/%,$(wildcard tests/fuzz/*.c))
 FUZZ_FLAGS := $(SANITIZE) -fsanitize=fuzzer-no-link -Wno-sign-conversion

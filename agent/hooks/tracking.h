@@ -14,7 +14,7 @@ __attribute__((always_inline)) static inline void *track_aligned(void *block, si
                                                                  size_t alignment) {
     if (LIKELY(block && tracking_heap()))
         blocks_add((uint64_t)block, size,
-                   allocation_site(&CALLER_FRAME()) | (alignment >= LINE_SIZE ? OWNER_ALIGNS : 0));
+                   allocation_site(CALLER_FRAME) | (alignment >= LINE_SIZE ? OWNER_ALIGNS : 0));
     return block;
 }
 

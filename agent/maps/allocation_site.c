@@ -8,6 +8,7 @@
 #include <pthread.h>
 
 #define CACHE_BITS 8
+#define MOST_HOPS 3
 #define SMALLEST_PAGE (4 * KIB)
 #define SMALLEST_STACK (16 * KIB)
 #define ADDRESS_MASK ((1ULL << LOCATION_ADDRESS_BITS) - 1)
@@ -22,6 +23,7 @@ struct known_stack {
 };
 
 struct site_cache {
+    uint64_t stack_high;
     volatile bool busy; /* against a signal handler that allocates */
     struct known_stack stacks[1 << CACHE_BITS];
 };
@@ -37,16 +39,19 @@ static struct stack_window window_of(const struct host_thread *thread, uint64_t 
     return (struct stack_window){stack, high, (const char *)stack};
 }
 
-static bool still_holds(const struct known_stack *known, const struct stack_window *window) {
-    const uint64_t *words = (const uint64_t *)window->low;
-    if (known->count && (known->checks[known->count - 1] >> LOCATION_ADDRESS_BITS) * WORD_SIZE >=
-                            window->high - window->low)
-        return false;
-    uint64_t difference = 0;
-    for (unsigned i = 0; i < known->count; i++)
-        difference |=
-            words[known->checks[i] >> LOCATION_ADDRESS_BITS] ^ (known->checks[i] & ADDRESS_MASK);
-    return difference == 0;
+static inline bool is_for(const struct known_stack *known, uint64_t pc, uint64_t stack) {
+    return known->pc == pc && known->stack == stack &&
+           known->generation ==
+               (uint16_t)atomic_load_explicit(&modules_generation, memory_order_relaxed);
+}
+
+static inline bool still_holds(const struct known_stack *known) {
+    const uint64_t *words = (const uint64_t *)known->stack;
+    for (unsigned i = 0; i < known->count; i++) {
+        if (words[known->checks[i] >> LOCATION_ADDRESS_BITS] != (known->checks[i] & ADDRESS_MASK))
+            return false;
+    }
+    return true;
 }
 
 static void remember(struct known_stack *known, const struct frame *caller, const struct walk *walk,
@@ -59,45 +64,72 @@ static void remember(struct known_stack *known, const struct frame *caller, cons
         known->checks[known->count++] =
             distance << LOCATION_ADDRESS_BITS | (walk->return_addresses[i] & ADDRESS_MASK);
     }
-    known->pc = caller->pc;
     known->stack = caller->stack;
+    atomic_signal_fence(memory_order_release);
+    known->pc = caller->pc;
 }
 
-__attribute__((noinline)) static uint32_t walk_stack(const struct frame *caller,
-                                                     const struct stack_window *window,
-                                                     struct known_stack *known) {
+static uint32_t walk_stack(const struct host_thread *thread, const struct frame *caller,
+                           struct known_stack *known) {
+    struct stack_window window = window_of(thread, caller->stack);
     struct walk walk;
-    call_stacks_walk(*caller, window, ASKER_HOST, &walk);
+    call_stacks_walk(*caller, &window, ASKER_HOST, &walk);
     uint32_t id = call_stacks_intern(&walk);
     if (known)
         remember(known, caller, &walk, id);
     return id;
 }
 
-/* Most allocations come through a wrapper such as operator new, so its caller is in the key. */
-static uint64_t key_of(const struct frame *caller, const struct stack_window *window) {
-    struct frame outer = *caller;
-    uint64_t slot;
-    frame_step(&outer, call_stacks_rule(caller->pc - 1, ASKER_HOST), window, &slot);
-    return caller->pc + caller->stack * 8 + (outer.pc << 20);
+/* Most allocations come through a wrapper such as operator new, which has many callers at one
+ * depth. Their stacks go to further places, chosen by the first return address that differs. */
+static inline struct known_stack *next_place(struct site_cache *cache,
+                                             const struct known_stack *known) {
+    const uint64_t *words = (const uint64_t *)known->stack;
+    unsigned i = 0;
+    while (i + 1 < known->count &&
+           words[known->checks[i] >> LOCATION_ADDRESS_BITS] == (known->checks[i] & ADDRESS_MASK))
+        i++;
+    return &cache->stacks[hash_bits(
+        words[known->checks[i] >> LOCATION_ADDRESS_BITS] + (uintptr_t)known * 16, CACHE_BITS)];
 }
 
-uint32_t allocation_site(const struct frame *caller) {
-    struct host_thread *thread = host_thread_current();
-    struct stack_window window = window_of(thread, caller->stack);
-    if (UNLIKELY(thread && !thread->sites))
+/* What is remembered is checked by reading the stack, so it is only good for the same stack. */
+static struct site_cache *cache_of(struct host_thread *thread) {
+    if (!thread->sites)
         thread->sites = pages_map(sizeof *thread->sites);
-    struct site_cache *cache = thread ? thread->sites : NULL;
-    if (UNLIKELY(!cache || cache->busy))
-        return walk_stack(caller, &window, NULL);
+    struct site_cache *cache = thread->sites;
+    if (cache && cache->stack_high != thread->stack_high) {
+        for (size_t i = 0; cache->stack_high && i < COUNT_OF(cache->stacks); i++)
+            cache->stacks[i].pc = 0;
+        cache->stack_high = thread->stack_high;
+    }
+    return cache;
+}
 
+__attribute__((noinline)) static uint32_t find_slowly(struct host_thread *thread,
+                                                      struct frame caller) {
+    struct site_cache *cache = thread ? cache_of(thread) : NULL;
+    if (!cache || cache->busy)
+        return walk_stack(thread, &caller, NULL);
     cache->busy = true;
-    struct known_stack *known = &cache->stacks[hash_bits(key_of(caller, &window), CACHE_BITS)];
-    uint32_t id = known->pc == caller->pc && known->stack == caller->stack &&
-                          known->generation == (uint16_t)modules_generation &&
-                          still_holds(known, &window)
-                      ? known->id
-                      : walk_stack(caller, &window, known);
+    struct known_stack *known = &cache->stacks[hash_bits(caller.pc + caller.stack * 8, CACHE_BITS)];
+    bool found = false;
+    for (int hop = 0;
+         is_for(known, caller.pc, caller.stack) && !(found = still_holds(known)) && hop < MOST_HOPS;
+         hop++)
+        known = next_place(cache, known);
+    uint32_t id = found ? known->id : walk_stack(thread, &caller, known);
     cache->busy = false;
     return id;
+}
+
+uint32_t allocation_site(uint64_t pc, uint64_t stack, uint64_t frame) {
+    struct host_thread *thread = host_thread_current();
+    const struct site_cache *cache = thread ? thread->sites : NULL;
+    if (LIKELY(cache && cache->stack_high == thread->stack_high)) {
+        const struct known_stack *known = &cache->stacks[hash_bits(pc + stack * 8, CACHE_BITS)];
+        if (LIKELY(is_for(known, pc, stack) && still_holds(known)))
+            return known->id;
+    }
+    return find_slowly(thread, (struct frame){pc, stack, frame});
 }

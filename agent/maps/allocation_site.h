@@ -3,10 +3,11 @@
 
 #include "agent/maps/call_stacks.h"
 
-/* The frame that called the current function, which must not be inlined. */
-#define CALLER_FRAME()                                                                             \
-    ((struct frame){(uint64_t)__builtin_return_address(0), (uint64_t)__builtin_dwarf_cfa(),        \
-                    *(uint64_t *)__builtin_frame_address(0)})
+/* The pc, stack and frame of the current function's caller. The function must not be inlined. They
+ * are three arguments, because a struct would go through memory and stall. */
+#define CALLER_FRAME                                                                               \
+    (uint64_t) __builtin_return_address(0), (uint64_t)__builtin_dwarf_cfa(),                       \
+        *(uint64_t *)__builtin_frame_address(0)
 
 /* A stack id, or 0. */
-uint32_t allocation_site(const struct frame *caller);
+uint32_t allocation_site(uint64_t pc, uint64_t stack, uint64_t frame);

@@ -65,7 +65,7 @@ static bool evidence_is_lacking(struct report *report) {
                            program);
     if (totals->samples < LEAST_SAMPLES &&
         totals->cpu_time >
-            MOSTLY_UNSAMPLED * MAX(totals->sampled_time, LEAST_SAMPLES * MILLISECOND / 2))
+            MOSTLY_UNSAMPLED * MAX(totals->sampled_time, LEAST_SAMPLES * MILLISECOND / 2.0))
         return cannot_tell(
             report, "too-few-samples", "there are too few samples",
             "There are %lu, and it takes %d. Nearly all of the %.2f s of CPU time was in the "

@@ -20,12 +20,13 @@ struct verdict {
 
 /* Who does something in the line, and the verdicts on that, in order of time. */
 struct actor {
-    const struct thread *thread; /* NULL for any thread, when `detail` is an instruction */
-    byte_set detail;             /* else the bytes */
-    bool writes;
+    byte_set detail;             /* the bytes, or without a thread the instruction */
+    const struct thread *thread; /* NULL for any thread */
     GArray *verdicts;
-    guint passed;
     double time;
+    guint passed;
+    bool writes;
+
     bool involved[SHARING_KINDS];
 };
 

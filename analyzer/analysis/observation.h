@@ -10,14 +10,14 @@ enum sharing { SHARING_NONE, SHARING_FALSE, SHARING_TRUE, SHARING_KINDS };
 
 /* One thread's reading, or writing, of the same bytes. */
 struct use {
-    unsigned thread; /* an index into the observation's threads */
     byte_set bytes;
+    byte_set met; /* bytes that other threads were caught using at the very same moment */
     uint64_t instruction;
     uint64_t start, end; /* the times between which it was seen */
+    double rate;         /* accesses a second, at the most */
+    double intensity;    /* how often it is, beside the other uses */
+    unsigned thread;     /* an index into the observation's threads */
     uint16_t flags;
-    double rate;      /* accesses a second, at the most */
-    double intensity; /* how often it is, beside the other uses */
-    byte_set met;     /* bytes that other threads were caught using at the very same moment */
 
     bool blind; /* another thread was on the line then, where its hits could not be seen */
 

@@ -83,7 +83,7 @@ static void add_event(struct parser *parser, struct bytes stored, struct bytes i
 }
 
 static void read_attributes(struct parser *parser, const struct file_header *header) {
-    struct section ids;
+    struct section ids = {0};
     uint64_t size = header->attribute_size - sizeof ids;
     for (struct bytes rest = section_of(parser->file, header->attributes);
          header->attribute_size > sizeof ids && header->attribute_size <= rest.size;) {

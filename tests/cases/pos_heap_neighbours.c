@@ -46,7 +46,7 @@ int main(void) {
         if (PLACED(p, q))
             break;
         spacer = malloc(8);
-        if (!spacer || tries == 1000) /* NOLINT(clang-analyzer-unix.Malloc) */
+        if (!spacer || tries == 1000)
             return 2;
     }
     pthread_t a, b;

@@ -25,7 +25,7 @@ static int set_up(void **state) {
 }
 
 SEPARATE static uint32_t allocate(void) {
-    struct frame caller = CALLER_FRAME();
+    struct frame caller = {CALLER_FRAME};
     void *expected[STACK_MAX_FRAMES + 1];
     int depth = backtrace(expected, COUNT_OF(expected)) - 1;
     struct walk walk;
@@ -35,7 +35,7 @@ SEPARATE static uint32_t allocate(void) {
                      ASKER_HOST, &walk);
     assert_int_equal(walk.depth, depth);
     assert_memory_equal(walk.return_addresses, expected + 1, walk.depth * sizeof *expected);
-    uint32_t id = allocation_site(&caller);
+    uint32_t id = allocation_site(caller.pc, caller.stack, caller.frame);
     assert_int_equal(id, call_stacks_intern(&walk));
     return id;
 }

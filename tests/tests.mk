@@ -55,7 +55,7 @@ $(BUILD)/fuzz/%: $(call objects,fuzzed,tests/fuzz/%.c $(ANALYZER_SOURCES) $(COMM
 	@mkdir -p $(@D)
 	$(Q)clang $(SANITIZE) -fsanitize=fuzzer -o $@ $^ $(ANALYZER_LIBS)
 
-# Each corpus starts from real input, and grows from run to run. `make -j2 fuzz` runs both at once.
+# Each corpus starts from real input, and grows from run to run. `make -j3 fuzz` runs all at once.
 .PHONY: fuzz $(FUZZERS:%=%.run)
 fuzz: $(FUZZERS:%=%.run)
 

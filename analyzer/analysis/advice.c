@@ -34,6 +34,10 @@ static const char *name_of(const struct type *type) {
     return type->name ? type->name : "this struct";
 }
 
+static const struct field *first_field(const struct type *type) {
+    return type->fields && type->fields->len ? &g_array_index(type->fields, struct field, 0) : NULL;
+}
+
 /* malloc() knows nothing of a type's alignment, whereas new and Rust's allocator do. */
 static void say_allocation_too(struct adviser *adviser) {
     const struct reported_access *access = adviser->cause->costliest;
@@ -110,6 +114,26 @@ static void say_read_mostly(struct adviser *adviser, GPtrArray *order) {
         name_of(adviser->cause->type));
 }
 
+/* A base class or an anonymous struct is aligned through its first member. */
+static void say_aligned_field(struct adviser *adviser, const struct field *field) {
+    const struct type *type = field->type;
+    const struct field *first = first_field(type);
+    if (!field->name && is_user_record(type) && first && first->place.line) {
+        say_aligned_field(adviser, first);
+    } else if (!field->name) {
+        SAY(adviser, "__attribute__((aligned(%lu))) after the keyword of %s", adviser->size,
+            name_of(type));
+        say_place(adviser, type->place);
+    } else {
+        if (field->bits)
+            SAY(adviser, "__attribute__((aligned(%lu)))", adviser->size);
+        else
+            say_alignment(adviser, adviser->finding->layout->type);
+        SAY(adviser, " on %s", field->name);
+        say_place(adviser, field->place);
+    }
+}
+
 static bool advise_members(struct adviser *adviser) {
     const struct layout *layout = adviser->finding->layout;
     const struct type *type = adviser->cause->type;
@@ -127,12 +151,11 @@ static bool advise_members(struct adviser *adviser) {
         say_read_mostly(adviser, reordered);
     else
         SAY(adviser, "Separate the members of %s that different threads use: ", name_of(type));
-    say_alignment(adviser, type);
-    const char *joint = " on";
+    const char *joint = "";
     EACH_POINTER (struct field, field, reorder ? aligned_if_reordered : aligned) {
-        SAY(adviser, "%s %s", joint, field->name ? field->name : field->type_name);
-        say_place(adviser, field->place);
-        joint = " and on";
+        SAY(adviser, "%s", joint);
+        say_aligned_field(adviser, field);
+        joint = " and ";
     }
     size = reorder ? reordered_size : size;
     SAY(adviser,
@@ -143,9 +166,13 @@ static bool advise_members(struct adviser *adviser) {
 }
 
 static void say_padding(struct adviser *adviser, const struct type *type) {
-    const struct field *first = &g_array_index(type->fields, struct field, 0);
-    SAY(adviser, "Pad %s from %lu to %lu bytes: ", name_of(type), type->size,
-        roundup(type->size, adviser->size));
+    const struct field *first = first_field(type);
+    if (type->size % adviser->size)
+        SAY(adviser, "Pad %s from %lu to %lu bytes: ", name_of(type), type->size,
+            roundup(type->size, adviser->size));
+    else
+        SAY(adviser, "Start each %s on a cache line, which keeps it at %lu bytes: ", name_of(type),
+            type->size);
     if (type->language == LANGUAGE_RUST) {
         SAY(adviser, "#[repr(align(%lu))] on it", adviser->size);
     } else if (first->name && !first->bits && first->place.line) {
@@ -163,10 +190,25 @@ static bool is_plain_sum(const struct reported_access *access) {
            (ACCESS_READ | ACCESS_WRITE);
 }
 
+/* Where the array is declared, or else allocated. */
+static struct source_place place_of_array(const struct reported_access *access) {
+    const struct path *path = &access->data.path;
+    for (unsigned i = path->length; i-- > 0;) {
+        if (path->steps[i].field && !path->steps[i].from->library)
+            return path->steps[i].field->place;
+    }
+    return access->data.root.variable ? access->data.root.place
+           : access->allocation       ? place_of_frames(access->allocation)
+                                      : (struct source_place){NULL, 0};
+}
+
 static bool advise_elements(struct adviser *adviser) {
     const struct cause *cause = adviser->cause;
     const struct type *element = cause->type;
     uint64_t padded = roundup(element->size, adviser->size);
+    /* An access that covers several elements shows that the array is mere storage. */
+    if (element->size < cause->costliest->data.path.size)
+        return false;
     if (is_user_record(element) && element->fields->len) {
         say_padding(adviser, element);
     } else {
@@ -178,13 +220,13 @@ static bool advise_elements(struct adviser *adviser) {
             SAY(adviser, ", and add it to the array once at the end, which costs no memory. ");
         }
         SAY(adviser, "%s each element of the array", sums ? "Or wrap" : "Wrap");
-        say_place(adviser, cause->costliest->data.root.place);
+        say_place(adviser, place_of_array(cause->costliest));
         SAY(adviser, " in a struct with %s(%lu)%s, to pad it from %lu to %lu bytes.",
             element->language == LANGUAGE_RUST ? "#[repr(align" : "alignas", adviser->size,
             element->language == LANGUAGE_RUST ? ")]" : " on its one member", element->size,
             padded);
     }
-    if (cause->array && cause->array->size && element->size)
+    if (cause->array && cause->array->size && padded > element->size)
         SAY(adviser, " The array grows from %lu to %lu bytes.", cause->array->size,
             cause->array->size / element->size * padded);
     say_allocation_too(adviser);
@@ -192,12 +234,13 @@ static bool advise_elements(struct adviser *adviser) {
 }
 
 static bool advise_variables(struct adviser *adviser) {
-    g_autoptr(GHashTable) said = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) said = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     SAY(adviser, "Start each of these variables on a cache line of its own: ");
     say_alignment(adviser, adviser->cause->costliest->data.root.type);
     EACH_POINTER (struct reported_access, access, adviser->line->accesses) {
         const struct pointer *root = &access->data.root;
-        if (!root->variable || !g_hash_table_add(said, (gpointer)root->variable))
+        if (!root->variable ||
+            !g_hash_table_add(said, g_strconcat(root->variable, access->data.family, NULL)))
             continue;
         SAY(adviser, "%s %s", g_hash_table_size(said) > 1 ? " and on" : " on", root->variable);
         say_place(adviser, root->place);
@@ -206,15 +249,30 @@ static bool advise_variables(struct adviser *adviser) {
     return true;
 }
 
-static bool advise_blocks(struct adviser *adviser) {
-    const struct reported_access *costliest = adviser->cause->costliest;
-    const struct type *type = costliest->data.root.type;
-    if (is_user_record(type) && type->language != LANGUAGE_C && type->fields->len &&
-        type == adviser->cause->other->data.root.type) {
-        say_padding(adviser, type);
-        SAY(adviser, " Each object then gets whole cache lines from the allocator.");
-        return true;
+/* The user's struct in a block of C++ or Rust, perhaps behind a reference count. */
+static const struct type *struct_in_block(const struct reported_access *access) {
+    const struct type *type = path_struct(&access->data.path);
+    return type && type->language != LANGUAGE_C && type->fields->len ? type : NULL;
+}
+
+static bool advise_block_types(struct adviser *adviser) {
+    const struct type *first = struct_in_block(adviser->cause->costliest),
+                      *second = struct_in_block(adviser->cause->other);
+    if (!first || !second)
+        return false;
+    say_padding(adviser, first);
+    if (!type_equal(first, second)) {
+        SAY(adviser, " ");
+        say_padding(adviser, second);
     }
+    SAY(adviser, " Each object then gets whole cache lines from %s.",
+        first->language == LANGUAGE_RUST ? "the allocator" : "new, though not from malloc");
+    return true;
+}
+
+static bool advise_blocks(struct adviser *adviser) {
+    if (advise_block_types(adviser))
+        return true;
     g_autoptr(GHashTable) said = g_hash_table_new(NULL, NULL);
     uint64_t before = 0, after = 0;
     SAY(adviser, "Give these heap blocks whole cache lines:");
@@ -229,6 +287,22 @@ static bool advise_blocks(struct adviser *adviser) {
         after += size;
     }
     SAY(adviser, ". One from each site takes %lu bytes in all, where it took %lu.", after, before);
+    const struct type *type = adviser->cause->costliest->data.root.type;
+    if (type && type->language != LANGUAGE_C) {
+        SAY(adviser, " Where the language allocates them, get the same with ");
+        say_alignment(adviser, type);
+        SAY(adviser, type->language == LANGUAGE_RUST ? "." : " on a struct around their type.");
+    }
+
+    return true;
+}
+
+static bool advise_carved(struct adviser *adviser) {
+    SAY(adviser,
+        "Start %s and %s on different cache lines: where the program places them in their memory, "
+        "round each address up to a multiple of %lu. That costs up to %lu bytes for each.",
+        name_of(path_struct(&adviser->cause->costliest->data.path)),
+        name_of(path_struct(&adviser->cause->other->data.path)), adviser->size, adviser->size - 1);
     return true;
 }
 
@@ -248,11 +322,10 @@ static bool advise_one_side(struct adviser *adviser) {
 }
 
 const char *advise(struct namer *namer, const struct finding *finding, const struct cause *cause) {
-    static bool (*const advisers[])(struct adviser *) = {[CAUSE_UNKNOWN] = advise_one_side,
-                                                         [CAUSE_MEMBERS] = advise_members,
-                                                         [CAUSE_ELEMENTS] = advise_elements,
-                                                         [CAUSE_VARIABLES] = advise_variables,
-                                                         [CAUSE_BLOCKS] = advise_blocks};
+    static bool (*const advisers[])(struct adviser *) = {
+        [CAUSE_UNKNOWN] = advise_one_side,  [CAUSE_MEMBERS] = advise_members,
+        [CAUSE_ELEMENTS] = advise_elements, [CAUSE_VARIABLES] = advise_variables,
+        [CAUSE_BLOCKS] = advise_blocks,     [CAUSE_CARVED] = advise_carved};
     if (finding->kind == SHARING_TRUE)
         return "Padding cannot help, because the threads use the same bytes. Share them less "
                "often, "

@@ -2,12 +2,6 @@
 
 #include "analyzer/model/each.h"
 
-/* Each compilation unit has its own copy of a type. */
-static bool same_type(const struct type *a, const struct type *b) {
-    return a == b || (a->kind == b->kind && a->size == b->size && a->name == b->name &&
-                      (a->name || (a->element && b->element && same_type(a->element, b->element))));
-}
-
 /* The types that an access lies in, from the outermost, with where each starts in the line. */
 struct level {
     const struct type *type;
@@ -36,18 +30,14 @@ static bool have_different_threads(const struct reported_access *a,
                g_array_index(b->threads, struct named_thread, 0).thread;
 }
 
-static void choose_parties(const struct reported_line *line, struct cause *cause) {
-    EACH_POINTER (struct reported_access, access, line->accesses) {
-        if (!cause->costliest || access->time > cause->costliest->time)
-            cause->costliest = access;
+static bool share_a_thread(const struct reported_access *a, const struct reported_access *b) {
+    EACH_ELEMENT (struct named_thread, first, a->threads) {
+        EACH_ELEMENT (struct named_thread, second, b->threads) {
+            if (first->thread == second->thread)
+                return true;
+        }
     }
-    EACH_POINTER (struct reported_access, access, line->accesses) {
-        if (!(access->bytes & cause->costliest->bytes) &&
-            have_different_threads(access, cause->costliest) &&
-            ((access->flags | cause->costliest->flags) & ACCESS_WRITE) &&
-            (!cause->other || access->time > cause->other->time))
-            cause->other = access;
-    }
+    return false;
 }
 
 static void compare_levels(struct cause *cause) {
@@ -56,7 +46,7 @@ static void compare_levels(struct cause *cause) {
     /* The innermost type that holds them both. */
     for (unsigned i = a_count; i-- > 0;) {
         for (unsigned j = 0; j < b_count; j++) {
-            if (!same_type(a[i].type, b[j].type) || a[i].start != b[j].start ||
+            if (!type_equal(a[i].type, b[j].type) || a[i].start != b[j].start ||
                 cause->costliest->data.root.indexed || cause->other->data.root.indexed)
                 continue;
             bool is_array = a[i].type->kind == TYPE_ARRAY && a[i].type->element;
@@ -64,37 +54,77 @@ static void compare_levels(struct cause *cause) {
                           : is_user_record(a[i].type) ? CAUSE_MEMBERS
                                                       : CAUSE_UNKNOWN;
             cause->type = is_array ? a[i].type->element : a[i].type;
-            cause->array = is_array ? a[i].type : NULL;
+            for (unsigned k = i + 1; is_array && k-- > 0 && a[k].type->kind == TYPE_ARRAY;)
+                cause->array = a[k].type;
+
+            cause->depth = i + 1;
+
             return;
         }
     }
     /* Or two of a kind, a whole number of them apart. */
-    if (a_count && b_count && same_type(a[0].type, b[0].type) && a[0].type->size &&
+    if (a_count && b_count && type_equal(a[0].type, b[0].type) && a[0].type->size &&
         !cause->costliest->data.root.variable &&
         (a[0].start - b[0].start) % (int64_t)a[0].type->size == 0) {
         cause->kind = a[0].start != b[0].start                                ? CAUSE_ELEMENTS
                       : is_user_record(a[0].type) && a[0].field != b[0].field ? CAUSE_MEMBERS
                                                                               : CAUSE_UNKNOWN;
         cause->type = a[0].type;
+        cause->depth = cause->kind == CAUSE_MEMBERS;
     }
 }
 
-struct cause cause_of(const struct reported_line *line) {
-    struct cause cause = {.kind = CAUSE_UNKNOWN};
-    choose_parties(line, &cause);
-    if (!cause.other)
-        return cause;
-    const struct object *first = cause.costliest->object, *second = cause.other->object;
-    const char *variable = cause.costliest->data.root.variable,
-               *other_variable = cause.other->data.root.variable;
+static bool are_carved(const struct data_name *a, const struct data_name *b) {
+    const struct type *first = path_struct(&a->path), *second = path_struct(&b->path);
+    return !a->root.variable && !b->root.variable && first && second &&
+           !path_passes(&a->path, second) && !path_passes(&b->path, first) &&
+           !type_equal(a->root.type, b->root.type);
+}
+
+static struct cause cause_between(const struct reported_access *costliest,
+                                  const struct reported_access *other) {
+    struct cause cause = {.kind = CAUSE_UNKNOWN, .costliest = costliest, .other = other};
+    const struct object *first = costliest->object, *second = other->object;
+    const struct data_name *a = &costliest->data, *b = &other->data;
     if (first && second && first->kind == OBJECT_HEAP && second->kind == OBJECT_HEAP &&
         first->start != second->start)
         cause.kind = CAUSE_BLOCKS;
-    else if (variable && other_variable && strcmp(variable, other_variable) != 0)
+    else if (a->root.variable && b->root.variable &&
+             (strcmp(a->root.variable, b->root.variable) != 0 || strcmp(a->family, b->family) != 0))
         cause.kind = CAUSE_VARIABLES;
+    else if (are_carved(a, b))
+        cause.kind = CAUSE_CARVED;
     else
+
         compare_levels(&cause);
     return cause;
+}
+
+/* Separating the parts of an element also pads the element, but not the other way round. So the
+ * innermost conflict wins, if it is clearly between different threads. */
+static unsigned precedence(const struct cause *cause) {
+    return cause->kind == CAUSE_UNKNOWN || share_a_thread(cause->costliest, cause->other)
+               ? 0
+               : cause->depth;
+}
+
+struct cause cause_of(const struct reported_line *line) {
+    const struct reported_access *costliest = line->accesses->pdata[0];
+    EACH_POINTER (struct reported_access, access, line->accesses) {
+        if (access->time > costliest->time)
+            costliest = access;
+    }
+    struct cause best = {.kind = CAUSE_UNKNOWN, .costliest = costliest};
+    EACH_POINTER (struct reported_access, access, line->accesses) {
+        if ((access->bytes & costliest->bytes) || !have_different_threads(access, costliest) ||
+            !((access->flags | costliest->flags) & ACCESS_WRITE))
+            continue;
+        struct cause cause = cause_between(costliest, access);
+        if (!best.other || precedence(&cause) > precedence(&best) ||
+            (precedence(&cause) == precedence(&best) && access->time > best.other->time))
+            best = cause;
+    }
+    return best;
 }
 
 static void note_thread(GArray *threads, struct named_thread named) {
@@ -129,14 +159,13 @@ static bool find_level(const struct reported_access *access, const struct type *
     struct level levels[MOST_STEPS + 1];
     for (unsigned i = levels_of(access, levels); i-- > 0;) {
         *found = levels[i];
-        if (type ? same_type(found->type, type) : is_user_record(found->type))
+        if (type ? type_equal(found->type, type) : is_user_record(found->type))
             return !access->data.root.indexed || found->field;
     }
     return false;
 }
 
-struct layout *layout_new(const struct reported_line *line, const struct reported_line *twin,
-                          const struct cause *cause) {
+struct layout *layout_new(const struct reported_line *line, const struct cause *cause) {
     struct level level;
     const struct type *wanted = is_user_record(cause->type) ? cause->type : NULL;
     if (!find_level(cause->costliest, wanted, &level) &&
@@ -150,13 +179,18 @@ struct layout *layout_new(const struct reported_line *line, const struct reporte
                                     NEW_ARRAY(struct named_thread)};
         g_array_append_val(layout->fields, users);
     }
-    for (const struct reported_line *part = line; part; part = part == line ? twin : NULL) {
-        EACH_POINTER (struct reported_access, access, part->accesses) {
-            if (find_level(access, layout->type, &level))
-                note_users(layout, access, level.start);
-        }
-    }
     return layout;
+}
+
+void layout_add_line(struct layout *layout, const struct reported_line *line,
+                     const struct reported_line *first) {
+    int64_t distance = (int64_t)(line->address - first->address);
+    struct level level;
+    EACH_POINTER (struct reported_access, access, line->accesses) {
+        if (find_level(access, layout->type, &level) &&
+            (!distance || distance + level.start == layout->start))
+            note_users(layout, access, level.start);
+    }
 }
 
 void layout_free(struct layout *layout) {

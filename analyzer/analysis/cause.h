@@ -9,19 +9,23 @@ enum cause_kind {
     CAUSE_ELEMENTS,  /* of one array */
     CAUSE_VARIABLES, /* that the compiler or linker put side by side */
     CAUSE_BLOCKS,    /* that the allocator did */
+    CAUSE_CARVED,    /* unrelated structs that the program did, in an arena or a mapping */
 };
 
 struct cause {
     enum cause_kind kind;
     const struct reported_access *costliest, *other; /* `other` may be NULL */
     const struct type *type;                         /* the struct, or the element */
-    const struct type *array;                        /* NULL if only its elements are known */
+    const struct type *array;                        /* with all its dimensions; NULL if unknown */
+    unsigned depth;                                  /* how many types hold both accesses */
 };
 
 struct cause cause_of(const struct reported_line *line);
 
-/* NULL unless one of the user's structs is involved. `twin` is the same line in a finding of the
- * other kind, or NULL. */
-struct layout *layout_new(const struct reported_line *line, const struct reported_line *twin,
-                          const struct cause *cause);
+/* NULL unless one of the user's structs is involved in the line. */
+struct layout *layout_new(const struct reported_line *line, const struct cause *cause);
+/* Notes who uses which fields. Of the `first` line every instance counts, and of another line only
+ * the one that is drawn. */
+void layout_add_line(struct layout *layout, const struct reported_line *line,
+                     const struct reported_line *first);
 void layout_free(struct layout *layout);

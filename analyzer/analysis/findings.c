@@ -108,6 +108,19 @@ static void estimate_gain(struct report *report, struct finding *finding,
     losses_free(losses);
 }
 
+static struct layout *draw_layout(const struct reported_line *first, const struct member *leader,
+                                  const struct cause *cause) {
+    struct layout *layout = layout_new(first, cause);
+    if (!layout)
+        return NULL;
+    EACH_POINTER (struct member, member, leader->followers) {
+        layout_add_line(layout, member->line, first);
+        if (member->twin)
+            layout_add_line(layout, member->twin->line, first);
+    }
+    return layout;
+}
+
 static void add_finding(struct report *report, const struct member *leader, struct spread *spread,
                         const struct cpu_times *times) {
     struct finding *finding = finding_new(leader, spread);
@@ -124,11 +137,7 @@ static void add_finding(struct report *report, const struct member *leader, stru
         estimate_gain(report, finding, leader, times);
     g_ptr_array_set_size(finding->lines, (gint)MIN(finding->lines->len, LINES_KEPT));
     struct cause cause = cause_of(finding->lines->pdata[0]);
-    EACH_POINTER (struct member, member, leader->followers) {
-        if (member->line == finding->lines->pdata[0])
-            finding->layout =
-                layout_new(member->line, member->twin ? member->twin->line : NULL, &cause);
-    }
+    finding->layout = draw_layout(finding->lines->pdata[0], leader, &cause);
     finding->advice = advise(report->namer, finding, &cause);
     g_ptr_array_add(report->findings, finding);
 }

@@ -31,6 +31,19 @@ static void name_by_instruction(struct namer *namer, const struct data_access *a
     name_by_pointer(namer, name, pointer, access->size, !pointer.indexed);
 }
 
+static bool names_bytes(const struct data_name *name) {
+    const struct type *end = name->path.end;
+    return !end || (end->kind == TYPE_ARRAY ? end->element && end->element->size == 1
+                                            : end->size == 1 && name->path.length &&
+                                                  !name->path.steps[name->path.length - 1].field);
+}
+
+/* Whether the code takes the bytes for a struct that is no part of what they were named as. */
+static bool is_other_struct(const struct pointer *used, const struct data_name *name) {
+    return !used->variable && is_user_record(used->type) && used->type->fields->len &&
+           !(name->root.type && path_passes(&name->path, used->type));
+}
+
 static void name_global(struct namer *namer, const struct data_access *access,
                         struct data_name *name) {
     const struct object *object = access->object;
@@ -57,8 +70,7 @@ static void name_global(struct namer *namer, const struct data_access *access,
             name->variable = whole.variable;
         /* An array of bytes may be an arena that holds structs. */
         struct pointer inner = pointer_of(namer, access);
-        if (name->root.type && name->path.end->size < access->size && !inner.variable &&
-            is_user_record(inner.type))
+        if (names_bytes(name) && is_other_struct(&inner, name))
             name_by_instruction(namer, access, name);
     } else if (binary_symbol_at(binary, address, &symbol)) {
         g_autofree char *plain = demangle(symbol.name);
@@ -90,14 +102,6 @@ static bool name_within_block(struct namer *namer, const struct data_access *acc
     return name_by_pointer(namer, name, start, access->size, true);
 }
 
-static bool names_bytes(const struct data_name *name) {
-    const struct type *end = name->path.end;
-    return !name->variable ||
-           (end->kind == TYPE_ARRAY ? end->element && end->element->size == 1
-                                    : end->size == 1 && name->path.length &&
-                                          !name->path.steps[name->path.length - 1].field);
-}
-
 static void name_block(struct namer *namer, const struct data_access *access,
                        struct data_name *name) {
     const struct object *block = access->object;
@@ -112,6 +116,11 @@ static void name_block(struct namer *namer, const struct data_access *access,
     struct pointer allocated = infer_from_allocation(namer, block->allocation),
                    used = pointer_of(namer, access);
     bool named = name_within_block(namer, access, allocated, name);
+    /* What looks like an array may be an arena that starts with a header. */
+    if (named && name->root.type != allocated.type && is_other_struct(&used, name)) {
+        *name = (struct data_name){.storage = name->storage, .family = name->family};
+        named = false;
+    }
     if (named &&
         (pointer_worth(&allocated) == WORTH_A_FIELD ? !names_bytes(name)
                                                     : pointer_worth(&used) < WORTH_A_FIELD))

@@ -108,6 +108,22 @@ void path_append(GString *name, const struct path *path, bool indices) {
                                (path->offset + path->size - 1) / end->element->size);
 }
 
+bool path_passes(const struct path *path, const struct type *type) {
+    for (unsigned i = 0; i < path->length; i++) {
+        if (type_equal(path->steps[i].from, type))
+            return true;
+    }
+    return type_equal(path->end, type);
+}
+
+const struct type *path_struct(const struct path *path) {
+    for (unsigned i = 0; i < path->length; i++) {
+        if (is_user_record(path->steps[i].from))
+            return path->steps[i].from;
+    }
+    return is_user_record(path->end) ? path->end : NULL;
+}
+
 bool path_is_plausible(const struct path *path) {
     const struct type *end = path->end;
     if (!end->fields)

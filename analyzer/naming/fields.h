@@ -29,5 +29,11 @@ struct path path_find(const struct type *type, uint64_t offset, uint64_t size);
  * types such as std::atomic and pthread_mutex_t are left out. */
 void path_append(GString *name, const struct path *path, bool indices);
 
+/* Whether it leads through the type, or ends there. */
+bool path_passes(const struct path *path, const struct type *type);
+
+/* The outermost of the user's structs on the way, or NULL. */
+const struct type *path_struct(const struct path *path);
+
 /* Whether the bytes are one or more whole fields, or part of something as opaque as a mutex. */
 bool path_is_plausible(const struct path *path);

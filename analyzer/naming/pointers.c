@@ -210,6 +210,24 @@ static struct pointer trace_into_caller(const struct trace *trace, uint8_t numbe
     return trace_value(&outer, pc, (struct holder){.base = number}, depth);
 }
 
+/* gcc may start a variable's range only after its register has been copied. */
+static struct pointer pointer_soon_in_register(const struct trace *trace, uint64_t pc,
+                                               uint8_t number) {
+    enum { LOOK_AHEAD = 8 };
+    struct instruction next;
+    for (int step = 0; step < LOOK_AHEAD && function_decode(&trace->routine->function, pc, &next) &&
+                       next.flow <= FLOW_PADDING && !(next.written & register_bit(number));
+         step++) {
+        pc += next.length;
+        if (function_is_branch_target(&trace->routine->function, pc))
+            break;
+        struct pointer later = pointer_in_register(trace, pc, number);
+        if (pointer_worth(&later) == WORTH_A_FIELD)
+            return later;
+    }
+    return UNKNOWN;
+}
+
 /* Whether the instruction at `pc` sets the holder, and if so to what. */
 static bool trace_definition(const struct trace *trace, uint64_t pc,
                              const struct instruction *instruction, struct holder holder,
@@ -239,6 +257,12 @@ static bool trace_definition(const struct trace *trace, uint64_t pc,
         return false;
     if (move->kind == MOVE_VALUE && move->destination == holder.base) {
         *value = trace_form(trace, pc, &move->source, depth);
+        if (pointer_worth(value) < WORTH_A_FIELD && move->source.index == NO_REGISTER &&
+            move->source.base != NO_REGISTER) {
+            struct pointer later = pointer_soon_in_register(trace, pc, move->source.base);
+            later.offset += move->source.displacement;
+            *value = better(*value, later);
+        }
     } else if (move->kind == MOVE_LOAD && move->destination == holder.base) {
         *value = pointer_stored_at(trace->namer, trace_form(trace, pc, &move->source, depth));
         if (pointer_worth(value) < WORTH_A_FIELD && is_slot(trace, pc, &move->source, &slot))

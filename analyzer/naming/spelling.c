@@ -2,11 +2,14 @@
 
 #include "analyzer/model/each.h"
 
-static bool contains_array(const struct type *type) {
+/* Whether code adds a register to reach some part of it. */
+static bool has_indexed_part(const struct type *type) {
+    if (type->has_virtual_base)
+        return true;
     if (!type->fields || type->kind == TYPE_UNION)
         return type->kind == TYPE_ARRAY;
     EACH_ELEMENT (struct field, field, type->fields) {
-        if (contains_array(field->type))
+        if (has_indexed_part(field->type))
             return true;
     }
     return false;
@@ -37,7 +40,7 @@ bool pointer_path(const struct pointer *pointer, uint64_t size, struct path *pat
      * field. */
     return path_is_plausible(path) &&
            (!pointer->indexed || (pointer->whole_steps && !pointer->variable) ||
-            enters_array(path) || !(pointer->variable || contains_array(type)));
+            enters_array(path) || !(pointer->variable || has_indexed_part(type)));
 }
 
 static bool is_reference_count(const struct path *path, const struct type *type) {

@@ -145,6 +145,8 @@ static void read_record(struct type_table *table, struct type *type, Dwarf_Die *
     EACH_CHILD (child, &type->entry) {
         if (read_field(table, &child, &field))
             g_array_append_val(fields, field);
+        type->has_virtual_base |=
+            dwarf_tag(&child) == DW_TAG_inheritance && dwarf_hasattr(&child, DW_AT_virtuality);
     }
     g_array_sort(fields, compare_offsets);
     /* A member may lie in the padding at the end of a base class. */
@@ -237,4 +239,10 @@ bool type_is_open_ended(const struct type *type) {
     while (type->fields && type->fields->len)
         type = g_array_index(type->fields, struct field, type->fields->len - 1).type;
     return type->kind == TYPE_ARRAY && !type->size;
+}
+
+bool type_equal(const struct type *a, const struct type *b) {
+    return a == b ||
+           (a->kind == b->kind && a->size == b->size && a->name == b->name &&
+            (a->name || (a->element && b->element && type_equal(a->element, b->element))));
 }

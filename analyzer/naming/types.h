@@ -25,10 +25,12 @@ struct field {
 
 struct type {
     enum type_kind kind;
-    const char *name; /* such as "struct ring"; NULL if it has none */
-    uint64_t size;    /* 0 if unknown or open-ended */
-    bool library;     /* the language's own, such as std::atomic or pthread_mutex_t */
+    const char *name;      /* such as "struct ring"; NULL if it has none */
+    uint64_t size;         /* 0 if unknown or open-ended */
+    bool library;          /* the language's own, such as std::atomic or pthread_mutex_t */
+    bool has_virtual_base; /* which is not among the fields, because its place varies */
     enum language language;
+
     struct source_place place;
     GArray *fields;             /* of a struct or union, by offset, without the empty ones */
     const struct type *element; /* of an array; may be NULL */
@@ -47,6 +49,9 @@ const struct type *type_pointee(struct type_table *table, const struct type *poi
 
 const struct type *type_array_of(struct type_table *table, const struct type *element,
                                  uint64_t length);
+
+/* Each compilation unit has its own copy of a type. */
+bool type_equal(const struct type *a, const struct type *b);
 
 /* Whether it is or ends in an array without a length. */
 bool type_is_open_ended(const struct type *type);

@@ -24,7 +24,8 @@ def allocate_aligned(lines, advice):
 
 
 def move_readers_up(lines, advice):
-    readers, struct = re.search(r"fields (.*) together, to the top of (struct \w+)", advice).groups()
+    readers, struct = re.search(r"fields (.*) together, to the top of (struct \w+)",
+                                advice).groups()
     align(lines, advice)
     top = next(i for i, line in enumerate(lines) if line.startswith(f"{struct} {{"))
     for name in readers.split(", "):
@@ -47,8 +48,17 @@ def wrap_elements(lines, advice):
     lines[index] = f"struct {{ alignas(64) {element} value; }} {name}{length} = {{0}};"
 
 
+def round_addresses_up(lines, advice):
+    lines[:] = [line.replace("GRAIN = 16", "GRAIN = 64") for line in lines]
+
+
 @pytest.mark.parametrize("case, words, edit", [
-    ("pos_config_beside_counter.c", "alignas.64. on requests_served .* from 64 to 128 bytes", align),
+    ("pos_carved_structs.c", "round each address up to a multiple of 64", round_addresses_up),
+    ("pos_config_beside_counter.c", "on requests_served .* from 64 to 128 bytes", align),
+    ("pos_queue_array.c", "alignas.64. on taken ", align),
+    ("pos_two_lines.c", "on read_retries .* on write_retries", align),
+    ("pos_arena_with_header.c", "Pad struct tally from 16 to 64 bytes", align),
+    ("pos_twin_statics.c", "on calls at .* and on calls at", align),
     ("pos_true_and_false.c", "on east_handled .* on west_handled .* to 192 bytes", align),
     ("pos_mutex_pool.c", "Pad struct stripe from 40 to 64 bytes.* from 320 to 512 bytes", align),
     ("pos_counter_vector.cpp", "Pad struct WorkerStats from 8 to 64 bytes", align),

@@ -54,3 +54,9 @@ def test_case(case, tmp_path):
 ])
 def test_case_built_another_way(case, compiler, flags, tmp_path):
     check_case(case, tmp_path, *flags.split(), compiler=compiler)
+
+
+def test_a_virtual_base_is_not_named_as_the_vtable_pointer(tmp_path):
+    record([build("cases/pos_virtual_base.cpp", tmp_path)], tmp_path / "out")
+    accesses = findings(report(tmp_path / "out"))[0]["accesses"]
+    assert all(a["op"] == "read" for a in accesses if "_vptr" in (a["variable"] or ""))

@@ -93,7 +93,8 @@ def test_a_bad_disk_costs_only_samples(server, tmp_path, options, words):
               f"LINESMAN_FREQUENCY=5000 LINESMAN_OUTPUT={tmp_path} {server} exit 600")
     if run(["unshare", "-rm", "mount", "-t", "tmpfs", "none", tmp_path]).returncode:
         pytest.skip("this user cannot mount a private tmpfs")
-    done = run(["unshare", "-rm", "sh", "-c", f"{script} && echo ran; {LINESMAN} report {tmp_path}"])
+    done = run(["unshare", "-rm", "sh", "-c",
+                f"{script} && echo ran; {LINESMAN} report {tmp_path}"])
     assert done.stdout.startswith("ran\n") and words in done.stderr.splitlines()[0]
     assert "incomplete" not in done.stdout
 

@@ -47,12 +47,12 @@ static bool descriptors_are_short(int newest) {
 }
 
 static bool attach(struct roster *roster, struct member *member, uint64_t now) {
-    member->period = subject_sample_period(roster->subject);
-    int event = clock_event_open(member->tid, member->period);
+    uint64_t period = subject_sample_period(roster->subject);
+    int event = clock_event_open(member->tid, period);
     int error = event < 0 ? event : descriptors_are_short(event) ? -EMFILE : 0;
     enum refused_step step = error ? REFUSED_EVENT : REFUSED_RING;
     if (!error)
-        error = ring_map(&member->ring, event);
+        error = ring_map(&member->ring, event, period);
     if (!error && !event_start(event, 0)) {
         error = -errno;
         step = REFUSED_CONTROL;
@@ -90,7 +90,8 @@ static bool evict_idlest(struct roster *roster, uint64_t now) {
     struct member *idlest = NULL;
     for (struct member *member = roster->members; member < roster->members + roster->end;
          member++) {
-        if (member->ring.control && member->last_active + IDLE_AFTER + 4 * member->period < now &&
+        if (member->ring.control &&
+            member->last_active + IDLE_AFTER + 4 * member->ring.period < now &&
             !ring_has_data(&member->ring) && (!idlest || member->last_active < idlest->last_active))
             idlest = member;
     }
@@ -129,10 +130,9 @@ void roster_tick(struct roster *roster, uint64_t now) {
     for (unsigned slot = 0; slot < roster->end; slot++) {
         struct member *member = &roster->members[slot];
         member->ended = member->id && host_thread_state(slot) == THREAD_ENDED;
-        if (member->ring.control && member->period != period && !member->ended) {
-            event_set_period(member->event, period);
-            member->period = period;
-        }
+        if (member->ring.control && member->ring.period != period && !member->ended &&
+            event_set_period(member->event, period))
+            member->ring.period = period;
     }
     if (!roster->closing)
         attach_busy_threads(roster, now);

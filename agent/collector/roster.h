@@ -10,7 +10,7 @@ struct member {
     pid_t tid;
     int event; /* valid while there is a ring */
     struct ring ring;
-    uint64_t period, last_active, cpu_time;
+    uint64_t last_active, cpu_time;
     uint64_t last_instruction; /* the latest access that was sampled */
     bool sampled, ended;
     bool described; /* the thread map is up to date */

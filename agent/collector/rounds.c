@@ -52,7 +52,7 @@ void rounds_charge_hit(struct rounds *rounds) {
 static void enlist(struct rounds *rounds, unsigned slot, uint64_t now) {
     struct member *member = &rounds->roster->members[slot % MOST_THREADS];
     if (slot == OTHER_PROCESS || !member->ring.control ||
-        member->last_active + ACTIVE_PERIODS * member->period < now ||
+        member->last_active + ACTIVE_PERIODS * member->ring.period < now ||
         rounds->watcher_count == ROUND_THREADS)
         return;
     for (unsigned i = 0; i < rounds->watcher_count; i++) {

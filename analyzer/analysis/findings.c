@@ -24,19 +24,29 @@ static struct member *leader_of(struct member *member) {
     return member;
 }
 
-/* Two lines have one cause if the same code touches the same family of data in both. */
+/* Takes `cause`. */
+static void join(struct member *member, GHashTable *causes, char *cause) {
+    struct member *earlier = g_hash_table_lookup(causes, cause);
+    if (earlier)
+        leader_of(member)->leader = leader_of(earlier);
+    g_hash_table_insert(causes, cause, member);
+}
+
+/* Two lines have one cause if the same code touches the same family of data in both, or if they are
+ * falsely shared between members of the same struct. */
 static void join_by_cause(struct member *member, GHashTable *causes) {
+    struct cause cause = cause_of(member->line);
+    if (member->contention->kind == SHARING_FALSE && cause.kind == CAUSE_MEMBERS)
+        join(member, causes,
+             g_strdup_printf("members %s %p %lu", cause.costliest->data.family,
+                             (void *)cause.type->name, cause.type->size));
     EACH_POINTER (struct reported_access, access, member->line->accesses) {
         const struct source_frame *frame = user_frame(access->frames);
-        if (!frame)
-            continue;
-        char *cause = g_strdup_printf(
-            "%d %s %p %p %lx", member->contention->kind, access->data.family, (void *)frame->module,
-            (void *)frame->function, frame->line ? frame->line : frame->address);
-        struct member *earlier = g_hash_table_lookup(causes, cause);
-        if (earlier)
-            leader_of(member)->leader = leader_of(earlier);
-        g_hash_table_insert(causes, cause, member);
+        if (frame)
+            join(member, causes,
+                 g_strdup_printf("%d %s %p %p %lx", member->contention->kind, access->data.family,
+                                 (void *)frame->module, (void *)frame->function,
+                                 frame->line ? frame->line : frame->address));
     }
 }
 

@@ -20,7 +20,7 @@ int64_t watchpoint_measure_cost(void) {
         return event;
     /* Writing the sample is a good part of the cost, but the rest is worth knowing without it. */
     struct ring ring = {0};
-    ring_map(&ring, event);
+    ring_map(&ring, event, 0);
     event_start(event, 0);
     uint64_t costs[HITS], hits = 0;
     for (int i = 0; i < HITS; i++) {

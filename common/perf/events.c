@@ -13,8 +13,7 @@
 static int open_event(pid_t tid, struct perf_event_attr *attributes) {
     attributes->size = sizeof *attributes;
     attributes->sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR |
-                              PERF_SAMPLE_CPU | PERF_SAMPLE_PERIOD | PERF_SAMPLE_REGS_USER |
-                              PERF_SAMPLE_STACK_USER;
+                              PERF_SAMPLE_CPU | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
     attributes->sample_regs_user = ARCH_PERF_REGISTER_MASK;
 
     attributes->disabled = 1;

@@ -14,7 +14,7 @@ struct kernel_sample {
     struct perf_event_header header;
     uint64_t ip, time, address;
     uint32_t cpu, reserved;
-    uint64_t period;
+
     uint64_t abi, registers[ARCH_REGISTER_COUNT];
     uint64_t stack_size, stack[SAMPLED_STACK_SIZE / sizeof(uint64_t)], valid_stack_size;
 };
@@ -28,14 +28,14 @@ union kernel_record {
     } lost;
 };
 
-int ring_map(struct ring *ring, int event) {
+int ring_map(struct ring *ring, int event, uint64_t period) {
     for (size_t size = RING_SIZE;; size /= 2) {
         size_t mapped_size = size + (size_t)getpagesize();
         /* Not mmap(), whose hook would take this for one of the host's shared mappings. */
         void *memory = (void *)syscall(SYS_mmap, NULL, mapped_size, PROT_READ | PROT_WRITE,
                                        MAP_SHARED, event, 0);
         if (memory != MAP_FAILED) {
-            *ring = (struct ring){memory, mapped_size};
+            *ring = (struct ring){memory, mapped_size, period};
             return 0;
         }
         if (errno != EPERM || size == SMALLEST_RING_SIZE)
@@ -68,7 +68,7 @@ static void copy_out(const struct perf_event_mmap_page *control, void *to, size_
 static void convert(const struct kernel_sample *from, struct raw_sample *to) {
     to->pc = from->ip;
     to->time = from->time;
-    to->period = from->period;
+
     to->breakpoint = from->address;
     to->cpu = from->cpu;
     registers_from_perf(from->registers, &to->registers);
@@ -93,6 +93,7 @@ bool ring_take(struct ring *ring, struct raw_sample *sample, uint64_t *lost) {
         bool whole = size == sizeof record.sample || size == offsetof(struct kernel_sample, stack);
         if (whole && record.sample.abi == PERF_SAMPLE_REGS_ABI_64) {
             convert(&record.sample, sample);
+            sample->period = ring->period;
             return true;
         }
         ++*lost;

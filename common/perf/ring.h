@@ -9,6 +9,8 @@ struct perf_event_mmap_page;
 struct ring {
     struct perf_event_mmap_page *control; /* NULL if there is no ring */
     size_t mapped_size;
+    /* Of its clock event. The kernel's own samples go on giving the first after it is changed. */
+    uint64_t period;
 };
 
 /* Holds the program's data, so it must never be written out. */
@@ -27,7 +29,7 @@ struct raw_sample {
 
 /* Settles for a smaller ring when locked memory is short. Returns 0 or a negative errno. The ring
  * keeps filling after the event's descriptor is closed. */
-int ring_map(struct ring *ring, int event);
+int ring_map(struct ring *ring, int event, uint64_t period);
 void ring_unmap(struct ring *ring);
 
 /* How many samples it is sure to hold. */

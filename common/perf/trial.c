@@ -76,7 +76,7 @@ bool sampling_works(char explanation[EXPLANATION_SIZE]) {
 
 bool ring_start_alone(struct ring *ring, uint64_t period, char explanation[EXPLANATION_SIZE]) {
     int event = clock_event_open(0, period);
-    int error = event < 0 ? event : ring_map(ring, event);
+    int error = event < 0 ? event : ring_map(ring, event, period);
     enum refused_step step = event < 0 ? REFUSED_EVENT : error ? REFUSED_RING : REFUSED_CONTROL;
     if (!error && !event_start(event, ring_capacity(ring))) {
         error = -errno;

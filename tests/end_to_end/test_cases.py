@@ -56,6 +56,14 @@ def test_case_built_another_way(case, compiler, flags, tmp_path):
     check_case(case, tmp_path, *flags.split(), compiler=compiler)
 
 
+def test_shares_stay_right_after_sampling_slows_down(tmp_path):
+    source = (TESTS / "cases/pos_twin_statics.c").read_text()
+    (tmp_path / "long.c").write_text(source.replace("40000000", "400000000"))
+    record([build(tmp_path / "long.c", tmp_path, f"-I{TESTS}/cases")], tmp_path / "out")
+    result = report(tmp_path / "out")
+    assert result["summary"]["samples"] > 2000 and findings(result)[0]["cpu_share"] > 0.8
+
+
 def test_a_virtual_base_is_not_named_as_the_vtable_pointer(tmp_path):
     record([build("cases/pos_virtual_base.cpp", tmp_path)], tmp_path / "out")
     accesses = findings(report(tmp_path / "out"))[0]["accesses"]

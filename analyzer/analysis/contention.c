@@ -111,6 +111,18 @@ static double contended_part(const struct use *use, double time_share) {
     return MIN(part, 1);
 }
 
+/* A slow trap or a preemption makes a round's rate look low, and never high. So a round that falls
+ * short where at least half of them account for everything is taken to be disturbed. */
+static double sum_of_parts(const double *parts, unsigned count) {
+    double sum = 0;
+    unsigned whole = 0;
+    for (unsigned i = 0; i < count; i++) {
+        sum += parts[i];
+        whole += parts[i] >= 1;
+    }
+    return whole * 2 >= count ? count : sum;
+}
+
 static void average_verdicts(struct actor *actor, uint64_t time, double time_share,
                              double parts[SHARING_KINDS]) {
     const struct verdict *verdicts = (const struct verdict *)(void *)actor->verdicts->data;
@@ -118,8 +130,14 @@ static void average_verdicts(struct actor *actor, uint64_t time, double time_sha
     while (actor->passed < total && verdicts[actor->passed].time < time)
         actor->passed++;
     guint first = MIN(actor->passed - MIN(actor->passed, count / 2), total - count);
-    for (guint i = first; i < first + count; i++)
-        parts[verdicts[i].use->verdict] += contended_part(verdicts[i].use, time_share) / count;
+    double rounds[SHARING_KINDS][NEAREST_VERDICTS];
+    unsigned counts[SHARING_KINDS] = {0};
+    for (guint i = first; i < first + count; i++) {
+        const struct use *use = verdicts[i].use;
+        rounds[use->verdict][counts[use->verdict]++] = contended_part(use, time_share);
+    }
+    for (int kind = SHARING_FALSE; kind < SHARING_KINDS; kind++)
+        parts[kind] = sum_of_parts(rounds[kind], counts[kind]) / MAX(count, 1);
 }
 
 static void charge_touch(const struct touch *touch, GHashTable *actors, GHashTable *confirmed,

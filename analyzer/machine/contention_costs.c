@@ -29,6 +29,7 @@ struct bench {
     alignas(LONGEST_LINE) _Atomic enum operation wanted;
     alignas(LONGEST_LINE) atomic_ulong partner_batches;
     int cpus[2];
+    clockid_t partner_clock;
     struct costs_record *costs;
     bool measured;
 };
@@ -90,19 +91,23 @@ static int compare_costs(const void *a, const void *b) {
            (*(const uint64_t *)a < *(const uint64_t *)b);
 }
 
-/* Picoseconds an access, or 0. A trial counts only if the partner kept up, and so had a CPU. */
+/* Picoseconds an access, or 0. A trial counts only if the partner had a CPU. One of the two may get
+ * the line far more often, so the cost is their mean. */
 static uint64_t measure(struct bench *bench, enum operation operation, bool shared) {
     uint64_t costs[TRIALS];
     size_t count = 0;
     bench->wanted = shared ? operation : OPERATION_IDLE;
     for (int attempt = 0; attempt < 4 * TRIALS && count < TRIALS; attempt++) {
         uint64_t partner_start = bench->partner_batches, batches = 0;
+        uint64_t partner_time = clock_read(bench->partner_clock);
         uint64_t start = clock_read(CLOCK_THREAD_CPUTIME_ID), deadline = time_now() + TRIAL_TIME;
         for (; time_now() < deadline || !batches; batches++)
             run_batch(&bench->words[0], operation);
         uint64_t time = clock_read(CLOCK_THREAD_CPUTIME_ID) - start;
-        if (!shared || (bench->partner_batches - partner_start) * 2 >= batches)
-            costs[count++] = time * PICOSECONDS_PER_NANOSECOND / (batches * BATCH);
+        partner_time = shared ? clock_read(bench->partner_clock) - partner_time : 0;
+        batches += shared ? bench->partner_batches - partner_start : 0;
+        if (!shared || MIN(time, partner_time) * 4 >= TRIAL_TIME * 3)
+            costs[count++] = (time + partner_time) * PICOSECONDS_PER_NANOSECOND / (batches * BATCH);
     }
     qsort(costs, count, sizeof *costs, compare_costs);
     return count ? costs[count / 2] : 0;
@@ -140,7 +145,8 @@ bool costs_measure_for(const char *recording, uint64_t boot, struct costs_record
     if (boot != boot_identity() || !choose_cpus(bench.cpus) ||
         pthread_create(&partner, NULL, disturb, &bench) != 0)
         return false;
-    if (pthread_create(&leader, NULL, lead, &bench) == 0)
+    if (pthread_getcpuclockid(partner, &bench.partner_clock) == 0 &&
+        pthread_create(&leader, NULL, lead, &bench) == 0)
         pthread_join(leader, NULL);
     bench.wanted = OPERATION_STOP;
     pthread_join(partner, NULL);

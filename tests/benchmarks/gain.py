@@ -1,6 +1,7 @@
 """Compares each positive case's predicted gain with that of its -DFIXED build.
 
-Run it from the project's root after `make`, on an idle machine. Arguments select cases by name.
+Run it from the project's root after `make`, on an idle machine. Arguments are the cases' files;
+the default is all of the project's own.
 """
 import json
 import statistics
@@ -44,10 +45,10 @@ def is_predicted(source: Path, folder: Path) -> bool:
 
 def main() -> None:
     outcomes = []
-    for source in sorted((support.TESTS / "cases").glob("pos_*")):
-        if any(word in source.stem for word in sys.argv[1:] or [""]):
-            with tempfile.TemporaryDirectory() as folder:
-                outcomes.append(is_predicted(source, Path(folder)))
+    own = sorted((support.TESTS / "cases").glob("pos_*"))
+    for source in [Path(name) for name in sys.argv[1:]] or own:
+        with tempfile.TemporaryDirectory() as folder:
+            outcomes.append(is_predicted(source.resolve(), Path(folder)))
     print(f"{sum(outcomes)} of {len(outcomes)} measured gains lie inside the predicted range")
 
 

@@ -18,11 +18,15 @@ struct scenario {
     struct party parties[2];
     uint8_t watched_words;
     uint64_t milliseconds;
+    bool disturbed; /* every fourth round has slow traps */
 };
 
 static struct scenario adjacent_counters(void) {
     return (struct scenario){
-        {{0, 8, UPDATE, 0, TRAP, 0, false}, {8, 8, UPDATE, 1, TRAP, TRAP / 3, false}}, 0x0f, 500};
+        {{0, 8, UPDATE, 0, TRAP, 0, false}, {8, 8, UPDATE, 1, TRAP, TRAP / 3, false}},
+        0x0f,
+        500,
+        false};
 }
 
 static void add_party(struct builder *builder, const struct scenario *scenario, uint64_t thread) {
@@ -51,8 +55,9 @@ static void add_party(struct builder *builder, const struct scenario *scenario, 
         record.sample = access;
         record.sample.origin = ORIGIN_WATCH;
         record.sample.word = address & ~(WORD_SIZE - 1);
-        for (uint64_t hit = 0; hit < HITS && hit * party->hit_gap < 5 * MILLISECOND; hit++) {
-            record.sample.time = start + party->first_hit + hit * party->hit_gap;
+        uint64_t gap = party->hit_gap * (scenario->disturbed && tick % 100 == 0 ? 2 : 1);
+        for (uint64_t hit = 0; hit < HITS && hit * gap < 5 * MILLISECOND; hit++) {
+            record.sample.time = start + party->first_hit + hit * gap;
             builder_add(builder, thread, &record);
         }
     }
@@ -97,6 +102,13 @@ TEST(different_bytes_are_false_sharing) {
     run(scenario);
     expect_percentages(100, 0);
     scenario.parties[0].size = scenario.parties[1].size = scenario.parties[1].offset = 1;
+    run(scenario);
+    expect_percentages(100, 0);
+}
+
+TEST(a_disturbed_round_does_not_lower_the_share) {
+    struct scenario scenario = adjacent_counters();
+    scenario.disturbed = true;
     run(scenario);
     expect_percentages(100, 0);
 }
@@ -173,4 +185,4 @@ RUN_TESTS(NULL, CASE(different_bytes_are_false_sharing), CASE(the_same_bytes_are
           CASE(readers_share_nothing), CASE(a_writer_that_is_never_sampled_is_still_the_cause),
           CASE(a_rare_writer_costs_next_to_nothing), CASE(taking_turns_is_not_sharing),
           CASE(one_cpu_is_not_sharing), CASE(samples_alone_show_only_what_must_overlap),
-          CASE(a_short_run_proves_nothing))
+          CASE(a_short_run_proves_nothing), CASE(a_disturbed_round_does_not_lower_the_share))

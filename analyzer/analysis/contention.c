@@ -130,7 +130,7 @@ static void average_verdicts(struct actor *actor, uint64_t time, double time_sha
     while (actor->passed < total && verdicts[actor->passed].time < time)
         actor->passed++;
     guint first = MIN(actor->passed - MIN(actor->passed, count / 2), total - count);
-    double rounds[SHARING_KINDS][NEAREST_VERDICTS];
+    double rounds[SHARING_KINDS][NEAREST_VERDICTS] = {0};
     unsigned counts[SHARING_KINDS] = {0};
     for (guint i = first; i < first + count; i++) {
         const struct use *use = verdicts[i].use;

@@ -198,8 +198,7 @@ static struct source_place place_of_array(const struct reported_access *access) 
             return path->steps[i].field->place;
     }
     return access->data.root.variable ? access->data.root.place
-           : access->allocation       ? place_of_frames(access->allocation)
-                                      : (struct source_place){NULL, 0};
+                                      : place_of_frames(access->allocation);
 }
 
 static bool advise_elements(struct adviser *adviser) {

@@ -30,11 +30,10 @@ static struct heading heading_of(struct namer *namer, const struct data_name *na
                                  const struct object *object) {
     const struct path *path = &name->path;
     for (unsigned i = name->root.type ? path->length + 1 : 0; i-- > 0;) {
-        const struct type *type = i < path->length ? path->steps[i].from : path->end;
+        const struct type *type = path_level(path, i).from;
         if (!is_user_record(type) || !type->name)
             continue;
-        struct path rest =
-            path_find(type, i < path->length ? path->steps[i].offset : path->offset, path->size);
+        struct path rest = path_find(type, path_level(path, i).offset, path->size);
         GString *field = g_string_new("");
         path_append(field, &rest, false);
         uint64_t offset = rest.length ? rest.steps[0].field->offset : rest.offset;

@@ -14,12 +14,10 @@ static unsigned levels_of(const struct reported_access *access,
     const struct path *path = &access->data.path;
     if (!access->data.root.type)
         return 0;
-    for (unsigned i = 0; i < path->length; i++)
-        levels[i] =
-            (struct level){path->steps[i].from, (int64_t)(access->offset - path->steps[i].offset),
-                           path->steps[i].field};
-    levels[path->length] =
-        (struct level){path->end, (int64_t)(access->offset - path->offset), NULL};
+    for (unsigned i = 0; i <= path->length; i++) {
+        struct step step = path_level(path, i);
+        levels[i] = (struct level){step.from, (int64_t)(access->offset - step.offset), step.field};
+    }
     return path->length + 1;
 }
 

@@ -1,4 +1,4 @@
-/* Estimates how much faster a program gets when a finding is fixed. docs/method.md has the method.
+/* Estimates how much faster a program gets when a finding is fixed. docs/gain.md has the method.
  */
 #pragma once
 

@@ -109,18 +109,12 @@ static uint16_t flags_of(const struct profile *profile, const struct event *even
                       (in_lock_routine ? ACCESS_IN_LOCK_ROUTINE : 0));
 }
 
-static struct place line_place(const struct lines *lines, const struct event *event) {
-    struct place place = place_of(event->thread, event->object, event->address);
-    place.offset -= place.offset % lines->line_size;
-    return place;
-}
-
 /* The lines that watchpoints reached. */
 static GHashTable *find_watched(const struct lines *lines, const struct profile *profile) {
     GHashTable *watched = g_hash_table_new_full(hash_line, same_line, g_free, NULL);
     EACH_ELEMENT (struct event, event, profile->events) {
         struct place place =
-            event->origin == ORIGIN_WATCH ? line_place(lines, event) : (struct place){0};
+            event->origin == ORIGIN_WATCH ? line_of(event, lines->line_size) : (struct place){0};
         if (place.space && !g_hash_table_contains(watched, &place))
             g_hash_table_add(watched, g_memdup2(&place, sizeof place));
     }
@@ -137,7 +131,7 @@ static const struct event *source_of(const struct lines *lines, struct probes *p
                    : event;
     if (!event->address)
         return probes_lend_address(probes, event);
-    struct place place = line_place(lines, event);
+    struct place place = line_of(event, lines->line_size);
     const struct event *lender =
         !probes_watches(probes)->len || g_hash_table_contains(watched, &place)
             ? event

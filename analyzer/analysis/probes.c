@@ -88,12 +88,6 @@ const struct event *probes_refine_hit(struct probes *probes, const struct event 
     return found ? found : hit;
 }
 
-static struct place line_of(const struct event *hit) {
-    struct place place = place_of(hit->thread, hit->object, hit->address);
-    place.offset -= place.offset % LINE_SIZE;
-    return place;
-}
-
 /* Only a thread that stays at one address has bytes of its own. One that moves along may be handing
  * them to the other, which a watchpoint would see but a breakpoint does not. */
 static bool stays(const GPtrArray *hits, const struct event *hit, unsigned limit) {
@@ -122,7 +116,7 @@ static void add_round(struct probes *probes, const GPtrArray *hits, struct watch
     EACH_POINTER (struct event, hit, staying) {
         bool has_company = false, is_first = true, seen_apart = false;
         EACH_POINTER (struct event, other, staying) {
-            bool same_line = line_of(other).offset == line_of(hit).offset;
+            bool same_line = line_of(other, LINE_SIZE).offset == line_of(hit, LINE_SIZE).offset;
             has_company |= same_line && other->thread != hit->thread;
             seen_apart |= other->thread != hit->thread &&
                           MAX(other->time, hit->time) - MIN(other->time, hit->time) < trap_time;
@@ -133,7 +127,7 @@ static void add_round(struct probes *probes, const GPtrArray *hits, struct watch
         else if ((hit->flags & ACCESS_WRITE) && !hit->stack_offset)
             vote_fleeting(probes, hit->instruction, seen_apart ? -2 : 1);
         round.thread = hit->thread;
-        round.line = line_of(hit);
+        round.line = line_of(hit, LINE_SIZE);
         round.words = UINT8_MAX;
         if (has_company && is_first)
             g_array_append_val(probes->watches, round);

@@ -125,3 +125,9 @@ static inline struct place place_of(const struct thread *thread, const struct ob
         return (struct place){object->space, address - object->start + object->file_offset};
     return (struct place){thread->process->space, address};
 }
+
+static inline struct place line_of(const struct event *event, uint64_t line_size) {
+    struct place place = place_of(event->thread, event->object, event->address);
+    place.offset -= place.offset % line_size;
+    return place;
+}

@@ -109,19 +109,19 @@ void path_append(GString *name, const struct path *path, bool indices) {
 }
 
 bool path_passes(const struct path *path, const struct type *type) {
-    for (unsigned i = 0; i < path->length; i++) {
-        if (type_equal(path->steps[i].from, type))
+    for (unsigned i = 0; i <= path->length; i++) {
+        if (type_equal(path_level(path, i).from, type))
             return true;
     }
-    return type_equal(path->end, type);
+    return false;
 }
 
 const struct type *path_struct(const struct path *path) {
-    for (unsigned i = 0; i < path->length; i++) {
-        if (is_user_record(path->steps[i].from))
-            return path->steps[i].from;
+    for (unsigned i = 0; i <= path->length; i++) {
+        if (is_user_record(path_level(path, i).from))
+            return path_level(path, i).from;
     }
-    return is_user_record(path->end) ? path->end : NULL;
+    return NULL;
 }
 
 bool path_is_plausible(const struct path *path) {

@@ -25,6 +25,12 @@ struct path {
 
 struct path path_find(const struct type *type, uint64_t offset, uint64_t size);
 
+/* The step that leaves a level, from 0 to `length`. The last level is the end, and has no field. */
+static inline struct step path_level(const struct path *path, unsigned level) {
+    return level < path->length ? path->steps[level]
+                                : (struct step){.from = path->end, .offset = path->offset};
+}
+
 /* Writes it as "[3].stats.hits", or without `indices` as "[].stats.hits". The insides of library
  * types such as std::atomic and pthread_mutex_t are left out. */
 void path_append(GString *name, const struct path *path, bool indices);

@@ -62,11 +62,10 @@ const char *spell_pointer(struct namer *namer, const struct pointer *pointer,
 
     /* The first of the user's own structs on the way, which may lie inside a library's node. */
     for (unsigned i = 0; i <= path->length; i++) {
-        const struct type *record = i < path->length ? path->steps[i].from : path->end;
+        const struct type *record = path_level(path, i).from;
         if (!is_user_record(record) || !record->name)
             continue;
-        struct path rest = i < path->length ? path_find(record, path->steps[i].offset, path->size)
-                                            : path_find(record, path->offset, path->size);
+        struct path rest = path_find(record, path_level(path, i).offset, path->size);
         g_string_truncate(fields, 0);
         path_append(fields, &rest, indices);
         return fields->len ? NAMER_PRINT(namer, "%s::%s", record->name, fields->str + 1)

@@ -13,7 +13,7 @@
 /* rax to rsp and r8 to r15, from asm/perf_regs.h. */
 #define ARCH_PERF_REGISTER_MASK 0xff00ffULL
 #define ARCH_RESULT_REGISTER 0
-#define ARCH_FIRST_ARGUMENT_REGISTER 5
+
 /* rax, rdx, rcx, rsi, rdi and r8 to r11. */
 #define ARCH_CALL_CLOBBERED 0x0f37U
 

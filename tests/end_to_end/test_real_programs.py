@@ -28,12 +28,20 @@ def test_compressors_give_the_same_bytes(command, prose, tmp_path):
     assert result["summary"]["samples"] > 100 and not findings(result)
 
 
-@pytest.mark.parametrize("test", ["cpu", "threads"])
-def test_sysbench_raises_no_alarm(test, tmp_path):
+def sysbench_findings(test, folder):
     need("sysbench")
-    done = run(["sysbench", test, "--threads=2", "--time=1", "run"], under_agent(tmp_path))
+    done = run(["sysbench", test, "--threads=2", "--time=1", "run"], under_agent(folder))
     assert done.returncode == 0 and "total number of events" in done.stdout
-    result = report(tmp_path)
+    result = report(folder)
     assert result["summary"]["samples"] > 100
-    # The threads test has an unpadded array of mutexes, which does cost it a percent or so.
-    assert sum(finding["cpu_share"] for finding in findings(result)) < 0.05
+    return findings(result)
+
+
+def test_sysbench_cpu_raises_no_alarm(tmp_path):
+    assert not sysbench_findings("cpu", tmp_path)
+
+
+def test_sysbench_threads_is_blamed_only_for_its_unpadded_mutexes(tmp_path):
+    """They are eight of 40 bytes in one block. What they cost depends on the machine."""
+    for finding in sysbench_findings("threads", tmp_path):
+        assert all("heap block of 320 bytes" in access["storage"] for access in finding["accesses"])

@@ -101,10 +101,10 @@ static struct finding *finding_new(const struct member *leader, struct spread *s
 
 static void estimate_gain(struct report *report, struct finding *finding,
                           const struct member *leader, const struct cpu_times *times) {
-    if (!report->costs.atomic_shared && report->options.measure_costs)
+    if (!report->costs.handover && report->options.measure_costs)
         report->options.measure_costs(report->profile->path, report->profile->boot, &report->costs);
     report->options.measure_costs = NULL;
-    if (!report->costs.atomic_shared)
+    if (!report->costs.handover)
         return;
     struct losses *losses = losses_new();
     double scale = finding->time / (finding->time - finding->estimated_time);

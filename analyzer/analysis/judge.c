@@ -25,16 +25,10 @@ static bool conflict(const struct use *a, const struct use *b) {
            (takes_line(a, b) || !(a->flags & ACCESS_READ) || !(b->flags & ACCESS_READ));
 }
 
-static bool at_same_time(const struct observation *observation, const struct use *a,
-                         const struct use *b) {
-    return (thread_of_use(observation, a)->together >> b->thread & 1) && a->start <= b->end &&
-           b->start <= a->end && takes_line(a, b);
-}
-
 /* How `other` shares the line with `use`, taken on its own. */
 static enum sharing relation(const struct observation *observation, const struct use *use,
                              const struct use *other) {
-    if (!conflict(use, other) || !at_same_time(observation, use, other))
+    if (!uses_coincide(observation, use, other) || !takes_line(use, other))
         return SHARING_NONE;
     if (use->bytes & other->bytes)
         return is_vague(use) || is_vague(other) ? SHARING_NONE : SHARING_TRUE;

@@ -82,6 +82,21 @@ static void add_touches(struct lines *lines, struct touch touch, bool fleeting) 
     }
 }
 
+/* An access that straddles two lines waits for the one that is shared. */
+static void reweigh_straddlers(const struct lines *lines, struct line *line) {
+    EACH_ELEMENT (struct touch, touch, line->touches) {
+        if (touch->weight >= (float)touch->event->weight)
+            continue;
+        bool is_second = touch->address != touch->source->address;
+        const struct line *other = g_hash_table_lookup(
+            lines->by_place,
+            &(struct place){line->place.space,
+                            line->place.offset + (is_second ? -line->size : line->size)});
+        if (other && other->shared != line->shared)
+            touch->weight = line->shared ? (float)touch->event->weight : 0;
+    }
+}
+
 /* The agent may have watched lines of another size. */
 static void add_watch(struct lines *lines, const struct watch *watch) {
     uint64_t offset = watch->line.offset % lines->line_size,
@@ -167,6 +182,7 @@ struct lines lines_collect(const struct profile *profile, uint64_t line_size) {
     EACH_ELEMENT (struct watch, watch, probes_watches(probes))
         add_watch(&lines, watch);
     EACH_POINTER (struct line, line, lines.all) {
+        reweigh_straddlers(&lines, line);
         if (line->watches)
             watches_sort(line->watches);
     }

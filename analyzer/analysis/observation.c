@@ -23,6 +23,7 @@
 /* Threads that between them spend well over 100% of a window on a line must overlap there. */
 #define WINDOW_PERIODS 48
 #define OVERLAP_SHARE 1.4
+#define NEARBY_PERIODS 8
 
 static void observation_clear(gpointer data) {
     struct observation *observation = data;
@@ -217,19 +218,48 @@ static bool is_blind(const struct observation *observation, const struct line *l
     return false;
 }
 
+/* Whether the clock samples around a touch prove that threads were on the line together. */
+static bool samples_overlap(const struct line *line, guint middle, uint64_t time) {
+    double sampled = 0, reach = 0;
+    for (int direction = -1; direction <= 1; direction += 2) {
+        guint at = middle - (direction < 0);
+        for (unsigned step = 0; step < MOST_ROUND_HITS && at < line->touches->len;
+             step++, at += (guint)direction) {
+            const struct touch *touch = &g_array_index(line->touches, struct touch, at);
+            if (touch->weight <= 0)
+                continue;
+            reach = reach > 0 ? reach : (double)touch->event->weight * NEARBY_PERIODS;
+            if ((double)(MAX(time, touch->event->time) - MIN(time, touch->event->time)) > reach)
+                break;
+            sampled += touch->weight;
+        }
+    }
+    return reach > 0 && sampled >= OVERLAP_SHARE * 2 * reach;
+}
+
+static bool is_alone(const struct observation *observation, const struct use *use) {
+    EACH_ELEMENT (struct use, other, observation->uses) {
+        if (uses_coincide(observation, use, other))
+            return false;
+    }
+    return true;
+}
+
 /* `next_touch` moves along the line's touches as the rounds go by. */
 static void observe_round(struct observation *observation, const struct line *line,
                           const struct watch *watch, guint *next_touch) {
     g_autoptr(GArray) hits = NEW_ARRAY(struct hit);
     struct round round = {watch, (double)watch->thread->process->status.trap_time, hits};
+    while (*next_touch < line->touches->len &&
+           g_array_index(line->touches, struct touch, *next_touch).event->time < watch->time)
+        ++*next_touch;
+    guint first_touch = *next_touch;
     for (; *next_touch < line->touches->len; ++*next_touch) {
         const struct touch *touch = &g_array_index(line->touches, struct touch, *next_touch);
         const struct event *event = touch->event;
-        if (event->time >= watch->time && event->time - watch->time > watch->duration)
+        if (event->time - watch->time > watch->duration)
             break;
-        int thread = event->origin != ORIGIN_CLOCK && event->time >= watch->time
-                         ? find_thread(observation, event->thread)
-                         : -1;
+        int thread = event->origin != ORIGIN_CLOCK ? find_thread(observation, event->thread) : -1;
         struct hit hit = {
             touch,
             event->time,
@@ -251,6 +281,10 @@ static void observe_round(struct observation *observation, const struct line *li
     }
     for (unsigned thread = 0; thread < observation->threads->len; thread++)
         measure_uses(observation, &round, thread);
+    /* The collector itself can hold one thread off its CPU until the other has used up its hits. */
+    bool overlap = samples_overlap(line, first_touch, watch->time);
+    EACH_ELEMENT (struct use, use, observation->uses)
+        use->blind |= overlap && is_alone(observation, use);
 }
 
 static void observe_rounds(const struct line *line, GArray *observations) {

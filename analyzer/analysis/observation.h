@@ -48,3 +48,9 @@ static inline struct observed_thread *thread_of_use(const struct observation *ob
                                                     const struct use *use) {
     return &g_array_index(observation->threads, struct observed_thread, use->thread);
 }
+
+static inline bool uses_coincide(const struct observation *observation, const struct use *a,
+                                 const struct use *b) {
+    return (thread_of_use(observation, a)->together >> b->thread & 1) && a->start <= b->end &&
+           b->start <= a->end;
+}

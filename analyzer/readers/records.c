@@ -335,8 +335,7 @@ bool builder_add(void *context, uint64_t thread, const struct record *record) {
         profile->machine = record->manifest.machine;
         profile->boot = record->manifest.boot;
     } else if (record->type == RECORD_COSTS) {
-        if (!profile->costs.atomic_shared && record->costs.atomic_shared &&
-            record->costs.plain_shared)
+        if (!profile->costs.handover)
             profile->costs = record->costs;
     } else if (record->type == RECORD_PROBLEM) {
         if (record->problem.problem < PROBLEM_END && !profile->problems[record->problem.problem])

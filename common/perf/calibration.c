@@ -1,17 +1,13 @@
 #include "common/perf/calibration.h"
 
 #include "common/perf/ring.h"
+#include "common/system/median.h"
 
 #include <errno.h>
-#include <stdlib.h>
+
 #include <unistd.h>
 
 #define HITS 11
-
-static int compare_costs(const void *a, const void *b) {
-    uint64_t first = *(const uint64_t *)a, second = *(const uint64_t *)b;
-    return (first > second) - (first < second);
-}
 
 int64_t watchpoint_measure_cost(void) {
     static volatile uint64_t word;
@@ -32,6 +28,6 @@ int64_t watchpoint_measure_cost(void) {
     bool fired = read(event, &hits, sizeof hits) == sizeof hits && hits > 0;
     ring_unmap(&ring);
     close(event);
-    qsort(costs, HITS, sizeof *costs, compare_costs); /* too few for it to allocate */
-    return fired ? (int64_t)costs[HITS / 2] : -EOPNOTSUPP;
+
+    return fired ? (int64_t)median(costs, HITS) : -EOPNOTSUPP;
 }

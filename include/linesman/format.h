@@ -202,11 +202,26 @@ struct watch_record {
     uint64_t hit_limit; /* a word is no longer watched after this many hits */
 };
 
-/* Picoseconds for one update of a word, on a line of its own and on one that another CPU updates.
- */
+/* What two threads do, each to words of its own. */
+enum pattern {
+    PATTERN_ATOMIC,
+    PATTERN_ATOMIC_TWO_LINES,
+    PATTERN_ATOMIC_SCATTERED,
+    PATTERN_PLAIN,
+    PATTERN_PLAIN_TWO_LINES,
+    PATTERN_PLAIN_SCATTERED,
+    PATTERN_FLAG, /* an exchange, then a plain store */
+    PATTERN_LOCK, /* a load, an exchange, and a plain update */
+    PATTERN_LOAD, /* beside the other thread's atomic */
+    PATTERN_COUNT,
+};
+
+/* In picoseconds. */
 struct costs_record {
-    uint64_t atomic_alone, atomic_shared, plain_alone, plain_shared;
     uint64_t handover; /* from a write until the other CPU has seen it */
+    struct pattern_cost {
+        uint64_t alone, shared; /* one step, with the words on lines of their own and together */
+    } patterns[PATTERN_COUNT];
 };
 
 struct record {

@@ -1,4 +1,4 @@
-/* Finds why two threads' data came to lie in one line, and which struct shows that best. */
+/* Finds why two threads' data came to lie in one line. */
 #pragma once
 
 #include "analyzer/analysis/report.h"
@@ -21,11 +21,3 @@ struct cause {
 };
 
 struct cause cause_of(const struct reported_line *line);
-
-/* NULL unless one of the user's structs is involved in the line. */
-struct layout *layout_new(const struct reported_line *line, const struct cause *cause);
-/* Notes who uses which fields. Of the `first` line every instance counts, and of another line only
- * the one that is drawn. */
-void layout_add_line(struct layout *layout, const struct reported_line *line,
-                     const struct reported_line *first);
-void layout_free(struct layout *layout);

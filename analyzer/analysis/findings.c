@@ -3,6 +3,7 @@
 #include "analyzer/analysis/accesses.h"
 #include "analyzer/analysis/advice.h"
 #include "analyzer/analysis/gain.h"
+#include "analyzer/analysis/layout.h"
 #include "analyzer/analysis/spread.h"
 #include "analyzer/model/each.h"
 

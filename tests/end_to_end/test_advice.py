@@ -11,9 +11,22 @@ PLACE = r"\S+:(\d+)"
 
 
 def align(lines, advice):
+    word = "alignas(64)" if "alignas" in advice else re.search(r"__attribute__\S+", advice)[0]
     for name, number in re.findall(rf"on (\w+) at {PLACE}", advice):
         assert name in lines[int(number) - 1]
-        lines[int(number) - 1] = "alignas(64) " + lines[int(number) - 1]
+        lines[int(number) - 1] = f"{word} {lines[int(number) - 1]}"
+
+
+def align_rust_struct(lines, advice):
+    name = re.search(r"Pad struct \S*?(\w+) from", advice)[1]
+    lines.insert(lines.index(f"struct {name} {{"), "#[repr(align(64))]")
+
+
+def wrap_rust_field(lines, advice):
+    name = re.search(r"wrapper on (\w+)", advice)[1]
+    lines[:] = [re.sub(rf"{name}: (\w+)", rf"{name}: Aligned<\1>", line)
+                .replace(f".{name}.", f".{name}.0.") for line in lines]
+    lines.append("#[derive(Default)] #[repr(align(64))] struct Aligned<T>(T);")
 
 
 def allocate_aligned(lines, advice):
@@ -63,6 +76,11 @@ def round_addresses_up(lines, advice):
     ("pos_mutex_pool.c", "Pad struct stripe from 40 to 64 bytes.* from 320 to 512 bytes", align),
     ("pos_counter_vector.cpp", "Pad struct WorkerStats from 8 to 64 bytes", align),
     ("pos_shared_ptr_count.cpp", "Pad struct Rules from 8 to 64 bytes", align),
+    ("pos_trailing_bit_field.c", "__attribute__..aligned.64... on hops", align),
+    ("pos_two_bases.cpp", "alignas.64. on received ", align),
+    ("pos_new_objects.cpp", "Pad struct .* Pad struct .* whole cache lines from new", align),
+    ("pos_rust_slots.rs", "Slot from 8 to 64 bytes: #.repr.align.64...", align_rust_struct),
+    ("pos_rust_fields.rs", "#.repr.align.64... wrapper on frames_", wrap_rust_field),
     ("pos_adjacent_globals.c", "Start each of these variables.* at most 126 bytes", align),
     ("pos_heap_neighbours.c", "128 bytes in all, where it took 24", allocate_aligned),
     ("pos_read_mostly.c", "Move the read-mostly fields seed, mask together", move_readers_up),

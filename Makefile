@@ -19,10 +19,10 @@ SANITIZE := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-fra
 ARCH := $(firstword $(subst -, ,$(shell $(CC) -dumpmachine 2>/dev/null)))
 COMMON_SOURCES := $(wildcard common/*/*.c common/arch/$(ARCH)/*.c)
 AGENT_SOURCES := $(wildcard agent/*/*.c)
-ANALYZER_SOURCES := $(wildcard analyzer/*/*.c)
+ANALYZER_SOURCES := $(wildcard analyzer/*/*.c analyzer/*/*/*.c)
 
 # Recursively expanded, so that `make deps demo` looks for the libraries after installing them.
-ANALYZER_PACKAGES := glib-2.0 json-c libdw libelf libzstd inih
+ANALYZER_PACKAGES := glib-2.0 json-c libdw libelf libzstd inih ncursesw
 ANALYZER_INCLUDES = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(ANALYZER_PACKAGES)))
 ANALYZER_LIBS = $(shell pkg-config --libs $(ANALYZER_PACKAGES)) -lZydis -liberty -lm -pthread
 LIBUNWIND_PATH = $(abspath $(shell $(CC) -print-file-name=libunwind-$(ARCH).so.8))

@@ -6,6 +6,8 @@ SANITIZED_OBJECTS := $(call objects,sanitized,$(ANALYZER_SOURCES) $(COMMON_SOURC
 UNHOOKED_AGENT_OBJECTS := $(call objects,agent,$(filter-out agent/hooks/%,$(AGENT_SOURCES)) $(COMMON_SOURCES))
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*/test_*.c))
 
+TOOLS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/tools/*.c))
+
 .PHONY: test unit-test end-to-end-test lint format
 .SECONDARY:
 
@@ -18,6 +20,10 @@ $(BUILD)/tests/unit/agent/%: $(BUILD)/objects/agent/tests/unit/agent/%.o $(UNHOO
 	@mkdir -p $(@D)
 	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(AGENT_LIBS) -lcmocka
 
+$(BUILD)/tests/tools/%: $(BUILD)/objects/agent/tests/tools/%.o $(UNHOOKED_AGENT_OBJECTS)
+	@mkdir -p $(@D)
+	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(AGENT_LIBS)
+
 $(BUILD)/tests/unit/%: $(BUILD)/objects/sanitized/tests/unit/%.o $(SANITIZED_OBJECTS)
 	@mkdir -p $(@D)
 	$(Q)$(CC) $(CFLAGS) $(SANITIZE) $(LDFLAGS) -o $@ $^ $(ANALYZER_LIBS) -lcmocka
@@ -26,7 +32,7 @@ unit-test: $(UNIT_TESTS)
 	@set -e; for test in $^; do echo "$$test"; $$test; done
 
 # These come last and run one at a time, because the sharing tests need two idle CPUs.
-end-to-end-test: all $(BUILD)/linesman-sanitized | $(if $(filter test,$(MAKECMDGOALS)),unit-test)
+end-to-end-test: all $(BUILD)/linesman-sanitized $(TOOLS) | $(if $(filter test,$(MAKECMDGOALS)),unit-test)
 	BUILD_DIRECTORY=$(abspath $(BUILD)) $(PYTEST) -p no:cacheprovider -q -rs tests/end_to_end $(PYTEST_OPTIONS)
 
 test: unit-test end-to-end-test
@@ -39,7 +45,7 @@ format:
 
 lint:
 	$(Q)clang-format --dry-run --Werror $(C_FILES)
-	$(Q)$(MAKE) --no-print-directory BUILD=$(BUILD)/strict WERROR=-Werror all $(UNIT_TESTS:$(BUILD)/%=$(BUILD)/strict/%)
+	$(Q)$(MAKE) --no-print-directory BUILD=$(BUILD)/strict WERROR=-Werror all $(patsubst $(BUILD)/%,$(BUILD)/strict/%,$(UNIT_TESTS) $(TOOLS))
 	@echo "clang-tidy"
 	@printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -P$$(nproc) -I{} clang-tidy --quiet {} -- \
 	    $(LANGUAGE) -Wno-macro-redefined $(ANALYZER_INCLUDES) $(AGENT_DEFINES) -fno-caret-diagnostics

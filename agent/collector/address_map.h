@@ -4,6 +4,7 @@
 #include "agent/collector/output.h"
 #include "agent/collector/shared_mappings.h"
 #include "agent/collector/stack_frames.h"
+#include "agent/collector/topology.h"
 #include "agent/maps/blocks.h"
 
 #define RECENT_EPOCHS 16
@@ -15,6 +16,7 @@ struct address_map {
     uint64_t epoch_starts[RECENT_EPOCHS];
     struct shared_mappings shared;
     struct stack_frames frames;
+    struct topology topology;
     struct {
         bool written;
         uint64_t object;

@@ -24,10 +24,9 @@ static uint64_t cpu_time_of(pid_t tid) {
 }
 
 static void detach(struct roster *roster, struct member *member) {
-    if (!member->ring.control)
+    if (!tap_is_open(&member->tap))
         return;
-    ring_unmap(&member->ring);
-    close(member->event);
+    tap_close(&member->tap);
     roster->rings--;
 }
 
@@ -47,23 +46,18 @@ static bool descriptors_are_short(int newest) {
 }
 
 static bool attach(struct roster *roster, struct member *member, uint64_t now) {
-    uint64_t period = subject_sample_period(roster->subject);
-    int event = clock_event_open(member->tid, period);
-    int error = event < 0 ? event : descriptors_are_short(event) ? -EMFILE : 0;
-    enum refused_step step = error ? REFUSED_EVENT : REFUSED_RING;
-    if (!error)
-        error = ring_map(&member->ring, event, period);
-    if (!error && !event_start(event, 0)) {
-        error = -errno;
-        step = REFUSED_CONTROL;
-        ring_unmap(&member->ring);
+    enum refused_step step;
+    int error = tap_open(&member->tap, &roster->plan, member->tid,
+                         subject_sample_period(roster->subject), false, &step);
+    if (!error && descriptors_are_short(tap_highest_descriptor(&member->tap))) {
+        tap_close(&member->tap);
+        error = -EMFILE;
+        step = REFUSED_EVENT;
     }
     if (error) {
-        close(event);
         explain_refusal(roster, step, -error);
         return false;
     }
-    member->event = event;
     member->last_active = now;
     member->described &= member->sampled;
     member->sampled = true;
@@ -90,9 +84,10 @@ static bool evict_idlest(struct roster *roster, uint64_t now) {
     struct member *idlest = NULL;
     for (struct member *member = roster->members; member < roster->members + roster->end;
          member++) {
-        if (member->ring.control &&
-            member->last_active + IDLE_AFTER + 4 * member->ring.period < now &&
-            !ring_has_data(&member->ring) && (!idlest || member->last_active < idlest->last_active))
+        if (tap_is_open(&member->tap) &&
+            member->last_active + IDLE_AFTER + 4 * member->tap.ring.period < now &&
+            !ring_has_data(&member->tap.ring) &&
+            (!idlest || member->last_active < idlest->last_active))
             idlest = member;
     }
     if (!idlest)
@@ -106,7 +101,7 @@ static void attach_busy_threads(struct roster *roster, uint64_t now) {
     for (unsigned seen = 0, polls = 0; seen < roster->end && polls < POLLS_PER_TICK; seen++) {
         roster->next_to_poll = (roster->next_to_poll + 1) % roster->end;
         struct member *member = &roster->members[roster->next_to_poll];
-        if (!member->id || member->ended || member->ring.control)
+        if (!member->id || member->ended || tap_is_open(&member->tap))
             continue;
         polls++;
         uint64_t cpu_time = cpu_time_of(member->tid);
@@ -130,9 +125,8 @@ void roster_tick(struct roster *roster, uint64_t now) {
     for (unsigned slot = 0; slot < roster->end; slot++) {
         struct member *member = &roster->members[slot];
         member->ended = member->id && host_thread_state(slot) == THREAD_ENDED;
-        if (member->ring.control && member->ring.period != period && !member->ended &&
-            event_set_period(member->event, period))
-            member->ring.period = period;
+        if (tap_is_open(&member->tap) && member->tap.ring.period != period && !member->ended)
+            tap_set_period(&member->tap, period);
     }
     if (!roster->closing)
         attach_busy_threads(roster, now);

@@ -4,12 +4,12 @@
 
 #include "agent/collector/address_map.h"
 #include "agent/maps/host_threads.h"
+#include "common/perf/tap.h"
 
 struct member {
     uint32_t id; /* 0 while the slot has no thread */
     pid_t tid;
-    int event; /* valid while there is a ring */
-    struct ring ring;
+    struct tap tap;
     uint64_t last_active, cpu_time;
     uint64_t last_instruction; /* the latest access that was sampled */
     bool sampled, ended;
@@ -22,6 +22,7 @@ struct roster {
     struct subject *subject;
     struct output *output;
     struct address_map *map;
+    struct plan plan;
     unsigned end, rings, next_to_poll;
     unsigned admitted;                   /* since the last tick */
     bool closing;                        /* no more rings are to be opened */

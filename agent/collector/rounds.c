@@ -51,8 +51,8 @@ void rounds_charge_hit(struct rounds *rounds) {
 
 static void enlist(struct rounds *rounds, unsigned slot, uint64_t now) {
     struct member *member = &rounds->roster->members[slot % MOST_THREADS];
-    if (slot == OTHER_PROCESS || !member->ring.control ||
-        member->last_active + ACTIVE_PERIODS * member->ring.period < now ||
+    if (slot == OTHER_PROCESS || !tap_is_open(&member->tap) ||
+        member->last_active + ACTIVE_PERIODS * member->tap.ring.period < now ||
         rounds->watcher_count == ROUND_THREADS)
         return;
     for (unsigned i = 0; i < rounds->watcher_count; i++) {
@@ -82,14 +82,15 @@ static bool add_event(struct rounds *rounds, struct watcher *watcher, uint64_t a
     const struct host_thread *thread =
         host_thread_at((unsigned)(watcher->member - rounds->roster->members));
     bool on_own_stack = address >= thread->stack_low && address < thread->stack_high;
-    int event = breakpoint_open(watcher->member->tid, rounds->target.kind, address, !on_own_stack);
+    int event = breakpoint_open(watcher->member->tid, rounds->target.kind, address,
+                                on_own_stack ? 0 : SAMPLED_STACK_SIZE);
     if (event < 0) {
         /* EINVAL is for a wrongly guessed address outside user space. */
         if (event != -ESRCH && event != -EINVAL)
             note_refusal(rounds, -event);
         return false;
     }
-    if (!event_share_ring(event, watcher->member->event)) {
+    if (!event_share_ring(event, watcher->member->tap.owner)) {
         close(event);
         return false;
     }

@@ -5,12 +5,8 @@
 
 /* A thread's own stack is seldom shared, so it has less claim on the watchpoints. */
 #define OWN_STACK_DISCOUNT 4
-
-static enum sample_origin origin_of(const struct raw_sample *raw) {
-    return !raw->breakpoint             ? ORIGIN_CLOCK
-           : raw->breakpoint == raw->pc ? ORIGIN_PROBE
-                                        : ORIGIN_WATCH;
-}
+/* A ring full of the smallest. */
+#define MOST_SAMPLES_AT_ONCE (RING_SIZE / 64)
 
 /* A wrong candidate's "address" is whatever its registers held, which may be the host's data. */
 static bool is_mapped(uint64_t address) {
@@ -18,20 +14,34 @@ static bool is_mapped(uint64_t address) {
     return host_read(address, &byte, 1) == 1;
 }
 
+/* The hardware gives the address and the direction. The instruction adds the size, if it agrees. */
+static struct access sampled_access(const struct function *function,
+                                    const struct perf_sample *sample) {
+    uint8_t direction = memory_direction(sample->data_source);
+    struct access access;
+    if (!function || !access_at_breakpoint(function, sample->ip, &(struct registers){0}, &access) ||
+        !(access.flags & direction))
+        access = (struct access){sample->ip, 0, 0, direction};
+    access.address = sample->address;
+    return access;
+}
+
 static bool find_access(struct functions *functions, const struct raw_sample *raw,
                         struct access *access) {
-    unsigned module = module_at(raw->pc, ASKER_COLLECTOR);
+    unsigned module = module_at(raw->perf.ip, ASKER_COLLECTOR);
     /* After an unload, other code may lie where the sample was taken. */
-    bool stale = !module_get(module)->permanent && raw->time < modules_last_unload;
+    bool stale = !module_get(module)->permanent && raw->perf.time < modules_last_unload;
     if (module_is_agent(module))
         return false;
-    const struct function *function = stale ? NULL : functions_find(functions, raw->pc);
-    if (origin_of(raw) == ORIGIN_WATCH)
-        *access = access_at_watchpoint(function, raw->pc, &raw->registers, raw->breakpoint);
+    const struct function *function = stale ? NULL : functions_find(functions, raw->perf.ip);
+    if (raw->origin == ORIGIN_WATCH)
+        *access = access_at_watchpoint(function, raw->perf.ip, &raw->registers, raw->perf.address);
+    else if (raw->origin == ORIGIN_MEMORY)
+        *access = sampled_access(function, &raw->perf);
     else if (!function)
         *access = (struct access){.flags = ACCESS_UNDECODED};
-    else if (!(origin_of(raw) == ORIGIN_PROBE ? access_at_breakpoint : access_before_interrupt)(
-                 function, raw->pc, &raw->registers, access))
+    else if (!(raw->origin == ORIGIN_PROBE ? access_at_breakpoint : access_before_interrupt)(
+                 function, raw->perf.ip, &raw->registers, access))
         return false;
     if (function && function->has_atomic)
         access->flags |= ACCESS_NEAR_ATOMIC;
@@ -41,10 +51,10 @@ static bool find_access(struct functions *functions, const struct raw_sample *ra
 static uint32_t find_callers(const struct raw_sample *raw) {
     struct frame frame = sampled_frame(raw);
     uint64_t slot;
-    struct stack_window window = {frame.stack, frame.stack + raw->stack_size,
-                                  (const char *)raw->stack};
+    struct stack_window window = {frame.stack, frame.stack + raw->perf.stack.size,
+                                  raw->perf.stack.data};
     struct walk walk;
-    if (!frame_step(&frame, call_stacks_rule(raw->pc, ASKER_COLLECTOR), &window, &slot))
+    if (!frame_step(&frame, call_stacks_rule(raw->perf.ip, ASKER_COLLECTOR), &window, &slot))
         return 0;
     call_stacks_walk(frame, &window, ASKER_COLLECTOR, &walk);
     return call_stacks_intern(&walk);
@@ -55,29 +65,30 @@ static void note_target(struct rounds *rounds, unsigned slot, const struct raw_s
     const struct host_thread *thread = host_thread_at(slot);
     struct sighting sighting = {.kind = BREAK_ON_ACCESS,
                                 .address = access->address,
-                                .time = raw->time,
+                                .time = raw->perf.time,
                                 .slot = slot,
                                 .write = access->flags & ACCESS_WRITE};
-    if (origin_of(raw) == ORIGIN_CLOCK) {
-        sighting.heat = raw->period;
+    if (raw->origin == ORIGIN_CLOCK) {
+        sighting.heat = raw->perf.period;
         sighting.instruction = rounds->roster->members[slot].last_instruction = access->instruction;
-    } else if (origin_of(raw) == ORIGIN_PROBE) {
+    } else if (raw->origin == ORIGIN_PROBE) {
         sighting.heat = rounds->target.elusive ? 0 : rounds->target.heat / ROUND_HITS;
     } else {
-        sighting.address = raw->breakpoint;
+        sighting.address = raw->perf.address;
     }
     if (access->address >= thread->stack_low && access->address < thread->stack_high)
         sighting.heat /= OWN_STACK_DISCOUNT;
     sighting.shared =
-        shared_mappings_find(&rounds->roster->map->shared, sighting.address, raw->time);
+        shared_mappings_find(&rounds->roster->map->shared, sighting.address, raw->perf.time);
     if (sighting.address && (sighting.shared || rounds->roster->rings > 1))
         targets_note(&rounds->targets, &sighting);
 
-    bool bytes_wanted = origin_of(raw) == ORIGIN_WATCH && (access->flags & ACCESS_IMPRECISE) &&
+    bool bytes_wanted = raw->origin == ORIGIN_WATCH && (access->flags & ACCESS_IMPRECISE) &&
                         target_is_suspect(&rounds->target);
     bool elusive =
-        origin_of(raw) == ORIGIN_CLOCK && targets_is_elusive(&rounds->targets, access->instruction);
-    if (access->instruction && (!access->address || bytes_wanted || elusive)) {
+        raw->origin == ORIGIN_CLOCK && targets_is_elusive(&rounds->targets, access->instruction);
+    if (raw->origin != ORIGIN_MEMORY && access->instruction &&
+        (!access->address || bytes_wanted || elusive)) {
         sighting.kind = BREAK_ON_EXECUTION;
         sighting.shared = false;
         sighting.address = access->instruction;
@@ -90,50 +101,69 @@ static bool describe_access(struct address_map *map, const struct host_thread *t
                             const struct raw_sample *raw, const struct access *access,
                             struct sample_record *sample) {
     uint64_t inside =
-        origin_of(raw) == ORIGIN_WATCH ? MAX(access->address, raw->breakpoint) : access->address;
-    uint64_t object = inside ? address_map_object(map, inside, raw->time, thread) : 0;
-    if (inside && !object && origin_of(raw) == ORIGIN_CLOCK && !is_mapped(inside))
+        raw->origin == ORIGIN_WATCH ? MAX(access->address, raw->perf.address) : access->address;
+    uint64_t object = inside ? address_map_object(map, inside, raw->perf.time, thread) : 0;
+    if (inside && !object && raw->origin == ORIGIN_CLOCK && !is_mapped(inside))
         return false;
     sample->flags = access->flags;
     sample->instruction = access->instruction ? address_map_location(map, access->instruction) : 0;
     sample->address = access->address;
     sample->size = access->size;
     sample->object = object;
+    if (raw->origin == ORIGIN_MEMORY)
+        return true;
     sample->callers = access->size ? address_map_stack(map, find_callers(raw)) : 0;
     uint64_t stack = sampled_frame(raw).stack - STACK_OFFSET_BIAS;
     bool on_own_stack = stack >= thread->stack_low && access->address > stack &&
                         access->address < thread->stack_high;
     sample->stack_offset = on_own_stack ? access->address - stack : 0;
-    sample->word = origin_of(raw) == ORIGIN_WATCH ? raw->breakpoint : 0;
+    sample->word = raw->origin == ORIGIN_WATCH ? raw->perf.address : 0;
+    return true;
+}
+
+/* Returns false if the sample says nothing. */
+static bool account_for(struct rounds *rounds, const struct raw_sample *raw,
+                        struct sample_record *sample) {
+    if (raw->origin == ORIGIN_MEMORY) {
+        sample->weight = raw->perf.period;
+        sample->data_source = raw->perf.data_source;
+        sample->latency = raw->perf.latency;
+        /* IBS samples all operations, and its skid can bring in the kernel's. */
+        return memory_direction(raw->perf.data_source) &&
+               !is_kernel_address(raw->perf.ip | raw->perf.address);
+    }
+    if (raw->origin == ORIGIN_CLOCK) {
+        sample->weight = raw->perf.period;
+        rounds->roster->subject->totals.samples++;
+        rounds_earn(rounds, raw->perf.period);
+    } else {
+        rounds_charge_hit(rounds);
+    }
     return true;
 }
 
 unsigned samples_drain(struct ring *ring, struct member *member, struct functions *functions,
                        struct rounds *rounds) {
     struct roster *roster = rounds->roster;
-    struct totals *totals = &roster->subject->totals;
+    struct address_map *map = roster->map;
     unsigned count = 0, slot = (unsigned)(member - roster->members);
     /* The bound keeps a thread that samples faster than this from holding the collector here. */
-    for (struct raw_sample raw;
-         count < 2 * RING_SAMPLES && ring_take(ring, &raw, &totals->lost_samples); count++) {
-        struct record record = {RECORD_SAMPLE,
-                                .sample = {.time = raw.time,
-                                           .origin = origin_of(&raw),
-                                           .cpu = raw.cpu,
-                                           .location = address_map_location(roster->map, raw.pc)}};
-        if (origin_of(&raw) == ORIGIN_CLOCK) {
-            record.sample.weight = raw.period;
-            totals->samples++;
-            rounds_earn(rounds, raw.period);
-        } else {
-            rounds_charge_hit(rounds);
-        }
-        member->last_active = MAX(member->last_active, raw.time);
-        stack_frames_note_sample(&roster->map->frames, host_thread_at(slot), &raw,
-                                 roster->map->epoch);
+    for (struct raw_sample raw; count < MOST_SAMPLES_AT_ONCE &&
+                                ring_take(ring, &raw, &roster->subject->totals.lost_samples);
+         count++) {
+        struct record record = {
+            RECORD_SAMPLE,
+            .sample = {.time = raw.perf.time, .origin = raw.origin, .cpu = raw.perf.cpu}};
+        if (!account_for(rounds, &raw, &record.sample))
+            continue;
+        record.sample.location = address_map_location(map, raw.perf.ip);
+        topology_note_cpu(&map->topology, roster->output, raw.perf.cpu);
+        member->last_active = MAX(member->last_active, raw.perf.time);
+        if (raw.origin != ORIGIN_MEMORY)
+            stack_frames_note_sample(&map->frames, host_thread_at(slot), &raw, map->epoch);
         struct access access;
         if (find_access(functions, &raw, &access) &&
-            describe_access(roster->map, host_thread_at(slot), &raw, &access, &record.sample))
+            describe_access(map, host_thread_at(slot), &raw, &access, &record.sample))
             note_target(rounds, slot, &raw, &access);
         roster_add_record(roster, member, &record);
     }

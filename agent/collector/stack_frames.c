@@ -15,8 +15,8 @@ static void unwind(struct stack_frames *frames, struct unwound *unwound,
                                   MIN(thread->stack_high - frame.stack, sizeof frames->copy))
                       : 0;
     /* The innermost frames have changed since the sample, but it has a copy of them. */
-    if (sample)
-        memcpy(frames->copy, sample->stack, MIN(sample->stack_size, size));
+    if (sample && sample->perf.stack.size)
+        memcpy(frames->copy, sample->perf.stack.data, MIN(sample->perf.stack.size, size));
     struct stack_window window = {frame.stack, frame.stack + size, frames->copy};
     unsigned count = 0;
     for (uint64_t slot; count < UNWOUND_FRAMES; frame.pc--) {

@@ -28,7 +28,7 @@ struct stack_frames {
 };
 
 static inline struct frame sampled_frame(const struct raw_sample *sample) {
-    return (struct frame){sample->pc, sample->registers.value[ARCH_STACK_REGISTER],
+    return (struct frame){sample->perf.ip, sample->registers.value[ARCH_STACK_REGISTER],
                           sample->registers.value[ARCH_FRAME_REGISTER]};
 }
 

@@ -3,6 +3,7 @@
 #include "agent/base/pages.h"
 #include "agent/collector/census.h"
 #include "agent/collector/samples.h"
+#include "common/perf/memory_sources.h"
 
 #define SHORTEST_TICK (5 * MILLISECOND)
 #define BUSY_TICK (20 * MILLISECOND)
@@ -22,6 +23,15 @@ struct work {
     struct census census;
 };
 
+static void choose_events(struct work *work) {
+    char reason[EXPLANATION_SIZE];
+    struct plan *plan = &work->roster.plan;
+    plan_add_clock(plan, NO_LEADER, SAMPLED_STACK_SIZE);
+    enum source source = memory_source_choose(plan, &work->subject->settings, reason);
+    output_add(&work->output, &work->output.process,
+               &(struct record){RECORD_SOURCE, .source = {source, bytes_of(reason)}});
+}
+
 struct work *work_create(struct subject *subject) {
     struct work *work = pages_map_unforked(sizeof *work);
     if (!work || !output_init(&work->output, subject)) {
@@ -34,6 +44,7 @@ struct work *work_create(struct subject *subject) {
     work->roster.output = &work->output;
     work->roster.map = &work->map;
     address_map_init(&work->map, &work->output);
+    choose_events(work);
     rounds_init(&work->rounds, &work->roster);
     if (!subject->has_unwinder)
         output_problem(&work->output, PROBLEM_NO_UNWINDER,
@@ -71,7 +82,7 @@ static unsigned drain(struct work *work) {
             member->sampled = true;
             ring_unmap(early);
         }
-        count += samples_drain(&member->ring, member, &work->functions, &work->rounds);
+        count += samples_drain(&member->tap.ring, member, &work->functions, &work->rounds);
     }
     if (work->functions.unreadable)
         output_problem(&work->output, PROBLEM_MEMORY_UNREADABLE,

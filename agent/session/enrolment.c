@@ -85,18 +85,17 @@ bool enrol(struct subject *subject, char *const *environment) {
                 faults > 1 ? "; linesman config lists the rest" : "");
         family.founder = true;
         family.recording[0] = '\0';
-        if (settings_unsupported(settings))
-            say("not recording: %s", settings_unsupported(settings));
-        else
-            found_recording(subject, settings->output);
+
+        found_recording(subject, settings->output);
     }
     family_enter(settings->output, &family);
     memcpy(subject->directory, family.recording, sizeof subject->directory);
     subject->sampling_starts = subject->start_time + settings->delay;
     subject->sampling_ends =
         settings->duration ? subject->sampling_starts + settings->duration : UINT64_MAX;
-    return *family.recording && !settings_unsupported(settings) &&
-           (system_calls_work(explanation) || refuse(explanation));
+    return *family.recording &&
+           ((system_calls_work(explanation) && named_source_works(settings, explanation)) ||
+            refuse(explanation));
 }
 
 bool enrol_forked_child(struct subject *subject) {

@@ -212,13 +212,14 @@ void session_say_goodbye(void) {
         run_exclusively(say_goodbye, NULL);
 }
 
-/* Settings that choose when or how often to sample need a collector even for a single thread. */
+/* Settings that choose what, when or how often to sample need a collector even for a single thread.
+ */
 static void start_collector_if_needed(void) {
     const struct settings *settings = &subject.settings;
     collector_wanted = false;
     session_awaits_threads = __libc_single_threaded;
-    if (subject.sees_heap &&
-        (subject.shared_high || settings->frequency || settings->delay || settings->duration))
+    if (subject.sees_heap && (subject.shared_high || settings->frequency || settings->delay ||
+                              settings->duration || settings->source > SOURCE_CLOCK))
         start_collector(NULL);
 }
 

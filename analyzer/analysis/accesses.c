@@ -1,5 +1,6 @@
 #include "analyzer/analysis/accesses.h"
 
+#include "analyzer/model/data_source.h"
 #include "analyzer/model/each.h"
 
 #define OPERATION (ACCESS_READ | ACCESS_WRITE | ACCESS_ATOMIC)
@@ -107,6 +108,15 @@ static char *key_of(const struct reported_access *access, const struct touch *to
         (void *)frame->module, frame->line, frame->line ? 0 : frame->address);
 }
 
+static void add_memory_sample(struct memory_samples *memory, const struct event_details *details) {
+    count_set counts = data_source_classify(details->data_source, true, false);
+    memory->count++;
+    memory->hitm += (counts & ANY_HITM) != 0;
+    memory->peer += (counts & ANY_PEER) != 0;
+    memory->timed += details->latency != 0;
+    memory->cycles += details->latency;
+}
+
 static void add_charge(struct namer *namer, struct reported_access *access,
                        const struct charge *charge) {
     const struct touch *touch = charge->touch;
@@ -117,7 +127,9 @@ static void add_charge(struct namer *namer, struct reported_access *access,
     access->flags |= touch->flags & OPERATION;
     access->time += charge->time;
     access->samples += touch->weight > 0;
-    access->hits += touch->event->origin != ORIGIN_CLOCK;
+    access->hits += is_hit(touch->event);
+    if (touch->event->origin == ORIGIN_MEMORY)
+        add_memory_sample(&access->memory, touch->event->details);
     access->borrowed |= touch->weight > 0 && touch->source != touch->event;
     for (guint i = access->threads->len; i-- > 0;) {
         if (g_array_index(access->threads, struct named_thread, i).thread == touch->event->thread)
@@ -150,6 +162,7 @@ struct reported_line *reported_line_new(struct namer *namer, const struct conten
     const struct touch *first = g_array_index(contention->charges, struct charge, 0).touch;
     line->time = contention->time;
     line->address = first->address - first_byte(first->bytes);
+    line->place = contention->line->place;
     line->size = contention->line->size;
     line->accesses = g_ptr_array_new_with_free_func(access_free);
     g_autoptr(GHashTable) by_touch = g_hash_table_new(hash_touch, alike);

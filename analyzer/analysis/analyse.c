@@ -10,11 +10,15 @@
 static void count_events(struct report *report, struct cpu_times *times) {
     struct totals *totals = &report->totals;
     const GArray *events = report->profile->events;
+    const uint64_t *counts = report->profile->counts;
+    totals->memory_samples = counts[ORIGIN_MEMORY];
+    totals->samples =
+        counts[ORIGIN_CLOCK] ? counts[ORIGIN_CLOCK] : counts[ORIGIN_MEMORY] + counts[ORIGIN_EVENT];
+    totals->hits = counts[ORIGIN_WATCH] + counts[ORIGIN_PROBE];
     EACH_ELEMENT (struct event, event, events) {
-        bool is_sample = event->origin == ORIGIN_CLOCK;
-        totals->samples += is_sample;
-        totals->hits += !is_sample;
-        totals->undecoded_samples += is_sample && event->undecoded;
+        totals->kept_samples += event->weight > 0;
+        totals->undecoded_samples += event->weight && event->undecoded;
+        totals->store_samples += event->origin == ORIGIN_MEMORY && (event->flags & ACCESS_WRITE);
         totals->sampled_time += event->weight;
         times->by_thread[event->thread->index] += event->weight;
         times->by_space[event->thread->process->space] += event->weight;
@@ -46,7 +50,8 @@ static void count_threads_and_processes(struct report *report, struct cpu_times 
     EACH_POINTER (struct process, process, report->profile->processes) {
         /* Samples cover neither the kernel nor most of the time before the second thread. */
         double *time = &times->by_space[process->space];
-        *time = MAX(*time, (double)process->status.cpu_time);
+        if (report->profile->measure == MEASURE_TIME)
+            *time = MAX(*time, (double)process->status.cpu_time);
         totals->cpu_time += *time;
         if (*time > most_time && *process->executable) {
             most_time = *time;
@@ -54,7 +59,6 @@ static void count_threads_and_processes(struct report *report, struct cpu_times 
             report->program = name_of(process);
         }
         totals->collector_time += (double)process->status.collector_time;
-        totals->lost_samples += process->status.lost_samples;
     }
 }
 
@@ -88,7 +92,7 @@ static GArray *measure_lines(struct report *report, const struct lines *lines,
 struct report *analyse(const struct profile *profile, struct options options) {
     struct report *report = g_new0(struct report, 1);
     report->profile = profile;
-    report->namer = namer_new(profile, options.debuginfod);
+    report->namer = namer_new(profile);
     report->options = options;
     report->options.line_size = options.line_size ? options.line_size : profile->line_size;
     report->types = g_ptr_array_new_with_free_func(type_total_free);
@@ -96,25 +100,21 @@ struct report *analyse(const struct profile *profile, struct options options) {
     report->costs = profile->costs;
     report->warnings = g_ptr_array_new_with_free_func(g_free);
 
-    uint32_t last_space = 0;
-    EACH_POINTER (struct process, process, profile->processes)
-        last_space = MAX(last_space, process->space);
     struct cpu_times times = {g_new0(double, profile->threads->len + 1),
-                              g_new0(double, last_space + 1)};
+                              g_new0(double, profile->space_count + 1)};
     count_events(report, &times);
     count_threads_and_processes(report, &times);
 
-    struct lines lines = lines_collect(profile, report->options.line_size);
-    GArray *contentions = measure_lines(report, &lines, &times);
-    findings_build(report, &lines, contentions, &times);
+    report->lines = lines_collect(profile, report->namer, report->options.line_size);
+    GArray *contentions = measure_lines(report, &report->lines, &times);
+    findings_build(report, &report->lines, contentions, &times);
     if (options.latent)
-        latent_find(report, &lines);
+        latent_find(report, &report->lines);
     if (options.by_type)
         by_type_total(report);
     conclude(report);
 
     g_array_unref(contentions);
-    lines_clear(&lines);
     g_free(times.by_thread);
     g_free(times.by_space);
     return report;
@@ -127,6 +127,7 @@ void report_free(struct report *report) {
     g_ptr_array_unref(report->warnings);
     g_free(report->headline);
     g_free(report->explanation);
+    lines_clear(&report->lines);
     namer_free(report->namer);
     g_free(report);
 }

@@ -1,22 +1,8 @@
 #include "analyzer/analysis/by_type.h"
 
 #include "analyzer/model/each.h"
+#include "analyzer/naming/shape.h"
 #include "analyzer/naming/spelling.h"
-#include "common/code/access.h"
-
-/* A source with instruction addresses only leaves it to the binary to say which access it was. */
-static void decode_access(struct namer *namer, struct event *event, bool precise) {
-    const struct routine *routine =
-        routine_at(namer_binary(namer, event->location), location_address(event->location));
-    struct access access;
-    if (!routine ||
-        !(precise ? access_at_breakpoint : access_before_interrupt)(
-            &routine->function, location_address(event->location), &(struct registers){0}, &access))
-        return;
-    event->size = access.size;
-    event->instruction = location_make(location_module(event->location), access.instruction);
-    event->flags = access.flags;
-}
 
 struct heading {
     const char *type;
@@ -107,14 +93,12 @@ void by_type_total(struct report *report) {
     struct totals *totals = &report->totals;
     g_autoptr(GHashTable) types = g_hash_table_new(g_str_hash, g_str_equal);
     EACH_ELEMENT (struct event, recorded, profile->events) {
-        struct event copy = *recorded, *event = &copy;
-        if (profile->source != SOURCE_OF_ACCESSES)
-            decode_access(report->namer, event, profile->source == SOURCE_OF_EXACT_INSTRUCTIONS);
-        if (event->origin != ORIGIN_CLOCK || !event->weight || !event->flags)
+        if (!recorded->weight)
             continue;
-        struct data_name name =
-            name_data(report->namer,
-                      &(struct data_access){event, event->object, event->address, event->size, 0});
+        struct event whole = event_with_shape(report->namer, recorded), *event = &whole;
+        if (!event->flags)
+            continue;
+        struct data_name name = name_event(report->namer, event);
         struct heading heading = heading_of(report->namer, &name, event->object);
         totals->access_samples++;
         totals->named_samples += heading.type != NULL;

@@ -1,5 +1,6 @@
 #include "analyzer/analysis/conclusion.h"
 
+#include "analyzer/analysis/warnings.h"
 #include "analyzer/model/each.h"
 
 /* With fewer, a line that takes a twentieth of the time could easily go unsampled. */
@@ -7,7 +8,6 @@
 #define LEAST_ACCOMPANIED_PART 0.02
 #define MOST_UNSETTLED_SHARE 0.1
 #define MOSTLY_UNSAMPLED 5
-#define MOST_DAMAGE_LISTED 5
 
 PRINTF_LIKE(4)
 static bool cannot_tell(struct report *report, const char *reason, const char *why,
@@ -23,7 +23,7 @@ static bool cannot_tell(struct report *report, const char *reason, const char *w
 }
 
 static bool nothing_was_sampled(struct report *report) {
-    char *const *problems = report->profile->problems;
+    const char *const *problems = report->profile->problems;
     const char *program = report->program;
     if (report->totals.samples)
         return false;
@@ -41,6 +41,9 @@ static bool nothing_was_sampled(struct report *report) {
     if (problems[PROBLEM_NOT_STARTED])
         return cannot_tell(report, "not-started", "sampling never started", "The cause: %s.",
                            problems[PROBLEM_NOT_STARTED]);
+    if (report->profile->from_perf)
+        return cannot_tell(report, "too-few-samples", "the file has no samples",
+                           "Record for longer, or at a higher rate.");
     return !report->totals.threads &&
            cannot_tell(report, "too-few-samples", "no samples were written",
                        "That is usual if %s has only one thread and no shared memory, and is still "
@@ -49,15 +52,37 @@ static bool nothing_was_sampled(struct report *report) {
                        program);
 }
 
+static bool hardware_evidence_is_lacking(struct report *report) {
+    const struct totals *totals = &report->totals;
+    if (report->profile->measure == MEASURE_EVENTS)
+        return cannot_tell(report, "no-addresses", "the samples have no data addresses",
+                           "Record with 'perf c2c record' or 'linesman record'. To see which of "
+                           "%s's types and fields take the time, add --by type.",
+                           report->program);
+    if (totals->accompanied_samples < LEAST_SAMPLES)
+        return cannot_tell(
+            report, "too-few-samples",
+            "there are too few samples of threads running at the same time",
+            "There are %lu, and it takes %d. Record for longer, or at a higher rate.",
+            totals->accompanied_samples, LEAST_SAMPLES);
+    if (!totals->store_samples)
+        return cannot_tell(
+            report, "no-stores", "no stores were sampled",
+            "Without them, a line's writers are unknown. Record with 'perf c2c record'.");
+    return totals->unsettled_time > MOST_UNSETTLED_SHARE * totals->cpu_time &&
+           cannot_tell(
+               report, "unconfirmed", "some suspect lines have too few samples",
+               "%.0f%% of the sampled latency is on written lines that several threads use, with "
+               "too few samples on each to judge it. Record for longer, or with 'linesman record'.",
+               100 * totals->unsettled_time / totals->cpu_time);
+}
+
 static bool evidence_is_lacking(struct report *report) {
     const struct totals *totals = &report->totals;
     const char *program = report->program;
-    char *const *problems = report->profile->problems;
-    if (report->profile->source != SOURCE_OF_ACCESSES)
-        return cannot_tell(report, "no-addresses",
-                           "this version reads only instruction addresses from a perf.data",
-                           "To see which of %s's types and fields take the time, add --by type.",
-                           program);
+    const char *const *problems = report->profile->problems;
+    if (report->profile->measure != MEASURE_TIME)
+        return hardware_evidence_is_lacking(report);
     if (totals->threads == 1)
         return cannot_tell(report, "one-thread", "the program had only one thread",
                            "False sharing takes two threads, or two processes that share memory. "
@@ -81,27 +106,28 @@ static bool evidence_is_lacking(struct report *report) {
                            "%s had %u threads, but all %lu samples are of one.", program,
                            totals->threads, totals->samples);
     if (totals->accompanied_samples < LEAST_SAMPLES) {
-        bool hardly =
-            (double)totals->accompanied_samples <= LEAST_ACCOMPANIED_PART * (double)totals->samples;
+        bool hardly = (double)totals->accompanied_samples <=
+                      LEAST_ACCOMPANIED_PART * (double)totals->kept_samples;
         return cannot_tell(report, hardly ? "never-concurrent" : "too-few-samples",
                            hardly ? "the threads never ran at the same time"
                                   : "there are too few samples of threads running at the same time",
                            "In %lu of %lu samples another thread was running on another CPU, and "
                            "it takes %d. Give %s more work and at "
                            "least two idle CPUs, and check its CPU affinity.",
-                           totals->accompanied_samples, totals->samples, LEAST_SAMPLES, program);
+                           totals->accompanied_samples, totals->kept_samples, LEAST_SAMPLES,
+                           program);
     }
     const char *blindness = problems[PROBLEM_NO_UNWINDER] ? problems[PROBLEM_NO_UNWINDER]
                                                           : problems[PROBLEM_MEMORY_UNREADABLE];
     if (blindness)
         return cannot_tell(report, "undecoded", "the agent could not read the program's code",
                            "The cause: %s.", blindness);
-    if (totals->undecoded_samples * 3 > totals->samples)
+    if (totals->undecoded_samples * 3 > totals->kept_samples)
         return cannot_tell(
             report, "undecoded", "much of the time is in code that cannot be decoded",
             "%lu of %lu samples are in code without unwind tables, such as a JIT compiler's. If it "
             "is your own, build it without -fno-asynchronous-unwind-tables.",
-            totals->undecoded_samples, totals->samples);
+            totals->undecoded_samples, totals->kept_samples);
     if (problems[PROBLEM_WATCHPOINTS_REFUSED] && !totals->watched_lines)
         return cannot_tell(report, "no-watchpoints", "there were no watchpoints",
                            "Samples alone show only the worst false sharing, and they show none "
@@ -122,15 +148,18 @@ static void conclude_clean(struct report *report) {
     GString *text = g_string_new("");
     g_string_printf(text,
                     "In %lu of %lu samples another thread was running on another CPU. They fell on "
-                    "%u cache line%s, of which watchpoints checked %u, the costliest first, and %u "
-                    "had more than one user. ",
-                    totals->accompanied_samples, totals->samples, totals->lines,
-                    PLURAL(totals->lines), totals->watched_lines, totals->shared_lines);
+                    "%u cache line%s, of which ",
+                    totals->accompanied_samples, totals->kept_samples, totals->lines,
+                    PLURAL(totals->lines));
+    if (report->profile->measure == MEASURE_TIME)
+        g_string_append_printf(text, "watchpoints checked %u, the costliest first, and ",
+                               totals->watched_lines);
+    g_string_append_printf(text, "%u had more than one user. ", totals->shared_lines);
     if (totals->minor_false_sharing >= 0.0005)
         g_string_append_printf(text,
-                               "False sharing too small to list takes %.1f%% of the CPU time; "
+                               "False sharing too small to list takes %.1f%% of the %s; "
                                "--min-share 0 shows what has five samples or more.",
-                               100 * totals->minor_false_sharing);
+                               100 * totals->minor_false_sharing, measure_words(report->profile));
     else
         g_string_append(
             text,
@@ -148,113 +177,46 @@ static bool found_false_sharing(struct report *report) {
     if (!count)
         return false;
     report->conclusion = CONCLUSION_FALSE_SHARING;
-    report->headline =
-        g_strdup_printf("False sharing in %s: %u finding%s, %.*f%% of its CPU time.",
-                        report->program, count, PLURAL(count), share < 0.095, 100 * MIN(share, 1));
+    report->headline = g_strdup_printf("False sharing in %s: %u finding%s, %.*f%% of its %s.",
+                                       report->program, count, PLURAL(count), share < 0.095,
+                                       100 * MIN(share, 1), measure_words(report->profile));
     return true;
 }
 
-PRINTF_LIKE(2) static void warn(struct report *report, const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    g_ptr_array_add(report->warnings, g_strdup_vprintf(format, arguments));
-    va_end(arguments);
-}
-
-static void warn_of_binaries(struct report *report) {
-    const GPtrArray *modules = report->profile->modules;
-    /* The program itself is looked at even if nothing in it had to be named. */
-    for (guint i = 1; i < modules->len; i++) {
-        if (g_strcmp0(((struct module *)modules->pdata[i])->path, report->executable) == 0)
-            namer_binary(report->namer, location_make(i, 0));
-    }
-    EACH_POINTER (struct binary, binary, namer_binaries(report->namer)) {
-        const char *path = binary ? binary->module->path : "";
-        if (path[0] != '/' || (binary->state == BINARY_SYMBOLS_ONLY && binary->module->runtime))
-            continue;
-        if (binary->state == BINARY_SYMBOLS_ONLY)
-            warn(report,
-                 "%s has no debug information, so its fields and source lines cannot be named. "
-                 "Build it with -g, or install its debug symbols.",
-                 path);
-        else if (binary->state == BINARY_ZSTD_DEBUG_INFO)
-            warn(report,
-                 "%s has zstd-compressed debug information, which this libdw cannot read. Build it "
-                 "with -gz=zlib.",
-                 path);
-        else if (binary->state == BINARY_MISSING)
-            warn(report, "%s is missing or unreadable, so nothing in it is named.", path);
-        else if (binary->state == BINARY_CHANGED)
-            warn(
-                report,
-                "%s has been rebuilt since the recording, so nothing in it is named. Record again.",
-                path);
-    }
-}
-
-static void warn_of_endings(struct report *report) {
-    bool ended[PROCESS_SANDBOXED + 1] = {[PROCESS_SIZE_CAP_REACHED] = report->profile->full};
-    EACH_POINTER (struct process, process, report->profile->processes) {
-        if (process->status.state < COUNT_OF(ended))
-            ended[process->status.state] = true;
-    }
-    if (ended[PROCESS_SIZE_CAP_REACHED])
-        warn(report, "The recording reached max_size and stopped early.");
-    else if (ended[PROCESS_RECORDING])
-        warn(report, "A process is still running, was killed or called exec, so up to a quarter of "
-                     "a second of it is missing.");
-    if (ended[PROCESS_DURATION_REACHED])
-        warn(report, "The recording stopped when its duration was over.");
-    if (ended[PROCESS_SANDBOXED])
-        warn(report, "The recording stopped when the program installed a seccomp filter that "
-                     "forbids the agent's system calls.");
-}
-
-static void warn_of_gaps(struct report *report) {
-    static const char *const effects[PROBLEM_END] = {
-        [PROBLEM_SAMPLING_REFUSED] = "Some threads could not be sampled",
-        [PROBLEM_WATCHPOINTS_REFUSED] = "Some lines could not be watched",
-        [PROBLEM_NO_UNWINDER] = "Instructions could not be decoded",
-        [PROBLEM_MEMORY_UNREADABLE] = "Instructions could not be decoded",
-        [PROBLEM_WRITE_FAILED] = "Samples are missing",
-        [PROBLEM_NOT_STARTED] = "A process was not sampled",
-        [PROBLEM_HEAP_UNSEEN] = "Heap blocks are not named"};
+static void warn_of_analysis(struct report *report) {
     const struct profile *profile = report->profile;
     const struct totals *totals = &report->totals;
-    for (guint i = 0; i < MIN(profile->damage->len, MOST_DAMAGE_LISTED); i++)
-        warn(report, "The recording is incomplete: %s.", (char *)profile->damage->pdata[i]);
-    if (profile->damage->len > MOST_DAMAGE_LISTED)
-        warn(report, "%u more of its files are damaged.",
-             profile->damage->len - MOST_DAMAGE_LISTED);
-    for (int problem = 0; problem < PROBLEM_END; problem++) {
-        const char *cause = profile->problems[problem];
-        if (cause && effects[problem] &&
-            !(report->explanation && strstr(report->explanation, cause)))
-            warn(report, "%s: %s.", effects[problem], cause);
-    }
-    if (totals->undecoded_samples * 20 > totals->samples &&
+    GPtrArray *warnings = report->warnings;
+    if (totals->undecoded_samples * 20 > totals->kept_samples &&
         g_strcmp0(report->reason, "undecoded") != 0)
-        warn(report,
+        warn(warnings,
              "%lu of %lu samples are in code without unwind tables, which cannot be decoded.",
-             totals->undecoded_samples, totals->samples);
-    if (report->options.line_size > profile->line_size)
-        warn(report, "Watchpoints covered 64 bytes at a time, so only the worst sharing between "
-                     "two such halves is found. Record with --line-size 128.");
-    if (totals->lost_samples)
-        warn(report, "%lu sample%s lost.", totals->lost_samples,
-             totals->lost_samples == 1 ? " was" : "s were");
+             totals->undecoded_samples, totals->kept_samples);
+    if (report->options.line_size > profile->line_size && profile->measure == MEASURE_TIME)
+        warn(warnings, "Watchpoints covered 64 bytes at a time, so only the worst sharing between "
+                       "two such halves is found. Record with --line-size 128.");
     if (totals->unsampled_threads)
-        warn(report,
+        warn(warnings,
              "%u of %u threads went unsampled, being idle, short-lived or without a buffer. They "
              "were seen to use %.0f ms of CPU time.",
              totals->unsampled_threads, totals->threads, totals->unsampled_time / MILLISECOND);
+    if (profile->samples.halvings || profile->hits.halvings)
+        warn(warnings,
+             "The recording is large, so shares and counts come from a random %u of its samples "
+             "and %u of its hits.",
+             profile->samples.kept, profile->hits.kept);
+    /* The program itself is looked at even if nothing in it had to be named. */
+    for (guint i = 1; i < profile->modules->len; i++) {
+        if (g_strcmp0(((struct module *)profile->modules->pdata[i])->path, report->executable) == 0)
+            namer_binary(report->namer, location_make(i, 0));
+    }
 }
 
 void conclude(struct report *report) {
     if (!found_false_sharing(report) && !nothing_was_sampled(report) &&
         !evidence_is_lacking(report))
         conclude_clean(report);
-    warn_of_gaps(report);
-    warn_of_endings(report);
-    warn_of_binaries(report);
+    warn_of_recording(report->warnings, report->profile, report->explanation);
+    warn_of_analysis(report);
+    warn_of_binaries(report->warnings, report->namer);
 }

@@ -1,6 +1,7 @@
 #include "analyzer/analysis/contention.h"
 
 #include "analyzer/analysis/judge.h"
+#include "analyzer/analysis/observe.h"
 #include "analyzer/model/each.h"
 
 /* The most that fetching a line from another core is taken to cost, in seconds. */
@@ -87,7 +88,7 @@ static void collect_verdicts(GArray *observations, GHashTable *actors,
             EACH_ELEMENT (struct use, use, observation->uses)
                 words |= use->involved[kind] ? words_in(use->bytes) : 0;
             involved_words[kind] |= words;
-            contended[kind] += words != 0;
+            contended[kind] += words ? observation->sightings : 0;
         }
     }
     EACH_ELEMENT (struct observation, observation, observations) {
@@ -161,6 +162,17 @@ static void charge_touch(const struct touch *touch, GHashTable *actors, GHashTab
     }
 }
 
+static bool all_are_known(GArray *observations) {
+    EACH_ELEMENT (struct observation, observation, observations) {
+        unsigned known = 0;
+        EACH_ELEMENT (struct observed_thread, thread, observation->threads)
+            known += thread->words != 0;
+        if (!known)
+            return false;
+    }
+    return observations->len;
+}
+
 void contention_clear(gpointer contention) {
     g_array_unref(((struct contention *)contention)->charges);
 }
@@ -174,7 +186,7 @@ bool contention_measure(const struct line *line, const double *thread_times, GAr
     collect_verdicts(observations, actors, contended);
     bool watched = observations->len && g_array_index(observations, struct observation, 0).watched;
     if (!contended[SHARING_FALSE] && !contended[SHARING_TRUE])
-        return line->hit;
+        return line->hit || (!line->timed && all_are_known(observations));
 
     EACH_ELEMENT (struct touch, touch, line->touches) {
         actor_of(actors, touch->event->thread, touch->bytes, touch->flags)->time += touch->weight;

@@ -139,12 +139,12 @@ static void add_finding(struct report *report, const struct member *leader, stru
     totals->unsettled_time -= finding->estimated_time;
     finding->cpu_share = MIN(finding->time / totals->cpu_time, 1);
     if (finding->time < report->options.least_share * cpu_time_around(finding, times) ||
-        finding->time < LEAST_SAMPLES * totals->sampled_time / (double)totals->samples) {
+        finding->time < LEAST_SAMPLES * totals->sampled_time / (double)totals->kept_samples) {
         totals->minor_false_sharing += finding->kind == SHARING_FALSE ? finding->cpu_share : 0;
         finding_free(finding);
         return;
     }
-    if (finding->kind == SHARING_FALSE)
+    if (finding->kind == SHARING_FALSE && report->profile->measure == MEASURE_TIME)
         estimate_gain(report, finding, leader, times);
     g_ptr_array_set_size(finding->lines, (gint)MIN(finding->lines->len, LINES_KEPT));
     struct cause cause = cause_of(finding->lines->pdata[0]);

@@ -30,8 +30,10 @@ static enum sharing relation(const struct observation *observation, const struct
                              const struct use *other) {
     if (!uses_coincide(observation, use, other) || !takes_line(use, other))
         return SHARING_NONE;
+    /* A hardware sample of unknown size still has its exact address. */
+    bool same_address = !observation->watched && first_byte(use->bytes) == first_byte(other->bytes);
     if (use->bytes & other->bytes)
-        return is_vague(use) || is_vague(other) ? SHARING_NONE : SHARING_TRUE;
+        return (is_vague(use) || is_vague(other)) && !same_address ? SHARING_NONE : SHARING_TRUE;
     /* The other thread must have been seen to stay off these bytes. */
     word_set watched =
         thread_of_use(observation, use)->words & thread_of_use(observation, other)->words;

@@ -2,9 +2,12 @@
 
 #include "analyzer/analysis/probes.h"
 #include "analyzer/model/each.h"
+#include "analyzer/naming/shape.h"
 
 /* Samples this many periods apart can be of threads that ran together. */
 #define COMPANY_PERIODS 4
+/* Likewise for hardware samples, which come at no fixed times. */
+#define COMPANY_TIME (10 * MILLISECOND)
 
 static guint hash_line(gconstpointer key) {
     const struct place *place = key;
@@ -23,22 +26,23 @@ static void line_free(gpointer data) {
     g_free(line);
 }
 
-/* Marks the events that have a clock sample of another thread on another CPU close by. It is enough
+/* Marks the events that have a sample of another thread on another CPU close by. It is enough
  * to remember the latest sample and the latest that is foreign to that one. */
 static void mark_company(const GArray *events, bool backwards, bool *accompanied) {
     const struct event *recent[2] = {NULL, NULL};
     for (guint step = 0; step < events->len; step++) {
         guint index = backwards ? events->len - 1 - step : step;
         const struct event *event = &g_array_index(events, struct event, index);
-        if (event->origin != ORIGIN_CLOCK)
+        if (!event->weight)
             continue;
+        uint64_t reach = event->origin == ORIGIN_CLOCK ? (uint64_t)COMPANY_PERIODS * event->weight
+                                                       : COMPANY_TIME;
         for (int i = 0; i < 2 && recent[i]; i++) {
             uint64_t apart = MAX(event->time, recent[i]->time) - MIN(event->time, recent[i]->time);
-            accompanied[index] |= recent[i]->cpu != event->cpu &&
-                                  recent[i]->thread != event->thread &&
-                                  apart <= (uint64_t)COMPANY_PERIODS * event->weight;
+            accompanied[index] |= ran_apart(recent[i], event) && apart <= reach;
         }
-        if (recent[0] && recent[0]->cpu != event->cpu)
+        if (recent[0] && (event->cpu == NO_CPU ? recent[0]->thread != event->thread
+                                               : recent[0]->cpu != event->cpu))
             recent[1] = recent[0];
         recent[0] = event;
     }
@@ -57,10 +61,10 @@ static struct line *line_at(struct lines *lines, struct place place) {
 }
 
 /* An access that straddles two lines is in both, but a watchpoint hit only in the watched one. */
-static void add_touches(struct lines *lines, struct touch touch, bool fleeting) {
+static void add_touches(struct lines *lines, struct touch touch, uint64_t size, bool fleeting) {
     const struct event *event = touch.event, *source = touch.source;
     struct place start = place_of(event->thread, source->object, source->address);
-    uint64_t offset = start.offset % lines->line_size, size = MIN(source->size, LINE_SIZE);
+    uint64_t offset = start.offset % lines->line_size;
     uint64_t first_size = MIN(size, lines->line_size - offset);
     byte_set parts[] = {bytes_from(offset, first_size), bytes_from(0, size - first_size)};
     if (event->origin == ORIGIN_WATCH && parts[1])
@@ -74,7 +78,8 @@ static void add_touches(struct lines *lines, struct touch touch, bool fleeting) 
         touch.bytes = parts[i];
         touch.address = source->address + i * first_size;
         line->fleeting |= fleeting;
-        line->hit |= event->origin != ORIGIN_CLOCK;
+        line->hit |= is_hit(event);
+        line->timed |= event->origin == ORIGIN_CLOCK;
         line->shared |=
             line->touches->len &&
             g_array_index(line->touches, struct touch, 0).event->thread != event->thread;
@@ -118,7 +123,7 @@ static void add_watch(struct lines *lines, const struct watch *watch) {
 static uint16_t flags_of(const struct profile *profile, const struct event *event,
                          const struct event *source) {
     const struct module *module = profile->modules->pdata[location_module(event->instruction)];
-    bool in_lock_routine = module && module->runtime && (event->flags & ACCESS_NEAR_ATOMIC);
+    bool in_lock_routine = module && module->runtime && (source->flags & ACCESS_NEAR_ATOMIC);
     return (uint16_t)((source->flags & ~(ACCESS_CANDIDATE | ACCESS_IN_LOCK_ROUTINE)) |
                       (event->flags & ACCESS_CANDIDATE) |
                       (in_lock_routine ? ACCESS_IN_LOCK_ROUTINE : 0));
@@ -154,7 +159,7 @@ static const struct event *source_of(const struct lines *lines, struct probes *p
     return probes_is_hit(probes, lender) ? lender : event;
 }
 
-struct lines lines_collect(const struct profile *profile, uint64_t line_size) {
+struct lines lines_collect(const struct profile *profile, struct namer *namer, uint64_t line_size) {
     struct lines lines = {g_ptr_array_new_with_free_func(line_free),
                           g_hash_table_new(hash_line, same_line), line_size, 0};
     struct probes *probes = probes_new(profile);
@@ -169,13 +174,15 @@ struct lines lines_collect(const struct profile *profile, uint64_t line_size) {
         if (!event->flags || (event->origin == ORIGIN_PROBE && !probes_is_hit(probes, event)))
             continue;
         const struct event *source = source_of(&lines, probes, watched, event);
-        if (source->address)
-            add_touches(&lines,
-                        (struct touch){.event = event,
-                                       .source = source,
-                                       .flags = flags_of(profile, event, source),
-                                       .accompanied = accompanied[i]},
-                        probes_is_fleeting(probes, event->instruction));
+        if (!source->address)
+            continue;
+        struct event shaped = event_with_shape(namer, source);
+        add_touches(&lines,
+                    (struct touch){.event = event,
+                                   .source = source,
+                                   .flags = flags_of(profile, event, &shaped),
+                                   .accompanied = accompanied[i]},
+                    MIN(shaped.size, LINE_SIZE), probes_is_fleeting(probes, event->instruction));
     }
     EACH_ELEMENT (struct watch, watch, profile->watches)
         add_watch(&lines, watch);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analyzer/analysis/byte_set.h"
-#include "analyzer/model/profile.h"
+#include "analyzer/naming/namer.h"
 
 /* Joins enum access_flags in a touch: it is made by a runtime's lock, semaphore or allocator. */
 #define ACCESS_IN_LOCK_ROUTINE 0x8000
@@ -15,7 +15,7 @@ struct touch {
     const struct event *source;
     byte_set bytes;
     uint64_t address; /* of the first of them, in the thread's process */
-    float weight;     /* nanoseconds of CPU time; 0 unless it is a clock sample */
+    float weight;     /* its part of the event's */
     uint16_t flags;
     bool accompanied; /* another thread was running on another CPU */
 };
@@ -29,6 +29,7 @@ struct line {
     bool hit;        /* by a watchpoint */
     bool fleeting;   /* busy, but for too short a time to be watched */
     bool shared;     /* more than one thread touches it */
+    bool timed;      /* its weights are CPU time */
 };
 
 struct lines {
@@ -38,5 +39,5 @@ struct lines {
     uint64_t accompanied_samples;
 };
 
-struct lines lines_collect(const struct profile *profile, uint64_t line_size);
+struct lines lines_collect(const struct profile *profile, struct namer *namer, uint64_t line_size);
 void lines_clear(struct lines *lines);

@@ -37,12 +37,21 @@ struct observed_thread {
 
 struct observation {
     uint64_t time;
-    bool watched; /* from watchpoints, not from clock samples */
+    bool watched;       /* from watchpoints, not from samples */
+    unsigned sightings; /* how many independent ones it is worth */
     GArray *threads, *uses;
 };
 
-/* Returns observations in order of time. */
-GArray *observe_line(const struct line *line);
+struct observation observation_new(uint64_t time, bool watched);
+void observation_clear(gpointer observation);
+
+/* These return the thread's index, or -1. */
+int observation_find_thread(const struct observation *observation, const struct thread *thread);
+int observation_add_thread(struct observation *observation, const struct thread *thread,
+                           word_set words);
+void observation_set_together(struct observation *observation, unsigned a, unsigned b);
+/* Merges it with a like one. */
+void observation_add_use(struct observation *observation, struct use added);
 
 static inline struct observed_thread *thread_of_use(const struct observation *observation,
                                                     const struct use *use) {

@@ -6,6 +6,11 @@
 
 #define PLURAL(count) ((count) == 1 ? "" : "s")
 
+/* What shares are shares of. Every "time" below is in this measure. */
+static inline const char *measure_words(const struct profile *profile) {
+    return profile->measure == MEASURE_TIME ? "CPU time" : "sampled latency";
+}
+
 static inline struct data_name name_touch(struct namer *namer, const struct touch *touch,
                                           const struct object *object) {
     return name_data(namer, &(struct data_access){touch->event, object, touch->address,
@@ -16,6 +21,12 @@ static inline struct data_name name_touch(struct namer *namer, const struct touc
 struct named_thread {
     const struct thread *thread;
     const char *name;
+};
+
+/* What the hardware said about an access. */
+struct memory_samples {
+    uint64_t count, hitm, peer;
+    uint64_t timed, cycles; /* those with a latency, and its sum */
 };
 
 /* What one place in the code does to some bytes of a line. */
@@ -30,10 +41,12 @@ struct reported_access {
     GArray *threads;    /* struct named_thread */
     double time;
     uint64_t samples, hits;
+    struct memory_samples memory;
     bool borrowed; /* some of its samples have their address from breakpoints */
 };
 
 struct reported_line {
+    struct place place;
     uint64_t size;
     uint64_t address; /* in the first process seen on it */
     double time;
@@ -97,7 +110,9 @@ struct type_total {
 enum conclusion { CONCLUSION_FALSE_SHARING, CONCLUSION_CLEAN, CONCLUSION_UNKNOWN };
 
 struct totals {
-    uint64_t samples, lost_samples, hits, accompanied_samples, undecoded_samples;
+    uint64_t samples, memory_samples, hits;
+    /* These count only what the analysis kept. */
+    uint64_t kept_samples, accompanied_samples, undecoded_samples, store_samples;
     uint64_t access_samples, named_samples, address_samples,
         named_address_samples; /* by type only */
     unsigned threads, unsampled_threads, busy_threads, processes;
@@ -110,7 +125,7 @@ struct totals {
 struct options {
     double least_share; /* of their processes' CPU time, for findings to be listed */
     uint64_t line_size; /* 0 for the recording's */
-    bool latent, by_type, debuginfod;
+    bool latent, by_type;
     /* Called if a gain is to be estimated and the profile has no costs. May be NULL. */
     bool (*measure_costs)(const char *recording, uint64_t boot, struct costs_record *costs);
 };
@@ -122,6 +137,7 @@ struct report {
     const char *executable; /* its path, or NULL */
     struct options options;
     struct totals totals;
+    struct lines lines;
     GPtrArray *findings, *types; /* costliest first */
     GArray *latent;
     struct costs_record costs;

@@ -1,5 +1,6 @@
 #include "analyzer/analysis/spread.h"
 
+#include "analyzer/analysis/observe.h"
 #include "analyzer/model/each.h"
 
 #define LEAST_CONTENDED_LINES 3
@@ -63,7 +64,9 @@ struct spread *spread_new(const struct lines *lines, GArray *contentions) {
         }
     }
     EACH_POINTER (struct line, line, lines->all) {
-        bool examined = line->hit || g_hash_table_contains(contended, line);
+        bool examined = line->hit ||
+                        (!line->timed && line->touches->len >= 2 * LEAST_MEMORY_SAMPLES) ||
+                        g_hash_table_contains(contended, line);
         EACH_ELEMENT (struct touch, touch, line->touches) {
             if (touch->weight <= 0 || !touch->accompanied)
                 continue;

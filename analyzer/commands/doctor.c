@@ -1,8 +1,11 @@
 #include "analyzer/commands/command.h"
 #include "analyzer/views/page.h"
 #include "common/perf/calibration.h"
+#include "common/perf/memory_sources.h"
+#include "common/perf/pmu.h"
 #include "common/perf/trial.h"
 #include "common/recording/home.h"
+#include "common/settings/keys.h"
 #include "common/system/files.h"
 
 #include <sched.h>
@@ -82,13 +85,17 @@ static void check_machine(struct doctor *doctor) {
     else
         say(doctor, NOTE, "CPUs",
             "1, and false sharing takes two; widen the affinity or the container's cpuset");
-    if (g_file_test("/sys/bus/event_source/devices/cpu", G_FILE_TEST_EXISTS) ||
-        g_file_test("/sys/bus/event_source/devices/cpu_core", G_FILE_TEST_EXISTS))
-        say(doctor, HEALTHY, "PMU", "present, but this version does not use it");
+    struct settings settings;
+    struct pmu pmus[MOST_CORE_PMUS];
+    char reason[EXPLANATION_SIZE];
+    settings_init(&settings);
+    enum source source = memory_source_choose(&(struct plan){0}, &settings, reason);
+    if (source != SOURCE_CLOCK)
+        say(doctor, HEALTHY, "PMU", "%s works, and adds cache levels and latencies",
+            source_title(source));
     else
-        say(doctor, HEALTHY, "PMU",
-            "none, as on most VMs; linesman needs none. perf c2c takes bare metal, or a VM with a "
-            "virtual PMU");
+        say(doctor, pmu_find_cores(PMU_DIRECTORY, pmus) ? NOTE : HEALTHY, "PMU",
+            "%s. Findings need none; only cache levels and latencies do", reason);
 }
 
 static void check_installation(struct doctor *doctor) {
@@ -96,21 +103,21 @@ static void check_installation(struct doctor *doctor) {
     say(doctor, agent ? HEALTHY : BROKEN, "agent", "%s",
         agent ? agent : "libagent.so is missing; it belongs in the same directory as linesman");
     struct settings settings;
-    char file[PATH_MAX], home[HOME_PATH_SIZE];
+    char file[PATH_MAX], home[HOME_PATH_SIZE], explanation[SETTING_TEXT_SIZE + 128];
     page_line(&doctor->page, 0, 0);
     fflush(stdout);
     doctor->bad_settings = !command_load_settings((struct settings_request){0}, &settings, file);
     if (doctor->bad_settings)
         say(doctor, BROKEN, "settings", "have the faults listed above");
-    else if (settings_unsupported(&settings))
-        say(doctor, BROKEN, "settings", "%s", settings_unsupported(&settings));
+    else if (!named_source_works(&settings, explanation))
+        say(doctor, BROKEN, "settings", "%s", explanation);
     else
         say(doctor, settings.enabled ? HEALTHY : NOTE, "settings", "%s%s",
             *file ? file : "no file; the defaults apply",
             settings.enabled ? "" : "; enabled is false by default");
     home_path(home);
     int error = recording_check_output(settings.output);
-    char explanation[SETTING_TEXT_SIZE + 128];
+
     recording_explain_failure(settings.output, error, explanation, sizeof explanation);
     if (error)
         say(doctor, BROKEN, "recordings", "%s", explanation);

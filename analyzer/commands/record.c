@@ -152,12 +152,13 @@ static void set_variable(const char *name, const char *value) {
 
 static int run(const struct command *command, char **arguments) {
     g_autofree char *output = NULL, *config = NULL, *frequency = NULL, *delay = NULL,
-                    *duration = NULL, *line_size = NULL;
+                    *duration = NULL, *line_size = NULL, *source = NULL;
     gboolean quiet = FALSE;
     const GOptionEntry options[] = {
         {"output", 'o', 0, G_OPTION_ARG_FILENAME, &output, "Put the recording in this directory",
          "DIR"},
         {"config", 'c', 0, G_OPTION_ARG_FILENAME, &config, "Read this settings file", "FILE"},
+        {"source", 0, 0, G_OPTION_ARG_STRING, &source, "auto, clock, pebs, ibs or spe", "NAME"},
         {"frequency", 'F', 0, G_OPTION_ARG_STRING, &frequency,
          "Sample each thread at this fixed rate", "HZ"},
         {"delay", 0, 0, G_OPTION_ARG_STRING, &delay, "Start sampling after this time", "TIME"},
@@ -178,6 +179,7 @@ static int run(const struct command *command, char **arguments) {
     g_autofree char *config_path = config ? g_canonicalize_filename(config, NULL) : NULL;
     set_variable("LINESMAN_CONFIG", config_path);
     set_variable("LINESMAN_OUTPUT", output);
+    set_variable("LINESMAN_SOURCE", source);
     set_variable("LINESMAN_FREQUENCY", frequency);
     set_variable("LINESMAN_DELAY", delay);
     set_variable("LINESMAN_DURATION", duration);
@@ -190,8 +192,9 @@ static int run(const struct command *command, char **arguments) {
         .alias = path_basename(executable)};
     if (!command_load_settings(request, &settings, file) || !preload_agent())
         return EXIT_ERROR;
-    if (settings_unsupported(&settings))
-        return complain("%s", settings_unsupported(&settings));
+    char explanation[EXPLANATION_SIZE];
+    if (!named_source_works(&settings, explanation))
+        return complain("%s", explanation);
     if (!settings.enabled)
         complain("%s itself is not recorded, because enabled is false for it", request.app);
     /* All of the command's processes belong in this recording, whatever their own sections say. */

@@ -20,7 +20,8 @@ struct profile *profile_new(const char *path) {
     struct profile *profile = g_new0(struct profile, 1);
     profile->strings = g_string_chunk_new(4 * KIB);
     profile->path = g_string_chunk_insert(profile->strings, path);
-    profile->program = g_string_chunk_insert(profile->strings, "the program");
+    profile->program = "the program";
+    profile->source = SOURCE_CLOCK;
     profile->line_size = LINE_SIZE;
     profile->damage = g_ptr_array_new_with_free_func(g_free);
     profile->modules = g_ptr_array_new_with_free_func(g_free);
@@ -29,6 +30,9 @@ struct profile *profile_new(const char *path) {
     profile->threads = g_ptr_array_new_with_free_func(g_free);
     profile->objects = g_ptr_array_new_with_free_func(g_free);
     profile->stacks = g_hash_table_new_full(hash_stack, same_stack, g_free, NULL);
+    profile->shared_spaces = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    profile->cpus = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    profile->memory_nodes = NEW_ARRAY(uint16_t);
     profile->events = NEW_ARRAY(struct event);
     profile->watches = NEW_ARRAY(struct watch);
     return profile;
@@ -43,17 +47,27 @@ void profile_free(struct profile *profile) {
     g_ptr_array_unref(profile->threads);
     g_ptr_array_unref(profile->objects);
     g_hash_table_unref(profile->stacks);
+    g_hash_table_unref(profile->shared_spaces);
+    g_hash_table_unref(profile->cpus);
+    g_array_unref(profile->memory_nodes);
+    EACH_ELEMENT (struct event, event, profile->events)
+        g_free((gpointer)event->details);
     g_array_unref(profile->events);
     g_array_unref(profile->watches);
     g_string_chunk_free(profile->strings);
     g_free(profile);
 }
 
+const char *profile_keep_text(struct profile *profile, struct bytes text) {
+    g_autofree char *copy = g_strndup(text.size ? text.data : "", text.size);
+    return g_string_chunk_insert_const(profile->strings, copy);
+}
+
 static bool is_runtime(const char *path) {
     static const char *const prefixes[] = {
         "libc.so",     "libc-",       "ld-linux",    "libpthread", "libm.so", "libstdc++",
         "libc++",      "libgcc_s",    "libatomic",   "libgomp",    "libomp",  "libstd-",
-        "libjemalloc", "libtcmalloc", "libmimalloc", "linux-vdso"};
+        "libjemalloc", "libtcmalloc", "libmimalloc", "linux-vdso", "[vdso]"};
     for (size_t i = 0; i < COUNT_OF(prefixes); i++) {
         if (g_str_has_prefix(path_basename(path), prefixes[i]))
             return true;
@@ -65,8 +79,53 @@ guint profile_add_module(struct profile *profile, struct module module) {
     if (profile->modules->len >> (64 - LOCATION_ADDRESS_BITS))
         return 0;
     module.runtime = is_runtime(module.path);
+    module.file = *module.path == '/' ? module.path : NULL;
+    if (module.file && profile->symfs) {
+        g_autofree char *copy = g_build_filename(profile->symfs, module.path, NULL);
+        /* One with a build id can be checked, so the original serves as well as a copy. */
+        if (!*module.build_id || g_file_test(copy, G_FILE_TEST_EXISTS))
+            module.file = g_string_chunk_insert(profile->strings, copy);
+    }
     g_ptr_array_add(profile->modules, g_memdup2(&module, sizeof module));
     return profile->modules->len - 1;
+}
+
+struct process *profile_add_process(struct profile *profile, struct process process) {
+    process.space = ++profile->space_count;
+    g_ptr_array_add(profile->processes, g_memdup2(&process, sizeof process));
+    return profile->processes->pdata[profile->processes->len - 1];
+}
+
+struct thread *profile_add_thread(struct profile *profile, struct thread thread) {
+    thread.index = profile->threads->len;
+    g_ptr_array_add(profile->threads, g_memdup2(&thread, sizeof thread));
+    return profile->threads->pdata[thread.index];
+}
+
+const struct object *profile_add_shared_object(struct profile *profile,
+                                               const struct object_record *record,
+                                               const char *path) {
+    /* System V segments have their id as inode, on the device that anonymous shared memory uses
+     * too. */
+    char *identity = g_strdup_printf("%lu %lu %d %s", record->device, record->inode,
+                                     g_str_has_prefix(path, "/SYSV"), record->device ? "" : path);
+    guint space = GPOINTER_TO_UINT(g_hash_table_lookup(profile->shared_spaces, identity));
+    space = space ? space : ++profile->space_count;
+    g_hash_table_insert(profile->shared_spaces, identity, GUINT_TO_POINTER(space));
+    struct object *object = g_new(struct object, 1);
+    *object = (struct object){.kind = OBJECT_SHARED,
+                              .start = record->start,
+                              .size = record->size,
+                              .space = space,
+                              .file_offset = record->file_offset,
+                              .path = g_string_chunk_insert_const(profile->strings, path)};
+    g_ptr_array_add(profile->objects, object);
+    return object;
+}
+
+void profile_add_cpu(struct profile *profile, const struct cpu_record *cpu) {
+    if (cpu->cpu < NO_CPU)
+        g_hash_table_insert(profile->cpus, GSIZE_TO_POINTER(cpu->cpu), g_memdup2(cpu, sizeof *cpu));
 }
 
 const struct stack *profile_intern_stack(struct profile *profile, const uint64_t *frames,
@@ -90,19 +149,10 @@ char *hexadecimal(struct bytes bytes) {
     return g_string_free(text, FALSE);
 }
 
-static gint compare_events(gconstpointer a, gconstpointer b) {
-    return COMPARE(((const struct event *)a)->time, ((const struct event *)b)->time);
-}
-
 static gint compare_watches(gconstpointer a, gconstpointer b) {
     return COMPARE(((const struct watch *)a)->time, ((const struct watch *)b)->time);
 }
 
 void watches_sort(GArray *watches) {
     g_array_sort(watches, compare_watches);
-}
-
-void profile_sort(struct profile *profile) {
-    g_array_sort(profile->events, compare_events);
-    watches_sort(profile->watches);
 }

@@ -1,14 +1,15 @@
 /* What was observed of a program, whatever the source. Readers fill it; nothing else changes it. */
 #pragma once
 
-#include "linesman/format.h"
+#include "analyzer/model/event.h"
 
 #include <glib.h>
 
 /* In a profile, the module in a code location (see format.h) indexes `modules`. */
 struct module {
-    char *path;
-    char *build_id; /* in hexadecimal; empty if it has none */
+    const char *path;
+    const char *file;     /* where it is to be found on this machine; NULL if it is no file */
+    const char *build_id; /* in hexadecimal; empty if it has none */
     uint64_t file_size, modified;
     bool runtime; /* a language runtime or an allocator, which acts on the user's behalf */
 };
@@ -21,8 +22,8 @@ struct stack {
 struct process {
     uint32_t space; /* names its private memory */
     uint64_t pid, parent_pid, start_time;
-    char *executable;
-    char *first_name; /* what its threads are called unless they are given names */
+    const char *executable;
+    const char *first_name; /* what its threads are called unless they are given names */
     struct status_record status;
 };
 
@@ -30,7 +31,7 @@ struct thread {
     uint32_t index;
     const struct process *process;
     uint64_t tid, creator_tid;
-    char *name;
+    const char *name;
     uint64_t entry; /* location of its start routine, or 0 */
     uint64_t start_time, end_time, cpu_time;
     bool sampled;
@@ -51,18 +52,9 @@ struct object {
     const char *path;               /* OBJECT_SHARED */
 };
 
-/* A sample of any origin. The fields are those of struct sample_record. */
-struct event {
-    uint64_t time, location, instruction, address;
-    const struct thread *thread;
-    const struct object *object; /* may be NULL */
-    const struct stack *callers; /* may be NULL */
-    uint32_t weight, stack_offset;
-    uint16_t cpu, size, flags;
-    uint8_t origin;
-    bool undecoded;
-    int16_t word; /* ORIGIN_WATCH: the watched word's distance from `address` */
-};
+/* The paths of the kernel's code, and of the shared object that stands for all of its memory. */
+#define KERNEL_MODULE "[kernel.kallsyms]"
+#define KERNEL_MEMORY "[kernel]"
 
 /* The same memory has the same place in every process that maps it. */
 struct place {
@@ -78,37 +70,67 @@ struct watch {
     word_set words; /* counted from `line` */
 };
 
-enum profile_source {
-    SOURCE_OF_ACCESSES,
-    /* Events have only a location, and weights in any unit. It is after the instruction, or at it.
-     */
-    SOURCE_OF_INSTRUCTIONS,
-    SOURCE_OF_EXACT_INSTRUCTIONS,
+/* What the events' weights are. */
+enum measure {
+    MEASURE_TIME,    /* nanoseconds of CPU time */
+    MEASURE_LATENCY, /* in proportion to the cycles that the sampled operations took */
+    MEASURE_EVENTS,  /* counts of some event, whose samples have only a location */
+};
+
+/* See store.h. */
+struct thinning {
+    unsigned halvings, kept;
 };
 
 struct profile {
-    char *path, *program;
-    enum profile_source source;
+    const char *path, *program;
+    const char *symfs; /* a directory that holds the modules under their own paths, or NULL */
+    bool from_perf;
+    enum source source;
+    const char *source_reason, *event_names; /* may be NULL */
+
     uint64_t wall_time, machine, boot;
-    struct costs_record costs;   /* all 0 if they were not measured */
-    uint64_t line_size;          /* the span of the words that were watched together */
-    bool full;                   /* the size cap was reached */
-    char *problems[PROBLEM_END]; /* explanations; NULL where there was none */
-    GPtrArray *damage;           /* a sentence for each file that could not be read whole */
+    struct costs_record costs; /* all 0 if they were not measured */
+    uint64_t line_size;        /* the span of the words that were watched together */
+    bool full;                 /* the size cap was reached */
+    uint64_t lost_samples, throttlings;
+    const char *problems[PROBLEM_END]; /* explanations; NULL where there was none */
+    GPtrArray *damage;                 /* a sentence for each file that could not be read whole */
+
+    GHashTable *cpus;     /* struct cpu_record by number, for those that are described */
+    GArray *memory_nodes; /* uint16_t: for each block of physical memory, its node plus 1 */
+    uint64_t memory_block_size;
 
     GPtrArray *modules; /* the first is NULL, for code outside any module */
     GPtrArray *processes, *threads, *objects;
-    GHashTable *stacks;
-    GArray *events, *watches; /* in order of time */
+    GHashTable *stacks, *shared_spaces;
+    uint32_t space_count;
+    GArray *watches;
     GStringChunk *strings;
+
+    /* Only where the events were stored. */
+    GArray *events;              /* in order of time, and so are the watches then */
+    uint64_t counts[ORIGIN_END]; /* before any thinning */
+    struct thinning samples, hits;
+    enum measure measure;
 };
 
 struct profile *profile_new(const char *path);
 void profile_free(struct profile *profile);
+typedef struct profile Profile;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Profile, profile_free)
 
+/* As far as the first NUL. Equal texts give one pointer. */
+const char *profile_keep_text(struct profile *profile, struct bytes text);
 /* Returns its index, or 0 if there are too many. Its strings must be the profile's own. */
 guint profile_add_module(struct profile *profile, struct module module);
-
+/* These fill in the space and the index. */
+struct process *profile_add_process(struct profile *profile, struct process process);
+struct thread *profile_add_thread(struct profile *profile, struct thread thread);
+const struct object *profile_add_shared_object(struct profile *profile,
+                                               const struct object_record *record,
+                                               const char *path);
+void profile_add_cpu(struct profile *profile, const struct cpu_record *cpu);
 /* Equal stacks are one pointer. */
 const struct stack *profile_intern_stack(struct profile *profile, const uint64_t *frames,
                                          unsigned depth);
@@ -116,7 +138,6 @@ const struct stack *profile_intern_stack(struct profile *profile, const uint64_t
 /* How build ids are kept. */
 char *hexadecimal(struct bytes bytes);
 
-void profile_sort(struct profile *profile);
 void watches_sort(GArray *watches);
 
 static inline struct place place_of(const struct thread *thread, const struct object *object,

@@ -1,6 +1,7 @@
 #include "analyzer/naming/binary.h"
 
 #include "analyzer/naming/debug_index.h"
+#include "analyzer/naming/kernel_symbols.h"
 #include "common/system/files.h"
 
 #include <sys/stat.h>
@@ -42,11 +43,13 @@ static bool has_zstd_sections(Dwfl_Module *file) {
 struct binary *binary_open(const struct module *module) {
     struct binary *binary = g_new(struct binary, 1);
     *binary = (struct binary){.module = module, .state = BINARY_MISSING};
+    if (strcmp(module->path, KERNEL_MODULE) == 0)
+        binary->kernel = kernel_symbols_load(module->build_id);
     struct stat status;
-    if (module->path[0] != '/' || stat(module->path, &status) != 0 || !S_ISREG(status.st_mode))
+    if (!module->file || stat(module->file, &status) != 0 || !S_ISREG(status.st_mode))
         return binary;
     binary->session = dwfl_begin(&CALLBACKS);
-    binary->file = dwfl_report_elf(binary->session, module->path, module->path, -1, 0, true);
+    binary->file = dwfl_report_elf(binary->session, module->path, module->file, -1, 0, true);
     dwfl_report_end(binary->session, NULL, NULL);
     if (!binary->file)
         return binary;
@@ -69,11 +72,14 @@ void binary_close(struct binary *binary) {
         return;
     g_clear_pointer(&binary->debug, debug_index_free);
     g_clear_pointer(&binary->routines, g_hash_table_unref);
+    g_clear_pointer(&binary->kernel, kernel_symbols_free);
     dwfl_end(binary->session);
     g_free(binary);
 }
 
 bool binary_symbol_at(const struct binary *binary, uint64_t address, struct symbol *symbol) {
+    if (binary->kernel)
+        return kernel_symbol_at(binary->kernel, address, symbol);
     GElf_Off offset;
     GElf_Sym entry;
     const char *name = binary->file ? dwfl_module_addrinfo(binary->file, address, &offset, &entry,

@@ -17,9 +17,10 @@ struct binary {
     const struct module *module;
     enum binary_state state;
     Dwfl *session;
-    Dwfl_Module *file;         /* NULL if missing or changed */
-    GHashTable *routines;      /* see routine.h */
-    struct debug_index *debug; /* NULL without debug information */
+    Dwfl_Module *file;             /* NULL if missing or changed */
+    GHashTable *routines;          /* see routine.h */
+    struct debug_index *debug;     /* NULL without debug information */
+    struct kernel_symbols *kernel; /* in place of a file; may be NULL */
 };
 
 struct binary *binary_open(const struct module *module);

@@ -69,8 +69,8 @@ static void name_global(struct namer *namer, const struct data_access *access,
         if (!name_by_pointer(namer, name, whole, access->size, true))
             name->variable = whole.variable;
         /* An array of bytes may be an arena that holds structs. */
-        struct pointer inner = pointer_of(namer, access);
-        if (names_bytes(name) && is_other_struct(&inner, name))
+        struct pointer inner = names_bytes(name) ? pointer_of(namer, access) : (struct pointer){0};
+        if (is_other_struct(&inner, name))
             name_by_instruction(namer, access, name);
     } else if (binary_symbol_at(binary, address, &symbol)) {
         g_autofree char *plain = demangle(symbol.name);
@@ -175,6 +175,8 @@ static void name_on_stack(struct namer *namer, const struct data_access *access,
 }
 
 static const char *shared_memory_name(struct namer *namer, const char *path) {
+    if (strcmp(path, KERNEL_MEMORY) == 0)
+        return "the kernel's memory";
     if (g_str_has_prefix(path, "/SYSV"))
         return "a System V segment";
     if (!*path || g_str_has_prefix(path, "/dev/zero") || g_str_has_prefix(path, "[anon"))
@@ -204,7 +206,7 @@ struct data_name name_data(struct namer *namer, const struct data_access *access
         name_by_instruction(namer, access, &name);
         if (object)
             name.family = shared_memory_name(namer, object->path);
-        if (object)
+        if (object && strcmp(object->path, KERNEL_MEMORY) != 0)
             name.storage =
                 NAMER_PRINT(namer, "byte %lu of %s",
                             access->address - object->start + object->file_offset, name.family);

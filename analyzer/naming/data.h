@@ -25,3 +25,8 @@ struct data_name name_data(struct namer *namer, const struct data_access *access
 
 /* Its own name if it was given one, or else its start routine's. */
 const char *name_thread(struct namer *namer, const struct thread *thread);
+
+static inline struct data_name name_event(struct namer *namer, const struct event *event) {
+    return name_data(namer,
+                     &(struct data_access){event, event->object, event->address, event->size, 0});
+}

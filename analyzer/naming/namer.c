@@ -31,10 +31,7 @@ static gboolean same_memo(gconstpointer a, gconstpointer b) {
     return memcmp(a, b, offsetof(struct memo, answer)) == 0;
 }
 
-struct namer *namer_new(const struct profile *profile, bool debuginfod) {
-    /* libdw would otherwise send build ids to whichever server this names. */
-    if (!debuginfod)
-        g_unsetenv("DEBUGINFOD_URLS");
+struct namer *namer_new(const struct profile *profile) {
     struct namer *namer = g_new(struct namer, 1);
     *namer = (struct namer){profile,
                             g_ptr_array_new_with_free_func((GDestroyNotify)binary_close),
@@ -42,7 +39,7 @@ struct namer *namer_new(const struct profile *profile, bool debuginfod) {
                             g_string_chunk_new(4 * KIB),
                             type_table_new(),
                             g_hash_table_new_full(hash_memo, same_memo, g_free, NULL)};
-    g_ptr_array_set_size(namer->binaries, (gint)profile->modules->len);
+
     return namer;
 }
 
@@ -57,6 +54,8 @@ void namer_free(struct namer *namer) {
 
 struct binary *namer_binary(struct namer *namer, uint64_t location) {
     uint64_t index = location_module(location);
+    if (index >= namer->binaries->len) /* modules turn up while a profile is being read */
+        g_ptr_array_set_size(namer->binaries, (gint)namer->profile->modules->len);
     if (index && !namer->binaries->pdata[index])
         namer->binaries->pdata[index] = binary_open(namer->profile->modules->pdata[index]);
     return namer->binaries->pdata[index];

@@ -15,9 +15,11 @@ struct source_frame {
 
 struct namer;
 
-/* With `debuginfod`, missing debug information is fetched from the servers in DEBUGINFOD_URLS. */
-struct namer *namer_new(const struct profile *profile, bool debuginfod);
+/* Missing debug information is fetched from the servers in DEBUGINFOD_URLS, if that is set. */
+struct namer *namer_new(const struct profile *profile);
 void namer_free(struct namer *namer);
+typedef struct namer Namer;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Namer, namer_free)
 
 /* NULL for a location outside any module. */
 struct binary *namer_binary(struct namer *namer, uint64_t location);

@@ -27,6 +27,14 @@ static void set_real(json_object *object, const char *key, double value) {
         json_object_new_double_s(value, g_ascii_formatd(text, sizeof text, "%.6f", value)));
 }
 
+static void set_seconds(json_object *object, const char *key, const struct report *report,
+                        double time) {
+    if (report->profile->measure == MEASURE_TIME)
+        set_real(object, key, time / SECOND);
+    else
+        json_object_object_add(object, key, NULL);
+}
+
 /* As a string, since JavaScript's numbers are too short. */
 static void set_address(json_object *object, const char *key, uint64_t address) {
     g_autofree char *text = g_strdup_printf("0x%lx", address);
@@ -136,6 +144,18 @@ static void describe_types(json_object *object, const struct report *report) {
     }
 }
 
+static void set_memory(json_object *object, const struct memory_samples *samples) {
+    json_object *memory =
+        set_child(object, "memory", samples->count ? json_object_new_object() : NULL);
+    if (!memory)
+        return;
+    set_count(memory, "samples", samples->count);
+    set_count(memory, "hitm", samples->hitm);
+    set_count(memory, "peer", samples->peer);
+    set_child(memory, "mean_cycles",
+              samples->timed ? json_object_new_uint64(samples->cycles / samples->timed) : NULL);
+}
+
 static void describe_access(json_object *object, const struct report *report,
                             const struct reported_line *line,
                             const struct reported_access *access) {
@@ -155,6 +175,7 @@ static void describe_access(json_object *object, const struct report *report,
                            json_object_new_boolean(access->borrowed));
     set_count(object, "samples", access->samples);
     set_count(object, "watchpoint_hits", access->hits);
+    set_memory(object, &access->memory);
     set_frames(object, "frames", access->frames);
     set_frames(object, "allocation", access->allocation);
     set_child(object, "paths", json_object_new_array());
@@ -164,8 +185,8 @@ static void describe_finding(json_object *object, const struct report *report,
                              const struct finding *finding) {
     set_text(object, "kind", finding->kind == SHARING_FALSE ? "false-sharing" : "true-sharing");
     set_real(object, "cpu_share", finding->cpu_share);
-    set_real(object, "cpu_seconds", finding->time / SECOND);
-    set_real(object, "estimated_cpu_seconds", finding->estimated_time / SECOND);
+    set_seconds(object, "cpu_seconds", report, finding->time);
+    set_seconds(object, "estimated_cpu_seconds", report, finding->estimated_time);
     set_count(object, "cache_lines", finding->line_count);
     set_text(object, "shown_by", evidence_word(finding));
     json_object *gain =
@@ -197,12 +218,14 @@ static void describe_summary(json_object *object, const struct report *report) {
     set_text(object, "explanation", report->explanation);
     set_text(object, "program", report->program);
     set_text(object, "recording", report->profile->path);
-    set_text(object, "source",
-             report->profile->source == SOURCE_OF_ACCESSES ? "clock" : "perf.data");
+    set_text(object, "source", source_word(report->profile));
+    set_text(object, "source_reason", report->profile->source_reason);
+    set_text(object, "shares_of", measure_words(report->profile));
     set_count(object, "line_size", report->options.line_size);
     set_count(object, "samples", totals->samples);
     set_count(object, "concurrent_samples", totals->accompanied_samples);
-    set_count(object, "lost_samples", totals->lost_samples);
+    set_count(object, "lost_samples", report->profile->lost_samples);
+    set_count(object, "memory_samples", totals->memory_samples);
     set_count(object, "watchpoint_hits", totals->hits);
     set_count(object, "processes", totals->processes);
     set_count(object, "threads", totals->threads);
@@ -210,7 +233,7 @@ static void describe_summary(json_object *object, const struct report *report) {
     set_count(object, "lines", totals->lines);
     set_count(object, "watched_lines", totals->watched_lines);
     set_real(object, "seconds", totals->duration / SECOND);
-    set_real(object, "cpu_seconds", totals->cpu_time / SECOND);
+    set_seconds(object, "cpu_seconds", report, totals->cpu_time);
     set_real(object, "collector_cpu_seconds", totals->collector_time / SECOND);
     json_object *warnings = set_child(object, "warnings", json_object_new_array());
     EACH_POINTER (char, warning, report->warnings)

@@ -9,11 +9,20 @@ static const char *const ESCAPES[] = {
 struct page page_open(FILE *stream) {
     const char *no_colour = g_getenv("NO_COLOR");
     return (struct page){.stream = stream,
+                         .width = PAGE_WIDTH,
                          .colour = isatty(fileno(stream)) && !(no_colour && *no_colour) &&
                                    g_strcmp0(g_getenv("TERM"), "dumb") != 0};
 }
 
+static bool is_plain_ascii(const char *text) {
+    while (*text >= ' ' && *text <= '~')
+        text++;
+    return !*text;
+}
+
 char *printable(const char *text) {
+    if (is_plain_ascii(text))
+        return g_strdup(text);
     g_autofree char *valid = g_utf8_make_valid(text, -1);
     GString *safe = g_string_new("");
     for (const char *at = valid; *at; at = g_utf8_next_char(at)) {
@@ -39,6 +48,13 @@ static size_t fitting(const char *text, size_t size, unsigned room, unsigned *wi
         *width += columns;
     }
     return (size_t)(at - text);
+}
+
+unsigned printed_width(const char *text) {
+    unsigned width = (unsigned)strlen(text);
+    if (!is_plain_ascii(text))
+        fitting(text, width, UINT_MAX / 2, &width);
+    return width;
 }
 
 char *printable_within(const char *text, unsigned width) {
@@ -80,7 +96,7 @@ void page_gap(struct page *page) {
 static size_t first_part(const struct page *page, const char *text) {
     unsigned width;
     size_t size = strlen(text),
-           fit = fitting(text, size, PAGE_WIDTH - MIN(page->column, PAGE_WIDTH), &width);
+           fit = fitting(text, size, page->width - MIN(page->column, page->width), &width);
     size_t words = fit;
     while (fit < size && words > 0 && text[words] != ' ')
         words--;
@@ -96,7 +112,7 @@ void page_write(struct page *page, enum style style, const char *format, ...) {
     for (const char *text = safe; *text;) {
         unsigned width;
         size_t size = first_part(page, text);
-        fitting(text, size, PAGE_WIDTH, &width);
+        fitting(text, size, page->width, &width);
         put(page, style, text, size);
         page->column += width;
         text += size;

@@ -8,6 +8,7 @@
 #include <stdio.h>
 
 #define PAGE_WIDTH 100
+#define LEAST_PAGE_WIDTH 76
 
 enum style {
     STYLE_PLAIN,
@@ -22,6 +23,7 @@ enum style {
 struct page {
     FILE *stream;
     bool colour;
+    unsigned width;          /* at least LEAST_PAGE_WIDTH */
     unsigned column, indent; /* wrapped lines start at `indent` */
 };
 
@@ -38,5 +40,7 @@ void page_gap(struct page *page);
 
 /* Valid UTF-8 without control or direction characters. */
 char *printable(const char *text);
+/* The columns that printable text takes. */
+unsigned printed_width(const char *text);
 /* Printable, and cut to at most `width` columns. */
 char *printable_within(const char *text, unsigned width);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analyzer/analysis/report.h"
+#include "common/settings/settings.h"
 
 static inline const char *operation_word(uint16_t flags) {
     static const char *const words[] = {"unknown", "read", "write", "read-write"};
@@ -10,4 +11,8 @@ static inline const char *operation_word(uint16_t flags) {
 
 static inline const char *evidence_word(const struct finding *finding) {
     return finding->watched ? "watchpoints" : "samples";
+}
+
+static inline const char *source_word(const struct profile *profile) {
+    return profile->from_perf ? "perf.data" : source_name(profile->source);
 }

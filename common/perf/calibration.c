@@ -11,12 +11,12 @@
 
 int64_t watchpoint_measure_cost(void) {
     static volatile uint64_t word;
-    int event = breakpoint_open(0, BREAK_ON_ACCESS, (uintptr_t)&word, true);
+    int event = breakpoint_open(0, BREAK_ON_ACCESS, (uintptr_t)&word, SAMPLED_STACK_SIZE);
     if (event < 0)
         return event;
     /* Writing the sample is a good part of the cost, but the rest is worth knowing without it. */
     struct ring ring = {0};
-    ring_map(&ring, event, 0);
+    ring_map(&ring, event);
     event_start(event, 0);
     uint64_t costs[HITS], hits = 0;
     for (int i = 0; i < HITS; i++) {

@@ -4,47 +4,54 @@
 
 #include <errno.h>
 #include <linux/hw_breakpoint.h>
-#include <linux/perf_event.h>
+
 #include <sys/ioctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
-/* All events have the sample layout that ring.c reads. */
-static int open_event(pid_t tid, struct perf_event_attr *attributes) {
-    attributes->size = sizeof *attributes;
-    attributes->sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR |
-                              PERF_SAMPLE_CPU | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
-    attributes->sample_regs_user = ARCH_PERF_REGISTER_MASK;
-
-    attributes->disabled = 1;
-    attributes->exclude_kernel = 1;
-    attributes->exclude_hv = 1;
-    attributes->use_clockid = 1;
-    attributes->clockid = CLOCK_MONOTONIC;
+struct perf_event_attr event_basics(void) {
     /* Nobody waits on the rings, so wake-ups would be wasted interrupts. */
-    attributes->watermark = 1;
-    attributes->wakeup_watermark = UINT32_MAX;
-    long fd = syscall(SYS_perf_event_open, attributes, tid, -1, -1, PERF_FLAG_FD_CLOEXEC);
+    return (struct perf_event_attr){.size = sizeof(struct perf_event_attr),
+                                    .sample_type = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP |
+                                                   PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR |
+                                                   PERF_SAMPLE_CPU,
+                                    .disabled = 1,
+                                    .exclude_kernel = 1,
+                                    .exclude_hv = 1,
+                                    .use_clockid = 1,
+                                    .clockid = CLOCK_MONOTONIC,
+                                    .watermark = 1,
+                                    .wakeup_watermark = UINT32_MAX};
+}
+
+struct perf_event_attr event_with_registers(uint32_t stack_size) {
+    struct perf_event_attr event = event_basics();
+    event.sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
+    event.sample_regs_user = ARCH_PERF_REGISTER_MASK;
+    event.sample_stack_user = stack_size;
+    return event;
+}
+
+int event_open(const struct perf_event_attr *event, pid_t tid, int leader) {
+    struct perf_event_attr copy = *event; /* the kernel may write to it */
+    long fd = syscall(SYS_perf_event_open, &copy, tid, -1, leader, PERF_FLAG_FD_CLOEXEC);
     return fd < 0 ? -errno : (int)fd;
 }
 
-int clock_event_open(pid_t tid, uint64_t period) {
-    struct perf_event_attr attributes = {.type = PERF_TYPE_SOFTWARE,
-                                         .config = PERF_COUNT_SW_TASK_CLOCK,
-                                         .sample_period = period,
-                                         .sample_stack_user = SAMPLED_STACK_SIZE};
-    return open_event(tid, &attributes);
+int breakpoint_open(pid_t tid, enum breakpoint_kind kind, uint64_t address, uint32_t stack_size) {
+    struct perf_event_attr event = event_with_registers(stack_size);
+    event.type = PERF_TYPE_BREAKPOINT;
+    event.sample_period = 1;
+    event.bp_type = kind == BREAK_ON_ACCESS ? HW_BREAKPOINT_RW : HW_BREAKPOINT_X;
+    event.bp_addr = address;
+    event.bp_len = WORD_SIZE;
+    return event_open(&event, tid, -1);
 }
 
-int breakpoint_open(pid_t tid, enum breakpoint_kind kind, uint64_t address, bool copies_stack) {
-    struct perf_event_attr attributes = {
-        .type = PERF_TYPE_BREAKPOINT,
-        .sample_period = 1,
-        .bp_type = kind == BREAK_ON_ACCESS ? HW_BREAKPOINT_RW : HW_BREAKPOINT_X,
-        .bp_addr = address,
-        .bp_len = WORD_SIZE,
-        .sample_stack_user = copies_stack ? SAMPLED_STACK_SIZE : 0};
-    return open_event(tid, &attributes);
+uint64_t event_id(int event) {
+    uint64_t id = 0;
+    ioctl(event, PERF_EVENT_IOC_ID, &id);
+    return id;
 }
 
 bool event_start(int event, unsigned count) {

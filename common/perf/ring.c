@@ -1,41 +1,22 @@
 #include "common/perf/ring.h"
 
 #include <errno.h>
-#include <linux/perf_event.h>
-#include <string.h>
+
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #define SMALLEST_RING_SIZE (16 * KIB)
 
-/* The sample layout that events.c asks for. */
-struct kernel_sample {
-    struct perf_event_header header;
-    uint64_t ip, time, address;
-    uint32_t cpu, reserved;
-
-    uint64_t abi, registers[ARCH_REGISTER_COUNT];
-    uint64_t stack_size, stack[SAMPLED_STACK_SIZE / sizeof(uint64_t)], valid_stack_size;
-};
-
-union kernel_record {
-    struct perf_event_header header;
-    struct kernel_sample sample;
-    struct {
-        struct perf_event_header header;
-        uint64_t id, count;
-    } lost;
-};
-
-int ring_map(struct ring *ring, int event, uint64_t period) {
+int ring_map(struct ring *ring, int event) {
     for (size_t size = RING_SIZE;; size /= 2) {
         size_t mapped_size = size + (size_t)getpagesize();
         /* Not mmap(), whose hook would take this for one of the host's shared mappings. */
         void *memory = (void *)syscall(SYS_mmap, NULL, mapped_size, PROT_READ | PROT_WRITE,
                                        MAP_SHARED, event, 0);
         if (memory != MAP_FAILED) {
-            *ring = (struct ring){memory, mapped_size, period};
+            ring->control = memory;
+            ring->mapped_size = mapped_size;
             return 0;
         }
         if (errno != EPERM || size == SMALLEST_RING_SIZE)
@@ -50,7 +31,7 @@ void ring_unmap(struct ring *ring) {
 }
 
 unsigned ring_capacity(const struct ring *ring) {
-    return (unsigned)(ring->control->data_size / sizeof(struct kernel_sample)) - 1;
+    return (unsigned)(ring->control->data_size / (SAMPLE_HEAD_SIZE + SAMPLED_STACK_SIZE)) - 1;
 }
 
 bool ring_has_data(const struct ring *ring) {
@@ -65,37 +46,50 @@ static void copy_out(const struct perf_event_mmap_page *control, void *to, size_
     memcpy(mempcpy(to, data + offset, before_wrap), data, size - before_wrap);
 }
 
-static void convert(const struct kernel_sample *from, struct raw_sample *to) {
-    to->pc = from->ip;
-    to->time = from->time;
+static const struct planned_event *planned_event(const struct ring *ring, uint64_t id) {
+    for (unsigned i = 0; ring->plan && i < ring->plan->count; i++) {
+        if (ring->ids[i] == id)
+            return &ring->plan->events[i];
+    }
+    return NULL;
+}
 
-    to->breakpoint = from->address;
-    to->cpu = from->cpu;
-    registers_from_perf(from->registers, &to->registers);
-    to->stack_size = from->stack_size ? MIN(from->valid_stack_size, sizeof to->stack) : 0;
-    memcpy(to->stack, from->stack, to->stack_size);
+static bool convert(const struct ring *ring, struct bytes content, struct raw_sample *sample) {
+    const struct planned_event *event = planned_event(ring, word_at(content, 0));
+    struct perf_event_attr plain = event_with_registers(0);
+    struct perf_sample *perf = &sample->perf;
+    if (!perf_sample_parse(event ? &event->attributes : &plain, content, perf))
+        return false;
+    if (event && event->role == ROLE_MEMORY) {
+        sample->origin = ORIGIN_MEMORY;
+        return true;
+    }
+    if (perf->register_abi != PERF_SAMPLE_REGS_ABI_64)
+        return false;
+    sample->origin = !perf->address              ? ORIGIN_CLOCK
+                     : perf->address == perf->ip ? ORIGIN_PROBE
+                                                 : ORIGIN_WATCH;
+    perf->period = ring->period;
+    registers_from_perf(perf->registers.data, &sample->registers);
+    return true;
 }
 
 bool ring_take(struct ring *ring, struct raw_sample *sample, uint64_t *lost) {
     while (ring_has_data(ring)) {
         struct perf_event_mmap_page *control = ring->control;
-        union kernel_record record;
-        copy_out(control, &record.header, sizeof record.header);
-        size_t size = MAX(record.header.size, sizeof record.header);
-        copy_out(control, &record, MIN(size, sizeof record));
+        struct perf_event_header header;
+        copy_out(control, &header, sizeof header);
+        size_t size = MAX(header.size, sizeof header), kept = MIN(size, sizeof sample->record);
+        copy_out(control, sample->record, kept);
         /* The release lets the kernel overwrite what has now been copied. */
         __atomic_store_n(&control->data_tail, control->data_tail + size, __ATOMIC_RELEASE);
-
-        if (record.header.type == PERF_RECORD_LOST && size >= sizeof record.lost)
-            *lost += record.lost.count;
-        if (record.header.type != PERF_RECORD_SAMPLE)
+        struct bytes content = {sample->record + 1, kept - sizeof header};
+        *lost += perf_record_lost(header.type, content);
+        if (header.type != PERF_RECORD_SAMPLE ||
+            (header.misc & PERF_RECORD_MISC_CPUMODE_MASK) != PERF_RECORD_MISC_USER)
             continue;
-        bool whole = size == sizeof record.sample || size == offsetof(struct kernel_sample, stack);
-        if (whole && record.sample.abi == PERF_SAMPLE_REGS_ABI_64) {
-            convert(&record.sample, sample);
-            sample->period = ring->period;
+        if (convert(ring, content, sample))
             return true;
-        }
         ++*lost;
     }
     return false;

@@ -2,40 +2,43 @@
 #pragma once
 
 #include "common/arch/arch.h"
-#include "common/perf/events.h"
+#include "common/perf/plan.h"
+#include "common/perf/record.h"
 
-struct perf_event_mmap_page;
+#define RING_SIZE (64 * KIB)
+/* The most that a sample takes beside its copy of the stack. */
+#define SAMPLE_HEAD_SIZE (80 + sizeof(struct registers))
+/* How many clock samples a ring is sure to hold. */
+#define RING_SAMPLES (RING_SIZE / (SAMPLE_HEAD_SIZE + SAMPLED_STACK_SIZE))
 
 struct ring {
     struct perf_event_mmap_page *control; /* NULL if there is no ring */
     size_t mapped_size;
     /* Of its clock event. The kernel's own samples go on giving the first after it is changed. */
     uint64_t period;
+    const struct plan *plan; /* may be NULL */
+    uint64_t
+        ids[MOST_PLANNED]; /* a sample with none of these is a breakpoint's or a plain clock's */
 };
 
 /* Holds the program's data, so it must never be written out. */
 struct raw_sample {
-    uint64_t pc, time, period;
-    uint64_t breakpoint; /* the address that was watched; 0 in a clock sample */
-    uint32_t cpu;
-    struct registers registers;
-    uint64_t stack_size; /* bytes of `stack` that are valid, from the stack pointer up */
-    uint64_t stack[SAMPLED_STACK_SIZE / sizeof(uint64_t)];
+    enum sample_origin origin;
+    /* Its address is the watched one in a breakpoint hit. A clock sample's period is in
+     * nanoseconds. */
+    struct perf_sample perf;
+    struct registers registers; /* not in a memory sample */
+    uint64_t record[12 * KIB / sizeof(uint64_t)];
 };
-
-#define RING_SIZE (64 * KIB)
-/* How many samples a ring of that size is sure to hold. */
-#define RING_SAMPLES (RING_SIZE / (sizeof(struct raw_sample) + 32))
 
 /* Settles for a smaller ring when locked memory is short. Returns 0 or a negative errno. The ring
  * keeps filling after the event's descriptor is closed. */
-int ring_map(struct ring *ring, int event, uint64_t period);
+int ring_map(struct ring *ring, int event);
 void ring_unmap(struct ring *ring);
 
-/* How many samples it is sure to hold. */
+/* How many clock samples it is sure to hold. */
 unsigned ring_capacity(const struct ring *ring);
-
 bool ring_has_data(const struct ring *ring);
-
-/* Takes the next sample, and adds to `lost` what the kernel had no room for. */
+/* Takes the next sample of the program's own code, and adds to `lost` what the kernel had no room
+ * for. */
 bool ring_take(struct ring *ring, struct raw_sample *sample, uint64_t *lost);

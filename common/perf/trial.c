@@ -1,5 +1,8 @@
 #include "common/perf/trial.h"
 
+#include "common/perf/memory_sources.h"
+#include "common/perf/tap.h"
+
 #include <errno.h>
 #include <linux/perf_event.h>
 #include <stdio.h>
@@ -75,16 +78,26 @@ bool sampling_works(char explanation[EXPLANATION_SIZE]) {
 }
 
 bool ring_start_alone(struct ring *ring, uint64_t period, char explanation[EXPLANATION_SIZE]) {
-    int event = clock_event_open(0, period);
-    int error = event < 0 ? event : ring_map(ring, event, period);
-    enum refused_step step = event < 0 ? REFUSED_EVENT : error ? REFUSED_RING : REFUSED_CONTROL;
-    if (!error && !event_start(event, ring_capacity(ring))) {
-        error = -errno;
-        ring_unmap(ring);
-    }
-    if (event >= 0)
-        close(event);
+    struct plan plan = {0};
+    struct tap tap;
+    enum refused_step step;
+    plan_add_clock(&plan, NO_LEADER, SAMPLED_STACK_SIZE);
+    int error = tap_open(&tap, &plan, 0, period, true, &step);
+    tap_close_descriptors(&tap);
+    *ring = tap.ring;
+    ring->plan = NULL;
     if (error)
         refusal_explain(step, -error, explanation);
     return !error;
+}
+
+bool named_source_works(const struct settings *settings, char explanation[EXPLANATION_SIZE]) {
+    char reason[EXPLANATION_SIZE];
+    if (settings->source <= SOURCE_CLOCK ||
+        memory_source_choose(&(struct plan){0}, settings, reason) != SOURCE_CLOCK)
+        return true;
+    snprintf(explanation, EXPLANATION_SIZE,
+             "source is %s, but %.320s; with source = auto the clock is used instead",
+             source_name(settings->source), reason);
+    return false;
 }

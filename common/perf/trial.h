@@ -4,6 +4,7 @@
 
 #include "common/perf/refusal.h"
 #include "common/perf/ring.h"
+#include "common/settings/settings.h"
 
 /* Whether the agent's system calls exist, and can be made without being killed for it, as under
  * systemd's SystemCallFilter=. Under a seccomp filter, a child tries them. */
@@ -18,3 +19,6 @@ bool ring_start_alone(struct ring *ring, uint64_t period, char explanation[EXPLA
 
 /* Tries both. */
 bool sampling_works(char explanation[EXPLANATION_SIZE]);
+
+/* Whether the hardware works, if the settings ask for some by name. */
+bool named_source_works(const struct settings *settings, char explanation[EXPLANATION_SIZE]);

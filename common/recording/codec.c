@@ -28,6 +28,8 @@ static const struct layout LAYOUTS[RECORD_TYPE_END] = {
     [RECORD_SAMPLE] = NUMBERS_ONLY(sample_record, true),
     [RECORD_WATCH] = NUMBERS_ONLY(watch_record, true),
     [RECORD_COSTS] = NUMBERS_ONLY(costs_record, false),
+    [RECORD_SOURCE] = STRINGS_FROM(source_record, reason),
+    [RECORD_CPU] = NUMBERS_ONLY(cpu_record, false),
 };
 
 static uint8_t *put_varint(uint8_t *at, uint64_t value) {

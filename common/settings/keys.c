@@ -36,6 +36,7 @@ static const struct word UNLIMITED[] = {{"unlimited", 0}, {"none", 0}, {"0", 0},
 static const struct word LINE_SIZES[] = {{"64", LINE_SIZE}, {"128", LONGEST_LINE}, {NULL, 0}};
 static const struct word NO_WORDS[] = {{NULL, 0}};
 
+static const struct word CYCLES[] = {{"", 1}, {"cycles", 1}, {NULL, 0}};
 static const struct word HERTZ[] = {{"", 1}, {"Hz", 1}, {"kHz", 1000}, {"k", 1000}, {NULL, 0}};
 static const struct word TIMES[] = {{"s", SECOND},
                                     {"ms", MILLISECOND},
@@ -64,6 +65,8 @@ static const struct key KEYS[] = {
     {"source", KIND_SOURCE, AT(source), "auto, clock, pebs, ibs or spe", SOURCE_WORDS, NULL, 0, 0},
     {"frequency", KIND_QUANTITY, AT(frequency), "auto, or a whole number of Hz from 1 to 10000",
      AUTO, HERTZ, 1, 10000},
+    {"ldlat", KIND_QUANTITY, AT(ldlat), "a whole number of cycles from 3 to 2048", NO_WORDS, CYCLES,
+     3, 2048},
     {"events", KIND_TEXT, AT(events), "a shorter list", NULL, NULL, 0, 0},
     SWITCH(watchpoints),
     SWITCH(heap),
@@ -79,8 +82,19 @@ void settings_init(struct settings *settings) {
     *settings = (struct settings){.enabled = true,
                                   .watchpoints = true,
                                   .heap = true,
+                                  .ldlat = 30,
                                   .max_size = 256 * MIB,
                                   .line_size = LINE_SIZE};
+}
+
+const char *source_name(enum source source) {
+    return SOURCE_WORDS[source].name;
+}
+
+const char *source_title(enum source source) {
+    static const char *const titles[SOURCE_END] = {
+        [SOURCE_PEBS] = "Intel PEBS", [SOURCE_IBS] = "AMD IBS", [SOURCE_SPE] = "Arm SPE"};
+    return titles[source] ? titles[source] : "the clock";
 }
 
 size_t key_count(void) {

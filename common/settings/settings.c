@@ -97,11 +97,3 @@ unsigned settings_load(const struct settings_request *request, struct settings *
         faults += apply_variable(request, *entry, settings);
     return faults + expand_tilde(request, settings->output);
 }
-
-const char *settings_unsupported(const struct settings *settings) {
-    if (settings->source > SOURCE_CLOCK)
-        return "this version has no hardware sources; set source to auto or clock";
-    if (*settings->events)
-        return "this version cannot read counters at each sample; leave events empty";
-    return NULL;
-}

@@ -2,7 +2,7 @@
  * docs/settings.md describes the keys. */
 #pragma once
 
-#include "linesman/basics.h"
+#include "linesman/format.h"
 
 #include <limits.h>
 
@@ -10,12 +10,11 @@
 #define SETTING_TEXT_SIZE 1024
 #define SETTINGS_MESSAGE_SIZE 1024
 
-enum source { SOURCE_AUTO, SOURCE_CLOCK, SOURCE_PEBS, SOURCE_IBS, SOURCE_SPE };
-
 struct settings {
     bool enabled, quiet, watchpoints, heap;
     enum source source;
     uint64_t frequency;           /* Hz; 0 lets the agent choose */
+    uint64_t ldlat;               /* cycles that a load must take to be sampled */
     uint64_t delay, duration;     /* nanoseconds; a duration of 0 is unlimited */
     uint64_t max_size, line_size; /* bytes */
     char output[SETTING_TEXT_SIZE];
@@ -38,5 +37,6 @@ struct settings_request {
 unsigned settings_load(const struct settings_request *request, struct settings *settings,
                        char file_used[PATH_MAX]);
 
-/* What this version cannot do of what the settings ask, or NULL. */
-const char *settings_unsupported(const struct settings *settings);
+/* As the setting spells it, and as a sentence does. */
+const char *source_name(enum source source);
+const char *source_title(enum source source);

@@ -59,6 +59,8 @@ enum record_type {
     RECORD_SAMPLE,
     RECORD_WATCH,
     RECORD_COSTS,
+    RECORD_SOURCE,
+    RECORD_CPU,
     RECORD_TYPE_END,
 };
 
@@ -159,9 +161,12 @@ struct object_record {
 };
 
 enum sample_origin {
-    ORIGIN_CLOCK, /* stands for `weight` nanoseconds of CPU time */
-    ORIGIN_WATCH, /* a data watchpoint hit */
-    ORIGIN_PROBE, /* an execute breakpoint hit, which reveals an overwritten address */
+    ORIGIN_CLOCK,  /* stands for `weight` nanoseconds of CPU time */
+    ORIGIN_WATCH,  /* a data watchpoint hit */
+    ORIGIN_PROBE,  /* an execute breakpoint hit, which reveals an overwritten address */
+    ORIGIN_MEMORY, /* a hardware sample, which stands for `weight` events */
+    ORIGIN_EVENT,  /* a sample of some other event, likewise */
+    ORIGIN_END,
 };
 
 enum access_flags {
@@ -184,11 +189,13 @@ struct sample_record {
     uint64_t flags;       /* 0 if no access is known */
     uint64_t instruction; /* location of the accessing instruction */
     uint64_t address;     /* 0 if unknown */
-    uint64_t size, object;
+    uint64_t size;        /* 0 if unknown */
+    uint64_t object;
     uint64_t callers; /* a stack id */
     uint64_t word;    /* ORIGIN_WATCH: the address that was watched */
     /* On the thread's own stack: the distance from its stack pointer, plus STACK_OFFSET_BIAS. */
     uint64_t stack_offset;
+    uint64_t data_source, latency; /* ORIGIN_MEMORY: union perf_mem_data_src, and cycles */
 };
 
 /* One thread's part in a round of watching one line. Without a line or words, it stands for a whole
@@ -224,6 +231,20 @@ struct costs_record {
     } patterns[PATTERN_COUNT];
 };
 
+enum source { SOURCE_AUTO, SOURCE_CLOCK, SOURCE_PEBS, SOURCE_IBS, SOURCE_SPE, SOURCE_END };
+
+/* What samples memory accesses, beside the clock. */
+struct source_record {
+    uint64_t source;
+    struct bytes reason;
+};
+
+/* A core or a cache goes by the lowest of the CPUs that share it. */
+struct cpu_record {
+    uint64_t cpu, core, package, node;
+    uint64_t cache, cache_size, line_size; /* of the last level */
+};
+
 struct record {
     enum record_type type;
     union {
@@ -239,5 +260,7 @@ struct record {
         struct sample_record sample;
         struct watch_record watch;
         struct costs_record costs;
+        struct source_record source;
+        struct cpu_record cpu;
     };
 };

@@ -75,6 +75,14 @@ def need(*commands):
             pytest.skip(f"{command} is not installed")
 
 
+def real_recording(name):
+    """Recordings from real hardware are other people's, and so are kept outside the project."""
+    path = Path(os.environ.get("REAL_RECORDINGS", ROOT.parent / "shared/recordings")) / name
+    if not path.exists():
+        pytest.skip(f"{name} is absent; REAL_RECORDINGS names the folder of real recordings")
+    return path
+
+
 def need_root():
     if os.geteuid() != 0:
         pytest.skip("only root can act as another user")

@@ -6,7 +6,7 @@
 static char *lay_out(const char *text) {
     char *output;
     size_t size;
-    struct page page = {.stream = open_memstream(&output, &size)};
+    struct page page = {.stream = open_memstream(&output, &size), .width = PAGE_WIDTH};
     page_line(&page, 0, 2);
     page_write(&page, STYLE_BAD, "%s", text);
     fclose(page.stream);

@@ -1,6 +1,6 @@
 /* Seeded property tests of writing a stream and reading it back. */
-#include "analyzer/readers/directory.h"
-#include "analyzer/readers/frames.h"
+#include "analyzer/readers/agent/directory.h"
+#include "analyzer/readers/agent/frames.h"
 #include "common/recording/stream.h"
 #include "tests/unit/unit.h"
 

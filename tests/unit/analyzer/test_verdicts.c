@@ -1,6 +1,7 @@
 /* The analysis, on generated records of two threads and one line. */
 #include "analyzer/analysis/analyse.h"
-#include "analyzer/readers/records.h"
+#include "analyzer/model/store.h"
+#include "analyzer/readers/agent/records.h"
 #include "tests/unit/unit.h"
 
 #define LINE 0x7000
@@ -71,7 +72,8 @@ static struct {
 
 static void run(struct scenario scenario) {
     struct profile *profile = profile_new("generated");
-    struct builder *builder = builder_new(profile, PROFILE_MEMORY_LIMIT);
+    struct builder *builder =
+        builder_new(profile, (struct sink){store_event, profile}, PROFILE_MEMORY_LIMIT);
     builder_add(
         builder, 0,
         &(struct record){RECORD_STATUS, .status = {.state = PROCESS_ENDED, .trap_time = TRAP}});
@@ -80,6 +82,7 @@ static void run(struct scenario scenario) {
     add_party(builder, &scenario, 1);
     add_party(builder, &scenario, 2);
     builder_finish(builder);
+    store_finish(profile);
     struct report *report = analyse(profile, (struct options){.least_share = DEFAULT_LEAST_SHARE});
     memset(&outcome, 0, sizeof outcome);
     outcome.conclusion = report->conclusion;

@@ -1,0 +1,164 @@
+#include "analyzer/c2c/ranking.h"
+
+#include "analyzer/model/each.h"
+#include "analyzer/naming/data.h"
+#include "analyzer/naming/shape.h"
+
+#define LEAST_SHARE 0.001
+/* Where the cost is spread so evenly that no line has that share. */
+#define SHOWN_ANYWAY 20
+
+const struct sort_kind SORT_KINDS[SORT_COUNT] = {
+    [SORT_TOTAL_HITM] = {"tot", "Total HITMs", ANY_HITM},
+    [SORT_LOCAL_HITM] = {"lcl", "Local HITMs", IN(LOCAL_HITM)},
+    [SORT_REMOTE_HITM] = {"rmt", "Remote HITMs", IN(REMOTE_HITM)},
+    [SORT_PEER] = {"peer", "Peer Snoop", ANY_PEER},
+    [SORT_LLC] = {"llc", "LLC hits by several threads", IN(LLC) | IN(REMOTE_HIT)},
+    [SORT_COST] = {"time", "CPU time", 0}};
+
+uint64_t sort_value(enum c2c_sort sort, const struct tally *tally) {
+    return sort == SORT_COST ? tally->cost : tally_count(tally, SORT_KINDS[sort].counts);
+}
+
+/* A snoop shows that another core had the line. The other figures show nothing of the kind. */
+static bool needs_several_threads(enum c2c_sort sort) {
+    return sort >= SORT_LLC;
+}
+
+bool sort_has_data(const struct c2c_tally *tally, enum c2c_sort sort) {
+    if (!needs_several_threads(sort))
+        return sort_value(sort, &tally->total);
+    EACH_POINTER (struct c2c_line, line, tally->lines) {
+        if (line->several_threads && sort_value(sort, &line->tally))
+            return true;
+    }
+    return false;
+}
+
+static enum c2c_sort best_sort(const struct c2c_tally *tally) {
+    enum c2c_sort sort = sort_has_data(tally, SORT_REMOTE_HITM) ? SORT_TOTAL_HITM : SORT_LOCAL_HITM;
+    while (sort < SORT_COST && !sort_has_data(tally, sort))
+        sort++;
+    return sort;
+}
+
+static char *explain_sort(const struct ranking *ranking, enum c2c_sort wanted) {
+    static const char *const reasons[SORT_COUNT] = {
+        [SORT_LOCAL_HITM] = "There are no remote HITMs",
+        [SORT_PEER] = "There are no HITMs",
+        [SORT_LLC] = "There are no HITMs or peer snoops",
+        [SORT_COST] = "There are no HITMs, peer snoops or shared LLC hits"};
+    const struct c2c_tally *tally = ranking->tally;
+    if (!tally->lines->len)
+        return g_strdup(tally->total.counts[COUNT_RECORDS]
+                            ? "No sample has a data address. Record with 'linesman record' or "
+                              "'perf c2c record'."
+                            : "There are no samples.");
+    if (!sort_has_data(tally, ranking->sort))
+        return g_strdup(
+            "No line was seen in use by several threads, so these are merely the costliest.");
+    const char *option = SORT_KINDS[ranking->sort].option;
+    if (wanted != SORT_BEST)
+        return wanted == ranking->sort
+                   ? NULL
+                   : g_strdup_printf("-d %s has no data here, but -d %s has, and is shown instead.",
+                                     SORT_KINDS[wanted].option, option);
+    const char *reason =
+        ranking->has_levels ? reasons[ranking->sort] : "Clock samples have no cache levels";
+    return reason ? g_strdup_printf("%s, so this is -d %s.", reason, option) : NULL;
+}
+
+static gint compare_lines(gconstpointer first, gconstpointer second, gpointer context) {
+    const struct c2c_line *a = *(void *const *)first, *b = *(void *const *)second;
+    enum c2c_sort sort = ((struct ranking *)context)->sort;
+    int order = COMPARE(sort_value(sort, &b->tally), sort_value(sort, &a->tally));
+    if (!order && sort < SORT_PEER)
+        order = COMPARE(tally_count(&b->tally, ANY_HITM), tally_count(&a->tally, ANY_HITM));
+    return order ? order : COMPARE(a->address, b->address);
+}
+
+static bool is_worth_showing(enum c2c_sort sort, const struct tally *tally) {
+    return needs_several_threads(sort) || sort_value(sort, tally) || tally->counts[COUNT_STORES] ||
+           tally->hits;
+}
+
+static void choose_lines(struct ranking *ranking, bool show_all) {
+    const struct c2c_tally *tally = ranking->tally;
+    enum c2c_sort sort = ranking->sort;
+    bool shared_only = needs_several_threads(sort) && sort_has_data(tally, sort);
+    EACH_POINTER (struct c2c_line, line, tally->lines) {
+        if (needs_several_threads(sort) ? line->several_threads
+                                        : tally_count(&line->tally, ANY_HITM | ANY_PEER)) {
+            ranking->shared_count++;
+            tally_add(&ranking->shared, &line->tally);
+        }
+        if (show_all || ((line->several_threads || !shared_only) && sort_value(sort, &line->tally)))
+            g_ptr_array_add(ranking->lines, line);
+    }
+    g_ptr_array_sort_with_data(ranking->lines, compare_lines, ranking);
+    guint count = 0;
+    EACH_POINTER (struct c2c_line, line, ranking->lines)
+        count += show_all ||
+                 (double)sort_value(sort, &line->tally) >= LEAST_SHARE * (double)ranking->total;
+    g_ptr_array_set_size(ranking->lines,
+                         (gint)(count ? count : MIN(ranking->lines->len, SHOWN_ANYWAY)));
+}
+
+struct ranking *ranking_new(const struct c2c_tally *tally, struct namer *namer,
+                            enum c2c_sort wanted, bool show_all) {
+    const struct profile *profile = tally->profile;
+    struct ranking *ranking = g_new0(struct ranking, 1);
+    ranking->tally = tally;
+    ranking->namer = namer;
+    ranking->sort = wanted != SORT_BEST && sort_has_data(tally, wanted) ? wanted : best_sort(tally);
+    ranking->sort_title = ranking->sort == SORT_COST && !tally->has_clock
+                              ? "Sampled latency"
+                              : SORT_KINDS[ranking->sort].title;
+    ranking->has_levels = has_hardware_samples(profile);
+    ranking->has_hitm = ranking->has_levels && profile->source != SOURCE_SPE;
+    ranking->has_stores = tally->total.counts[COUNT_STORES] || !ranking->has_levels;
+    ranking->total = sort_value(ranking->sort, &tally->total);
+    ranking->note = explain_sort(ranking, wanted);
+    ranking->lines = g_ptr_array_new();
+    choose_lines(ranking, show_all);
+    return ranking;
+}
+
+void ranking_free(struct ranking *ranking) {
+    g_ptr_array_unref(ranking->lines);
+    g_free(ranking->note);
+    g_free(ranking);
+}
+
+static gint compare_rows(gconstpointer first, gconstpointer second, gpointer context) {
+    const struct c2c_row *a = *(void *const *)first, *b = *(void *const *)second;
+    enum c2c_sort sort = ((struct ranking *)context)->sort;
+    const uint64_t keys[][2] = {
+        {a->key.offset, b->key.offset},
+        {sort_value(sort, &b->tally), sort_value(sort, &a->tally)},
+        {tally_count(&b->tally, ANY_HITM), tally_count(&a->tally, ANY_HITM)},
+        {a->key.task, b->key.task},
+        {a->ip, b->ip}};
+    size_t i = 0;
+    while (i + 1 < COUNT_OF(keys) && keys[i][0] == keys[i][1])
+        i++;
+    return COMPARE(keys[i][0], keys[i][1]);
+}
+
+GPtrArray *ranking_rows(const struct ranking *ranking, const struct c2c_line *line) {
+    GPtrArray *rows = g_ptr_array_new();
+    for (struct c2c_row *row = line->rows; row; row = row->next) {
+        if (is_worth_showing(ranking->sort, &row->tally))
+            g_ptr_array_add(rows, row);
+    }
+    g_ptr_array_sort_with_data(rows, compare_rows, (gpointer)ranking);
+    return rows;
+}
+
+const char *ranking_variable(const struct ranking *ranking, const struct c2c_row *row) {
+    struct event event = event_with_shape(ranking->namer, &row->example);
+    struct data_name name = name_event(ranking->namer, &event);
+    return name.variable                                       ? name.variable
+           : event.object && !is_kernel_address(event.address) ? name.storage
+                                                               : "";
+}

@@ -1,0 +1,58 @@
+#include "analyzer/commands/input.h"
+
+#include "analyzer/analysis/warnings.h"
+#include "analyzer/model/each.h"
+#include "analyzer/model/store.h"
+#include "analyzer/readers/input.h"
+
+#include <stdio.h>
+
+void input_options_clear(struct input_options *options) {
+    g_free(options->path);
+    g_free(options->symfs);
+}
+
+static bool options_make_sense(const struct input_options *options, char **operands) {
+    if (g_strv_length(operands) + (options->path != NULL) > 1)
+        return !complain("%s takes one input", g_get_prgname());
+    if (options->debuginfod && !g_getenv("DEBUGINFOD_URLS"))
+        return !complain("--debuginfod needs a server; set DEBUGINFOD_URLS");
+    if (options->symfs && !g_file_test(options->symfs, G_FILE_TEST_IS_DIR))
+        return !complain("--symfs needs a directory, and %s is none", options->symfs);
+    return true;
+}
+
+struct profile *command_open_input(const struct input_options *options, char **operands) {
+    if (!options_make_sense(options, operands))
+        return NULL;
+    /* libdw would otherwise send build ids to whichever server this names. */
+    if (!options->debuginfod)
+        g_unsetenv("DEBUGINFOD_URLS");
+    g_autoptr(GError) error = NULL;
+    struct profile *profile = input_open(options->path ? options->path : operands[0], &error);
+    if (!profile)
+        complain("%s", error->message);
+    else if (options->symfs)
+        profile->symfs = g_string_chunk_insert(profile->strings, options->symfs);
+    return profile;
+}
+
+bool command_read_input(struct profile *profile, struct sink sink) {
+    g_autoptr(GError) error = NULL;
+    return input_read(profile, sink, &error) || !complain("%s", error->message);
+}
+
+bool command_load_input(struct profile *profile) {
+    bool read = command_read_input(profile, (struct sink){store_event, profile});
+    store_finish(profile);
+    return read;
+}
+
+void command_warn(const struct profile *profile, const struct namer *namer) {
+    g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
+    warn_of_recording(warnings, profile, NULL);
+    warn_of_binaries(warnings, namer);
+    fflush(stdout);
+    EACH_POINTER (char, warning, warnings)
+        complain("warning: %s", warning);
+}

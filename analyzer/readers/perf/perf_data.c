@@ -1,0 +1,170 @@
+#include "analyzer/readers/perf/perf_data.h"
+
+#include "analyzer/model/each.h"
+#include "analyzer/model/error.h"
+#include "analyzer/readers/perf/order.h"
+#include "analyzer/readers/perf/tasks.h"
+#include "common/system/files.h"
+
+#define MOST_CALLERS 128
+
+struct reader {
+    struct profile *profile;
+    struct sink sink;
+    struct perf_header header;
+    struct tasks *tasks;
+    const struct perf_event *primary; /* the first to have a sample */
+    uint64_t lost_records, lost_samples, malformed;
+};
+
+/* The first address is the sample's own, and the highest values only mark a change of context. */
+static const struct stack *callers_of(struct reader *reader, struct task *task,
+                                      const struct perf_sample *sample) {
+    uint64_t frames[MOST_CALLERS];
+    unsigned depth = 0;
+    bool is_first = true, unmapped = false;
+    for (uint64_t i = 0; i < word_count(sample->callchain) && depth < MOST_CALLERS; i++) {
+        uint64_t address = word_at(sample->callchain, i);
+        if (address >= (uint64_t)PERF_CONTEXT_MAX)
+            continue;
+        if (!is_first)
+            frames[depth++] = task_location(reader->tasks, task, address, &unmapped);
+        is_first = false;
+    }
+    return depth ? profile_intern_stack(reader->profile, frames, depth) : NULL;
+}
+
+/* A hybrid processor has the same event once for each kind of core, with that in the top half. */
+static bool is_primary(struct reader *reader, const struct perf_event *event) {
+    reader->primary = reader->primary ? reader->primary : event;
+    return event->attributes.type == reader->primary->attributes.type &&
+           (uint32_t)event->attributes.config == (uint32_t)reader->primary->attributes.config;
+}
+
+static void describe_access(struct reader *reader, struct task *task, struct event *event,
+                            struct event_details *details) {
+    union perf_mem_data_src source = {.val = details->data_source};
+    event->origin = ORIGIN_MEMORY;
+    event->weight = 0;
+    event->flags = memory_direction(source.val);
+    if (event->flags && (source.mem_lock & PERF_MEM_LOCK_LOCKED))
+        event->flags = ACCESS_READ | ACCESS_WRITE | ACCESS_ATOMIC;
+    event->instruction = event->location;
+    if (event->address)
+        event->object = task_object(reader->tasks, task, event->address, details->in_kernel,
+                                    &details->unmapped);
+}
+
+static void take_sample(struct reader *reader, const struct perf_record *record) {
+    const struct perf_event *sampled = perf_header_event_of(&reader->header, record);
+    struct perf_sample sample;
+    if (!sampled || !perf_sample_parse(&sampled->attributes, record->content, &sample)) {
+        reader->malformed++;
+        return;
+    }
+    struct task *task = tasks_find(reader->tasks, sample.pid, sample.tid);
+    struct event event = {
+        .time = sample.time,
+        .address = sample.address,
+        .thread = task_thread(reader->tasks, task),
+        .callers = callers_of(reader, task, &sample),
+        .weight = is_primary(reader, sampled) ? (uint32_t)MIN(sample.period, UINT32_MAX) : 0,
+        .cpu = sample.cpu,
+        .origin = ORIGIN_EVENT};
+    struct event_details details = {.name = sampled->name,
+                                    .command = event.thread->name,
+                                    .ip = sample.ip,
+                                    .period = sample.period,
+                                    .data_source = sample.data_source,
+                                    .physical_address = sample.physical_address,
+                                    .latency = (uint32_t)MIN(sample.latency, UINT32_MAX),
+                                    .in_kernel =
+                                        (record->header.misc & PERF_RECORD_MISC_CPUMODE_MASK) ==
+                                        PERF_RECORD_MISC_KERNEL,
+                                    .exact = (record->header.misc & PERF_RECORD_MISC_EXACT_IP) ||
+                                             sampled->attributes.precise_ip > 1};
+    event.location = task_location(reader->tasks, task, sample.ip, &details.unmapped);
+    event.details = &details;
+    if (sampled->attributes.sample_type & PERF_SAMPLE_DATA_SRC)
+        describe_access(reader, task, &event, &details);
+    reader->sink.take(reader->sink.context, &event);
+}
+
+static void take_record(void *context, const struct perf_record *record) {
+    struct reader *reader = context;
+    uint32_t type = record->header.type;
+    if (type == PERF_RECORD_SAMPLE) {
+        take_sample(reader, record);
+        return;
+    }
+    *(type == PERF_RECORD_LOST ? &reader->lost_records : &reader->lost_samples) +=
+        perf_record_lost(type, record->content);
+    reader->profile->throttlings += type == PERF_RECORD_THROTTLE;
+    tasks_update(reader->tasks, record);
+}
+
+static void read_records(struct reader *reader, struct perf_file *file) {
+    struct order *order = order_new(take_record, reader);
+    for (struct perf_record record; perf_file_next(file, &record);) {
+        if (record.header.type == TOOL_RECORD_FINISHED_ROUND) {
+            order_end_round(order);
+        } else if (record.header.type >= TOOL_RECORD_ATTRIBUTES) {
+            perf_header_add(&reader->header, &record);
+        } else {
+            const struct perf_event *event = perf_header_event_of(&reader->header, &record);
+            uint64_t time = event ? perf_record_field(&event->attributes, record.header.type,
+                                                      record.content, PERF_SAMPLE_TIME)
+                                  : 0;
+            if (time && time != UINT64_MAX)
+                order_add(order, time, &record);
+            else
+                take_record(reader, &record);
+        }
+    }
+    order_finish(order);
+}
+
+static void describe_source(struct profile *profile, const GPtrArray *events) {
+    GString *names = g_string_new("");
+    EACH_POINTER (struct perf_event, event, events) {
+        const struct perf_event_attr *attributes = &event->attributes;
+        if (!attributes->sample_period ||
+            (attributes->type == PERF_TYPE_SOFTWARE && attributes->config == PERF_COUNT_SW_DUMMY))
+            continue;
+        g_string_append_printf(names, "%s%s", names->len ? ", " : "", event->name);
+    }
+    profile->event_names = g_string_chunk_insert(profile->strings, names->str);
+    g_string_free(names, TRUE);
+}
+
+static bool read_all(struct reader *reader, int descriptor, GError **error) {
+    struct profile *profile = reader->profile;
+    uint64_t size;
+    if (!perf_header_read(&reader->header, descriptor, &size, error))
+        return false;
+    struct perf_file *file = perf_file_new(descriptor, size);
+    read_records(reader, file);
+    if (perf_file_damage(file))
+        g_ptr_array_add(profile->damage, g_strdup(perf_file_damage(file)));
+    perf_file_free(file);
+    if (reader->malformed)
+        g_ptr_array_add(profile->damage,
+                        g_strdup_printf("%lu of its samples are malformed", reader->malformed));
+    /* Newer versions of perf state the same losses in both ways. */
+    profile->lost_samples = MAX(reader->lost_records, reader->lost_samples);
+    describe_source(profile, reader->header.events);
+    return reader->header.events->len || FAIL(error, "%s describes no events", profile->path);
+}
+
+bool perf_data_read(struct profile *profile, int descriptor, struct sink sink, GError **error) {
+    struct reader reader = {.profile = profile, .sink = sink};
+    struct stat status;
+    profile->from_perf = true;
+    perf_header_init(&reader.header, profile);
+    reader.tasks =
+        tasks_new(&reader.header, fstat(descriptor, &status) == 0 ? modification_time(&status) : 0);
+    bool read = read_all(&reader, descriptor, error);
+    tasks_free(reader.tasks);
+    perf_header_deinit(&reader.header);
+    return read;
+}

@@ -1,7 +1,0 @@
-/* Reads a recording's directory. */
-#pragma once
-
-#include "analyzer/model/profile.h"
-
-/* Damage is no error: the profile holds what is intact, and says what was not. */
-struct profile *recording_read(const char *path, GError **error);

@@ -1,0 +1,153 @@
+#include "common/perf/memory_sources.h"
+
+#include "common/perf/pmu.h"
+#include "common/perf/tap.h"
+#include "common/system/text.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <sys/mman.h>
+
+#define DEFAULT_FREQUENCY 1000
+/* IBS samples every kind of operation, and about one in three is an access. */
+#define IBS_FREQUENCY_FACTOR 3
+#define LEAST_IBS_LATENCY 128
+/* 2 asks for the exact instruction. 3 would need a counter that loads cannot use on some models. */
+#define PEBS_PRECISION 2
+#define LONGEST_TRIAL (10 * MILLISECOND)
+
+static struct perf_event_attr memory_event(const struct settings *settings) {
+    struct perf_event_attr event = event_basics();
+    event.sample_type |= PERF_SAMPLE_PERIOD | PERF_SAMPLE_WEIGHT | PERF_SAMPLE_DATA_SRC;
+    event.freq = 1;
+    event.sample_freq = settings->frequency ? settings->frequency : DEFAULT_FREQUENCY;
+    return event;
+}
+
+static bool set_latency(const struct pmu *pmu, const struct settings *settings,
+                        struct perf_event_attr *event) {
+    char term[32];
+    snprintf(term, sizeof term, "ldlat=%u", (unsigned)settings->ldlat);
+    return pmu_encode(pmu, term, event);
+}
+
+static bool plan_pebs_on(struct plan *plan, const struct pmu *pmu,
+                         const struct settings *settings) {
+    struct perf_event_attr loads = memory_event(settings), companion = event_basics();
+    loads.precise_ip = PEBS_PRECISION;
+    struct perf_event_attr stores = loads;
+    if (pmu_capability(pmu, "max_precise") < PEBS_PRECISION ||
+        !pmu_encode(pmu, "mem-loads", &loads) || !set_latency(pmu, settings, &loads))
+        return false;
+    /* Where this event exists, loads give no data source unless it leads their group. */
+    int leader = pmu_encode(pmu, "mem-loads-aux", &companion)
+                     ? plan_add(plan, ROLE_COMPANION, NO_LEADER, companion)
+                     : NO_LEADER;
+    plan_add(plan, ROLE_MEMORY, leader, loads);
+    if (pmu_encode(pmu, "mem-stores", &stores))
+        plan_add(plan, ROLE_MEMORY, NO_LEADER, stores);
+    return true;
+}
+
+static bool plan_pebs(struct plan *plan, const char *root, const struct settings *settings) {
+    struct pmu pmus[MOST_CORE_PMUS];
+    bool planned = false;
+    for (unsigned i = 0, count = pmu_find_cores(root, pmus); i < count; i++)
+        planned |= plan_pebs_on(plan, &pmus[i], settings);
+    return planned;
+}
+
+static bool plan_ibs(struct plan *plan, const char *root, const struct settings *settings) {
+    struct pmu pmu;
+    struct perf_event_attr event = memory_event(settings);
+    if (!pmu_find(root, "ibs_op", &pmu))
+        return false;
+    event.sample_freq *= IBS_FREQUENCY_FACTOR;
+    /* Without the kernel's filter IBS can exclude nothing, and so takes more privilege. */
+    event.exclude_kernel = event.exclude_hv = pmu_encode(&pmu, "swfilt", &event);
+    if (settings->ldlat >= LEAST_IBS_LATENCY)
+        set_latency(&pmu, settings, &event);
+    plan_add(plan, ROLE_MEMORY, NO_LEADER, event);
+    return true;
+}
+
+enum source memory_source_plan(struct plan *plan, const char *root, const struct settings *settings,
+                               char reason[EXPLANATION_SIZE]) {
+    static bool (*const planners[SOURCE_END])(struct plan *, const char *,
+                                              const struct settings *) = {
+        [SOURCE_PEBS] = plan_pebs, [SOURCE_IBS] = plan_ibs};
+    for (enum source source = 0; source < SOURCE_END; source++) {
+        if ((settings->source == SOURCE_AUTO || settings->source == source) && planners[source] &&
+            planners[source](plan, root, settings))
+            return source;
+    }
+    struct pmu pmus[MOST_CORE_PMUS];
+    if (settings->source == SOURCE_CLOCK)
+        snprintf(reason, EXPLANATION_SIZE, "source is set to clock");
+    else if (!pmu_find_cores(root, pmus))
+        snprintf(reason, EXPLANATION_SIZE, "this machine has no PMU, like most VMs");
+    else
+        snprintf(reason, EXPLANATION_SIZE, "this machine's PMU does not offer %s",
+                 settings->source == SOURCE_AUTO ? "memory samples"
+                                                 : source_title(settings->source));
+    return SOURCE_CLOCK;
+}
+
+/* Some hypervisors accept the events and never deliver them, or deliver them without addresses. */
+static bool delivers(struct ring *ring) {
+    /* Fresh pages, so that some loads are slow enough for the latency threshold. */
+    enum { WORDS = 32 * KIB };
+    uint64_t *words = mmap(NULL, WORDS * sizeof *words, PROT_READ | PROT_WRITE,
+                           MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (words == MAP_FAILED)
+        return false;
+    bool delivered = false;
+    struct raw_sample sample;
+    uint64_t lost = 0, deadline = clock_read(CLOCK_THREAD_CPUTIME_ID) + LONGEST_TRIAL;
+    /* The clock gives 0 if it cannot be read. */
+    while (!delivered && clock_read(CLOCK_THREAD_CPUTIME_ID) - 1 < deadline) {
+        for (unsigned i = 0; i < WORDS; i++)
+            __atomic_fetch_add(&words[i], 1, __ATOMIC_RELAXED);
+        while (!delivered && ring_take(ring, &sample, &lost))
+            delivered = sample.perf.address;
+    }
+    munmap(words, WORDS * sizeof *words);
+    return delivered;
+}
+
+static void explain(const struct plan *trial, enum source source, enum refused_step step, int error,
+                    char reason[EXPLANATION_SIZE]) {
+    char cause[EXPLANATION_SIZE];
+    if (!error)
+        snprintf(cause, sizeof cause, "it opens but delivers no samples, as in some VMs");
+    else if (error == EACCES && !trial->events[0].attributes.exclude_kernel)
+        snprintf(cause, sizeof cause,
+                 "this kernel cannot keep it to user code, so it needs CAP_PERFMON or: sudo sysctl "
+                 "kernel.perf_event_paranoid=1");
+    else if (error == EACCES || error == EPERM)
+        refusal_explain(step, error, cause);
+    else
+        snprintf(cause, sizeof cause, "the kernel refuses its events: %s", error_text(error));
+    snprintf(reason, EXPLANATION_SIZE, "%s is present, but %.360s", source_title(source), cause);
+}
+
+enum source memory_source_choose(struct plan *plan, const struct settings *settings,
+                                 char reason[EXPLANATION_SIZE]) {
+    struct plan trial = {0};
+    enum source source = memory_source_plan(&trial, PMU_DIRECTORY, settings, reason);
+    if (source == SOURCE_CLOCK)
+        return source;
+    struct tap tap;
+    enum refused_step step;
+    int error = tap_open(&tap, &trial, 0, 0, false, &step);
+    bool works = !error && delivers(&tap.ring);
+    tap_close(&tap);
+    if (!works) {
+        explain(&trial, source, step, -error, reason);
+        return SOURCE_CLOCK;
+    }
+    snprintf(reason, EXPLANATION_SIZE,
+             settings->source == SOURCE_AUTO ? "it is the best that works here"
+                                             : "source is set to it");
+    return memory_source_plan(plan, PMU_DIRECTORY, settings, reason);
+}

@@ -1,0 +1,16 @@
+/* The hardware that samples memory accesses: Intel's PEBS and AMD's IBS. */
+#pragma once
+
+#include "common/perf/plan.h"
+#include "common/perf/refusal.h"
+#include "common/settings/settings.h"
+
+/* Adds the events of the source that the settings name, or with SOURCE_AUTO of the one that the
+ * PMUs in `root` describe. Returns it, or else SOURCE_CLOCK and the reason. Nothing is opened. */
+enum source memory_source_plan(struct plan *plan, const char *root, const struct settings *settings,
+                               char reason[EXPLANATION_SIZE]);
+
+/* Likewise for this machine, but only if the events open and deliver samples to the calling thread.
+ * That can take some milliseconds. There is always a reason. */
+enum source memory_source_choose(struct plan *plan, const struct settings *settings,
+                                 char reason[EXPLANATION_SIZE]);

@@ -1,0 +1,41 @@
+/* The events that are opened for each thread. They all write to one ring. */
+#pragma once
+
+#include "common/perf/events.h"
+#include "linesman/format.h"
+
+#define MOST_PLANNED 32
+#define NO_LEADER (-1)
+
+enum role {
+    ROLE_CLOCK,
+    ROLE_MEMORY,
+    ROLE_COMPANION, /* only counts, because the hardware wants it beside another event */
+};
+
+struct planned_event {
+    struct perf_event_attr attributes;
+    enum role role;
+    int leader; /* the index of an earlier event */
+};
+
+struct plan {
+    unsigned count;
+    struct planned_event events[MOST_PLANNED];
+};
+
+/* Returns its index. There must be room. */
+static inline int plan_add(struct plan *plan, enum role role, int leader,
+                           struct perf_event_attr attributes) {
+    attributes.disabled = leader == NO_LEADER; /* the others start with their leader */
+    plan->events[plan->count] = (struct planned_event){attributes, role, leader};
+    return (int)plan->count++;
+}
+
+/* It samples by CPU time, at a period that is given when it is opened. */
+static inline int plan_add_clock(struct plan *plan, int leader, uint32_t stack_size) {
+    struct perf_event_attr clock = event_with_registers(stack_size);
+    clock.type = PERF_TYPE_SOFTWARE;
+    clock.config = PERF_COUNT_SW_TASK_CLOCK;
+    return plan_add(plan, ROLE_CLOCK, leader, clock);
+}

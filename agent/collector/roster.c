@@ -58,6 +58,7 @@ static bool attach(struct roster *roster, struct member *member, uint64_t now) {
         explain_refusal(roster, step, -error);
         return false;
     }
+    member->readings = (struct readings){0};
     member->last_active = now;
     member->described &= member->sampled;
     member->sampled = true;
@@ -76,6 +77,7 @@ bool roster_admit(struct roster *roster) {
         if (state == THREAD_RUNNING && !roster->closing && roster->rings < EAGER_RINGS &&
             roster->admitted++ < EAGER_RINGS)
             attach(roster, member, time_now());
+        host_thread_admit(host_thread_at(slot));
     }
     return roster->admitted < WAKE_UPS_PER_TICK;
 }

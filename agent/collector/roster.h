@@ -3,13 +3,14 @@
 #pragma once
 
 #include "agent/collector/address_map.h"
+#include "agent/collector/readings.h"
 #include "agent/maps/host_threads.h"
-#include "common/perf/tap.h"
 
 struct member {
     uint32_t id; /* 0 while the slot has no thread */
     pid_t tid;
     struct tap tap;
+    struct readings readings;
     uint64_t last_active, cpu_time;
     uint64_t last_instruction; /* the latest access that was sampled */
     bool sampled, ended;

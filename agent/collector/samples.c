@@ -3,6 +3,8 @@
 #include "agent/base/pages.h"
 #include "common/code/access.h"
 
+#include <unistd.h>
+
 /* A thread's own stack is seldom shared, so it has less claim on the watchpoints. */
 #define OWN_STACK_DISCOUNT 4
 /* A ring full of the smallest. */
@@ -26,14 +28,18 @@ static struct access sampled_access(const struct function *function,
     return access;
 }
 
+/* After an unload, other code may lie where the sample was taken. */
+static bool is_stale(const struct raw_sample *raw) {
+    return raw->perf.time < modules_last_unload &&
+           !module_get(module_at(raw->perf.ip, ASKER_COLLECTOR))->permanent;
+}
+
 static bool find_access(struct functions *functions, const struct raw_sample *raw,
                         struct access *access) {
-    unsigned module = module_at(raw->perf.ip, ASKER_COLLECTOR);
-    /* After an unload, other code may lie where the sample was taken. */
-    bool stale = !module_get(module)->permanent && raw->perf.time < modules_last_unload;
-    if (module_is_agent(module))
+    if (module_is_agent(module_at(raw->perf.ip, ASKER_COLLECTOR)))
         return false;
-    const struct function *function = stale ? NULL : functions_find(functions, raw->perf.ip);
+    const struct function *function =
+        is_stale(raw) ? NULL : functions_find(functions, raw->perf.ip);
     if (raw->origin == ORIGIN_WATCH)
         *access = access_at_watchpoint(function, raw->perf.ip, &raw->registers, raw->perf.address);
     else if (raw->origin == ORIGIN_MEMORY)
@@ -103,7 +109,8 @@ static bool describe_access(struct address_map *map, const struct host_thread *t
     uint64_t inside =
         raw->origin == ORIGIN_WATCH ? MAX(access->address, raw->perf.address) : access->address;
     uint64_t object = inside ? address_map_object(map, inside, raw->perf.time, thread) : 0;
-    if (inside && !object && raw->origin == ORIGIN_CLOCK && !is_mapped(inside))
+    if (inside && !object && (raw->origin == ORIGIN_CLOCK || raw->origin == ORIGIN_EVENT) &&
+        !is_mapped(inside))
         return false;
     sample->flags = access->flags;
     sample->instruction = access->instruction ? address_map_location(map, access->instruction) : 0;
@@ -112,7 +119,6 @@ static bool describe_access(struct address_map *map, const struct host_thread *t
     sample->object = object;
     if (raw->origin == ORIGIN_MEMORY)
         return true;
-    sample->callers = access->size ? address_map_stack(map, find_callers(raw)) : 0;
     uint64_t stack = sampled_frame(raw).stack - STACK_OFFSET_BIAS;
     bool on_own_stack = stack >= thread->stack_low && access->address > stack &&
                         access->address < thread->stack_high;
@@ -136,10 +142,49 @@ static bool account_for(struct rounds *rounds, const struct raw_sample *raw,
         sample->weight = raw->perf.period;
         rounds->roster->subject->totals.samples++;
         rounds_earn(rounds, raw->perf.period);
+    } else if (raw->origin == ORIGIN_EVENT) {
+        sample->weight = raw->perf.period;
     } else {
         rounds_charge_hit(rounds);
     }
     return true;
+}
+
+/* Gives the branches as locations. The kernel's own, and those on a wrong path, are left out. */
+static struct bytes locate_branches(struct address_map *map, struct bytes recorded,
+                                    uint64_t located[MOST_BRANCHES][BRANCH_WORDS]) {
+    unsigned count = 0;
+    for (uint64_t entry[BRANCH_WORDS]; count < MOST_BRANCHES && TAKE(&recorded, entry);) {
+        if (is_kernel_address(entry[0] | entry[1]) ||
+            branch_flags(entry[2]).speculation == BRANCH_ON_WRONG_PATH)
+            continue;
+        located[count][0] = address_map_location(map, entry[0]);
+        located[count][1] = address_map_location(map, entry[1]);
+        located[count++][2] = entry[2];
+    }
+    return (struct bytes){located, count * sizeof *located};
+}
+
+void samples_read_totals(struct roster *roster, struct member *member) {
+    for (unsigned i = 0; tap_is_open(&member->tap) && i < roster->plan.count; i++) {
+        const struct planned_event *event = &roster->plan.events[i];
+        uint64_t buffer[3 + 2 * MOST_PLANNED];
+        ssize_t size = event->attributes.sample_type & PERF_SAMPLE_READ
+                           ? read(member->tap.descriptors[i], buffer, sizeof buffer)
+                           : 0;
+        struct perf_counters counters;
+        struct changes changes;
+        if (size > 0 && perf_counters_parse(event->attributes.read_format,
+                                            &(struct bytes){buffer, (uint64_t)size}, &counters))
+            roster_add_record(
+                roster, member,
+                &(struct record){RECORD_SAMPLE, .sample = {.time = time_now(),
+                                                           .origin = ORIGIN_TOTALS,
+                                                           .cpu = NO_CPU,
+                                                           .counters = readings_advance(
+                                                               &member->readings, &member->tap.ring,
+                                                               event, &counters, &changes)}});
+    }
 }
 
 unsigned samples_drain(struct ring *ring, struct member *member, struct functions *functions,
@@ -157,13 +202,28 @@ unsigned samples_drain(struct ring *ring, struct member *member, struct function
         if (!account_for(rounds, &raw, &record.sample))
             continue;
         record.sample.location = address_map_location(map, raw.perf.ip);
+        uint64_t branches[MOST_BRANCHES][BRANCH_WORDS];
+        struct changes changes;
+        record.sample.branches = locate_branches(map, raw.perf.branches, branches);
+        if (raw.perf.counters.count) {
+            record.sample.counters =
+                readings_advance(&member->readings, ring, raw.event, &raw.perf.counters, &changes);
+            /* The clock stops with its group while the PMU is lent to another. */
+            if (changes.running && changes.enabled > changes.running)
+                record.sample.weight =
+                    (uint64_t)((double)record.sample.weight * (double)changes.enabled /
+                               (double)changes.running);
+        }
         topology_note_cpu(&map->topology, roster->output, raw.perf.cpu);
         member->last_active = MAX(member->last_active, raw.perf.time);
-        if (raw.origin != ORIGIN_MEMORY)
+        if (raw.origin != ORIGIN_MEMORY) {
             stack_frames_note_sample(&map->frames, host_thread_at(slot), &raw, map->epoch);
+            record.sample.callers = is_stale(&raw) ? 0 : address_map_stack(map, find_callers(&raw));
+        }
         struct access access;
         if (find_access(functions, &raw, &access) &&
-            describe_access(map, host_thread_at(slot), &raw, &access, &record.sample))
+            describe_access(map, host_thread_at(slot), &raw, &access, &record.sample) &&
+            raw.origin != ORIGIN_EVENT)
             note_target(rounds, slot, &raw, &access);
         roster_add_record(roster, member, &record);
     }

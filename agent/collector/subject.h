@@ -45,3 +45,8 @@ static inline uint64_t subject_sample_period(const struct subject *subject) {
         return SECOND / subject->settings.frequency;
     return 997 * MICROSECOND << MIN(subject->totals.samples / 2000, 2);
 }
+
+/* Whole call stacks take more than finding the way out of a library does. */
+static inline uint32_t subject_stack_size(const struct subject *subject) {
+    return subject->settings.branches == CHOICE_YES ? DEEP_STACK_SIZE / 2 : SAMPLED_STACK_SIZE;
+}

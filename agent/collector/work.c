@@ -3,6 +3,8 @@
 #include "agent/base/pages.h"
 #include "agent/collector/census.h"
 #include "agent/collector/samples.h"
+#include "common/perf/branch_source.h"
+#include "common/perf/counters.h"
 #include "common/perf/memory_sources.h"
 
 #define SHORTEST_TICK (5 * MILLISECOND)
@@ -26,8 +28,13 @@ struct work {
 static void choose_events(struct work *work) {
     char reason[EXPLANATION_SIZE];
     struct plan *plan = &work->roster.plan;
-    plan_add_clock(plan, NO_LEADER, SAMPLED_STACK_SIZE);
-    enum source source = memory_source_choose(plan, &work->subject->settings, reason);
+    const struct settings *settings = &work->subject->settings;
+    if (!counters_choose(plan, settings->events, subject_stack_size(work->subject), reason))
+        output_problem(&work->output, PROBLEM_COUNTERS_REFUSED, reason);
+    readings_describe_counters(plan, &work->output);
+    enum source source = memory_source_choose(plan, settings, reason);
+    if (settings->branches != CHOICE_NO)
+        branch_source_choose(plan, settings->frequency);
     output_add(&work->output, &work->output.process,
                &(struct record){RECORD_SOURCE, .source = {source, bytes_of(reason)}});
 }
@@ -78,11 +85,18 @@ static unsigned drain(struct work *work) {
     for (struct member *member = roster->members; member < roster->members + roster->end;
          member++) {
         if (early->control && member->tid == work->subject->pid) {
-            count += samples_drain(early, member, &work->functions, &work->rounds);
+            unsigned taken = samples_drain(early, member, &work->functions, &work->rounds);
+            if (taken >= ring_capacity(early) && roster->closing)
+                output_problem(&work->output, PROBLEM_ONLY_FIRST_SAMPLES,
+                               "a process had one thread, and so kept only its first samples; "
+                               "record with branches = true");
+            count += taken;
             member->sampled = true;
             ring_unmap(early);
         }
         count += samples_drain(&member->tap.ring, member, &work->functions, &work->rounds);
+        if (member->ended || roster->closing)
+            samples_read_totals(roster, member);
     }
     if (work->functions.unreadable)
         output_problem(&work->output, PROBLEM_MEMORY_UNREADABLE,
@@ -123,7 +137,8 @@ static uint64_t tick_length(const struct work *work, uint64_t now, unsigned samp
                       : samples                                           ? BUSY_TICK
                                                                           : IDLE_TICK;
     length = MIN(length, MAX(now - work->start_time, SHORTEST_TICK));
-    return MIN(length, subject_sample_period(work->subject) * (RING_SAMPLES / 2));
+    uint64_t capacity = RING_SIZE / (SAMPLE_HEAD_SIZE + subject_stack_size(work->subject));
+    return MIN(length, subject_sample_period(work->subject) * capacity / 2);
 }
 
 uint64_t work_tick(struct work *work, bool last) {

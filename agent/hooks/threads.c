@@ -45,6 +45,7 @@ static void enter(struct host_thread *thread, void *top) {
     uint64_t low = (uint64_t)pthread_self() + STACK_SLACK - thread->stack_high;
     host_thread_enter(thread, MIN(low, (uint64_t)top), (uint64_t)top);
     collector_notice_thread();
+    session_await_counters(thread);
     errno = saved_errno;
 }
 

@@ -1,5 +1,6 @@
 #include "agent/maps/host_threads.h"
 
+#include "agent/base/lock.h"
 #include "agent/base/pages.h"
 #include "agent/maps/blocks.h"
 
@@ -52,6 +53,19 @@ void host_thread_enter(struct host_thread *thread, uint64_t stack_low, uint64_t 
     host_thread_set_state(thread, THREAD_RUNNING);
 }
 
+enum admission { UNADMITTED, AWAITED, ADMITTED };
+
+void host_thread_await_admission(struct host_thread *thread) {
+    unsigned expected = UNADMITTED;
+    if (atomic_compare_exchange_strong(&thread->admission, &expected, AWAITED))
+        futex_wait(&thread->admission, AWAITED, 50 * MILLISECOND);
+}
+
+void host_thread_admit(struct host_thread *thread) {
+    if (atomic_exchange(&thread->admission, ADMITTED) == AWAITED)
+        futex_wake_all(&thread->admission);
+}
+
 void host_thread_leave(struct host_thread *thread) {
     int saved_errno = errno;
     blocks_remove(thread->stack_low);
@@ -79,6 +93,7 @@ void host_threads_after_fork(void) {
     if (survivor) {
         survivor->tid = gettid();
         survivor->creator = 0;
+        survivor->admission = UNADMITTED;
         survivor->start_time = time_now();
     } else if ((survivor = host_thread_claim())) {
         host_thread_enter(survivor, 0, 0);

@@ -15,7 +15,8 @@ struct site_cache;
 struct host_thread {
     uint32_t id, creator;
     pid_t tid;
-    bool foreign; /* started behind the hooks' back, and found by the collector */
+    atomic_uint admission; /* see host_thread_await_admission() */
+    bool foreign;          /* started behind the hooks' back, and found by the collector */
     void *routine, *argument;
     uint64_t stack_low, stack_high; /* while only claimed, the size is in stack_high */
     uint64_t start_time, end_time, cpu_time;
@@ -31,6 +32,9 @@ struct host_thread *host_thread_claim(void);
 
 /* Makes a claimed slot the calling thread's. */
 void host_thread_enter(struct host_thread *thread, uint64_t stack_low, uint64_t stack_high);
+/* Waits a little for the collector to open the thread's events, so that its counts are whole. */
+void host_thread_await_admission(struct host_thread *thread);
+void host_thread_admit(struct host_thread *thread);
 void host_thread_leave(struct host_thread *thread);
 
 /* NULL in a thread that has not entered, or has left. */

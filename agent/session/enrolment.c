@@ -1,6 +1,7 @@
 #include "agent/session/enrolment.h"
 
 #include "agent/base/say.h"
+#include "common/perf/counters.h"
 #include "common/perf/trial.h"
 #include "common/recording/family.h"
 #include "common/recording/home.h"
@@ -93,9 +94,14 @@ bool enrol(struct subject *subject, char *const *environment) {
     subject->sampling_starts = subject->start_time + settings->delay;
     subject->sampling_ends =
         settings->duration ? subject->sampling_starts + settings->duration : UINT64_MAX;
-    return *family.recording &&
-           ((system_calls_work(explanation) && named_source_works(settings, explanation)) ||
-            refuse(explanation));
+    if (!*family.recording)
+        return false;
+    if (!system_calls_work(explanation) || !named_source_works(settings, explanation))
+        return refuse(explanation);
+    if (family.founder && *settings->events &&
+        !counters_choose(&(struct plan){0}, settings->events, 0, explanation))
+        say("recording without counters: %s", explanation);
+    return true;
 }
 
 bool enrol_forked_child(struct subject *subject) {
@@ -112,7 +118,8 @@ bool enrolment_start_sampling(struct subject *subject) {
     char explanation[EXPLANATION_SIZE];
     if (!ring_start_alone(&subject->early_ring, subject_sample_period(subject), explanation))
         return refuse(explanation);
-    if (subject->start_time < subject->sampling_starts)
+    /* Its samples would have no counters. */
+    if (subject->start_time < subject->sampling_starts || *subject->settings.events)
         ring_unmap(&subject->early_ring);
     return true;
 }

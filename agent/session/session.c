@@ -63,6 +63,11 @@ void session_need_collector(void) {
         run_exclusively(start_collector, NULL);
 }
 
+void session_await_counters(struct host_thread *thread) {
+    if (*subject.settings.events && !subject.settings.delay && thread && collector_is_started())
+        host_thread_await_admission(thread);
+}
+
 static void set_final_state(enum process_state state) {
     enum process_state expected = PROCESS_RECORDING;
     atomic_compare_exchange_strong(&subject.state, &expected, state);
@@ -218,9 +223,11 @@ static void start_collector_if_needed(void) {
     const struct settings *settings = &subject.settings;
     collector_wanted = false;
     session_awaits_threads = __libc_single_threaded;
-    if (subject.sees_heap && (subject.shared_high || settings->frequency || settings->delay ||
-                              settings->duration || settings->source > SOURCE_CLOCK))
+    if (subject.sees_heap &&
+        (subject.shared_high || settings->frequency || settings->delay || settings->duration ||
+         settings->source > SOURCE_CLOCK || *settings->events || settings->branches == CHOICE_YES))
         start_collector(NULL);
+    session_await_counters(host_thread_current());
 }
 
 static struct {

@@ -36,6 +36,9 @@ void session_after_fork(void);
 /* The calling thread is leaving by a raw system call, which runs no destructors. */
 void session_leave_thread(void);
 
+/* With `events` set, holds the calling thread until they count for it. */
+struct host_thread;
+void session_await_counters(struct host_thread *thread);
 /* Counts the threads whose end the agent will see. */
 void session_count_thread(int change);
 

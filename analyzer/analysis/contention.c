@@ -190,7 +190,7 @@ bool contention_measure(const struct line *line, const double *thread_times, GAr
 
     EACH_ELEMENT (struct touch, touch, line->touches) {
         actor_of(actors, touch->event->thread, touch->bytes, touch->flags)->time += touch->weight;
-        if (touch->event->origin != ORIGIN_CLOCK)
+        if (is_hit(touch->event) || touch->event->origin == ORIGIN_MEMORY)
             g_hash_table_add(confirmed, GSIZE_TO_POINTER(touch->event->instruction));
     }
     struct contention found[SHARING_KINDS];

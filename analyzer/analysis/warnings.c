@@ -59,6 +59,7 @@ void warn_of_recording(GPtrArray *warnings, const struct profile *profile,
         [PROBLEM_MEMORY_UNREADABLE] = "Instructions could not be decoded",
         [PROBLEM_WRITE_FAILED] = "Samples are missing",
         [PROBLEM_NOT_STARTED] = "A process was not sampled",
+        [PROBLEM_COUNTERS_REFUSED] = "No counters were read",
         [PROBLEM_HEAP_UNSEEN] = "Heap blocks are not named"};
     for (guint i = 0; i < MIN(profile->damage->len, MOST_LISTED); i++)
         warn(warnings, "The recording is incomplete: %s.", (char *)profile->damage->pdata[i]);

@@ -1,6 +1,7 @@
 #include "analyzer/commands/command.h"
 #include "analyzer/views/page.h"
 #include "common/perf/calibration.h"
+#include "common/perf/counters.h"
 #include "common/perf/memory_sources.h"
 #include "common/perf/pmu.h"
 #include "common/perf/trial.h"
@@ -109,7 +110,8 @@ static void check_installation(struct doctor *doctor) {
     doctor->bad_settings = !command_load_settings((struct settings_request){0}, &settings, file);
     if (doctor->bad_settings)
         say(doctor, BROKEN, "settings", "have the faults listed above");
-    else if (!named_source_works(&settings, explanation))
+    else if (!named_source_works(&settings, explanation) ||
+             !counters_choose(&(struct plan){0}, settings.events, 0, explanation))
         say(doctor, BROKEN, "settings", "%s", explanation);
     else
         say(doctor, settings.enabled ? HEALTHY : NOTE, "settings", "%s%s",

@@ -1,5 +1,6 @@
 #include "analyzer/commands/command.h"
 #include "analyzer/machine/contention_costs.h"
+#include "common/perf/counters.h"
 #include "common/perf/trial.h"
 #include "common/recording/family.h"
 #include "common/recording/home.h"
@@ -152,13 +153,17 @@ static void set_variable(const char *name, const char *value) {
 
 static int run(const struct command *command, char **arguments) {
     g_autofree char *output = NULL, *config = NULL, *frequency = NULL, *delay = NULL,
-                    *duration = NULL, *line_size = NULL, *source = NULL;
-    gboolean quiet = FALSE;
+                    *duration = NULL, *line_size = NULL, *source = NULL, *events = NULL;
+    gboolean quiet = FALSE, branches = FALSE;
     const GOptionEntry options[] = {
         {"output", 'o', 0, G_OPTION_ARG_FILENAME, &output, "Put the recording in this directory",
          "DIR"},
         {"config", 'c', 0, G_OPTION_ARG_FILENAME, &config, "Read this settings file", "FILE"},
         {"source", 0, 0, G_OPTION_ARG_STRING, &source, "auto, clock, pebs, ibs or spe", "NAME"},
+        {"events", 'e', 0, G_OPTION_ARG_STRING, &events, "Read these counters at each sample",
+         "A,B,..."},
+        {"branches", 'b', 0, G_OPTION_ARG_NONE, &branches,
+         "Record whole paths, even of a single thread", NULL},
         {"frequency", 'F', 0, G_OPTION_ARG_STRING, &frequency,
          "Sample each thread at this fixed rate", "HZ"},
         {"delay", 0, 0, G_OPTION_ARG_STRING, &delay, "Start sampling after this time", "TIME"},
@@ -180,6 +185,8 @@ static int run(const struct command *command, char **arguments) {
     set_variable("LINESMAN_CONFIG", config_path);
     set_variable("LINESMAN_OUTPUT", output);
     set_variable("LINESMAN_SOURCE", source);
+    set_variable("LINESMAN_EVENTS", events);
+    set_variable("LINESMAN_BRANCHES", branches ? "true" : NULL);
     set_variable("LINESMAN_FREQUENCY", frequency);
     set_variable("LINESMAN_DELAY", delay);
     set_variable("LINESMAN_DURATION", duration);
@@ -193,7 +200,8 @@ static int run(const struct command *command, char **arguments) {
     if (!command_load_settings(request, &settings, file) || !preload_agent())
         return EXIT_ERROR;
     char explanation[EXPLANATION_SIZE];
-    if (!named_source_works(&settings, explanation))
+    if (!named_source_works(&settings, explanation) ||
+        !counters_choose(&(struct plan){0}, settings.events, 0, explanation))
         return complain("%s", explanation);
     if (!settings.enabled)
         complain("%s itself is not recorded, because enabled is false for it", request.app);

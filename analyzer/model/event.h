@@ -7,6 +7,25 @@ struct thread;
 struct object;
 struct stack;
 
+struct branch {
+    uint64_t from, to;       /* locations */
+    uint64_t from_ip, to_ip; /* addresses in the process */
+    struct branch_flags flags;
+};
+
+/* A count times the scale is in the unit, which may be "". Equal counters are one pointer. */
+struct counter {
+    const char *name, *unit;
+    double scale;
+};
+
+#define MOST_READINGS 64
+
+struct reading {
+    const struct counter *counter;
+    uint64_t change; /* as counted, since the previous sample */
+};
+
 /* What only some sources give, or only some commands want. */
 struct event_details {
     const char *name;    /* of the event that was sampled */
@@ -14,6 +33,12 @@ struct event_details {
     uint64_t ip, period;
     uint64_t data_source, physical_address;
     uint32_t latency; /* in cycles; 0 if unknown */
+    unsigned branch_count, reading_count;
+    const struct branch *branches; /* newest first */
+    const struct reading *readings;
+    /* The nanoseconds since the previous sample for which the counters were wanted, and for which
+     * they had the PMU. Both are 0 if that is unknown. */
+    uint64_t enabled, running;
     bool in_kernel;
     bool exact;    /* the location is that of the sampled instruction, and not the one after */
     bool unmapped; /* the code or the data lies in no known mapping */
@@ -43,7 +68,8 @@ struct sink {
 };
 
 static inline bool is_hit(const struct event *event) {
-    return event->origin == ORIGIN_WATCH || event->origin == ORIGIN_PROBE;
+    return event->origin == ORIGIN_WATCH || event->origin == ORIGIN_PROBE ||
+           event->origin == ORIGIN_ROUTE;
 }
 
 /* Without CPU numbers, threads are taken to have a CPU each. */

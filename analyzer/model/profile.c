@@ -31,6 +31,8 @@ struct profile *profile_new(const char *path) {
     profile->objects = g_ptr_array_new_with_free_func(g_free);
     profile->stacks = g_hash_table_new_full(hash_stack, same_stack, g_free, NULL);
     profile->shared_spaces = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    profile->counters =
+        g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
     profile->cpus = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     profile->memory_nodes = NEW_ARRAY(uint16_t);
     profile->events = NEW_ARRAY(struct event);
@@ -48,6 +50,7 @@ void profile_free(struct profile *profile) {
     g_ptr_array_unref(profile->objects);
     g_hash_table_unref(profile->stacks);
     g_hash_table_unref(profile->shared_spaces);
+    g_hash_table_unref(profile->counters);
     g_hash_table_unref(profile->cpus);
     g_array_unref(profile->memory_nodes);
     EACH_ELEMENT (struct event, event, profile->events)
@@ -121,6 +124,13 @@ const struct object *profile_add_shared_object(struct profile *profile,
                               .path = g_string_chunk_insert_const(profile->strings, path)};
     g_ptr_array_add(profile->objects, object);
     return object;
+}
+
+const struct counter *profile_intern_counter(struct profile *profile, struct counter counter) {
+    g_autoptr(GBytes) key = g_bytes_new(&counter, sizeof counter);
+    if (!g_hash_table_contains(profile->counters, key))
+        g_hash_table_add(profile->counters, g_bytes_ref(key));
+    return g_bytes_get_data(g_hash_table_lookup(profile->counters, key), NULL);
 }
 
 void profile_add_cpu(struct profile *profile, const struct cpu_record *cpu) {

@@ -79,7 +79,7 @@ enum measure {
 
 /* See store.h. */
 struct thinning {
-    unsigned halvings, kept;
+    unsigned halvings, kept, room;
 };
 
 struct profile {
@@ -103,7 +103,7 @@ struct profile {
 
     GPtrArray *modules; /* the first is NULL, for code outside any module */
     GPtrArray *processes, *threads, *objects;
-    GHashTable *stacks, *shared_spaces;
+    GHashTable *stacks, *shared_spaces, *counters;
     uint32_t space_count;
     GArray *watches;
     GStringChunk *strings;
@@ -130,6 +130,8 @@ struct thread *profile_add_thread(struct profile *profile, struct thread thread)
 const struct object *profile_add_shared_object(struct profile *profile,
                                                const struct object_record *record,
                                                const char *path);
+/* Its strings must come from profile_keep_text(). */
+const struct counter *profile_intern_counter(struct profile *profile, struct counter counter);
 void profile_add_cpu(struct profile *profile, const struct cpu_record *cpu);
 /* Equal stacks are one pointer. */
 const struct stack *profile_intern_stack(struct profile *profile, const uint64_t *frames,

@@ -17,6 +17,11 @@ static bool is_kept(const struct profile *profile, const struct event *event) {
                           profile->samples.halvings);
 }
 
+/* Branches take several times the room of the rest of an event. */
+static unsigned room_for(const struct event *event) {
+    return 1 + (event->details && event->address ? event->details->branch_count / 4 : 0);
+}
+
 static void thin_out(struct profile *profile, struct thinning *thinning) {
     struct event *end = (struct event *)(void *)profile->events->data;
     thinning->halvings++;
@@ -24,25 +29,45 @@ static void thin_out(struct profile *profile, struct thinning *thinning) {
         if (is_kept(profile, event)) {
             *end++ = *event;
         } else {
-            g_free((gpointer)event->details);
             thinning->kept--;
+            thinning->room -= room_for(event);
+            g_free((gpointer)event->details);
         }
     }
     g_array_set_size(profile->events, (guint)(end - (struct event *)(void *)profile->events->data));
+}
+
+/* In one block. */
+static struct event_details *copy_details(const struct event *event) {
+    const struct event_details *details = event->details;
+    size_t branch_count = event->address ? details->branch_count : 0;
+    size_t branches_size = branch_count * sizeof *details->branches,
+           readings_size = details->reading_count * sizeof *details->readings;
+    if (event->origin != ORIGIN_MEMORY && event->origin != ORIGIN_EVENT && !branches_size &&
+        !readings_size)
+        return NULL;
+    struct event_details *copy = g_malloc(sizeof *copy + branches_size + readings_size);
+    *copy = *details;
+    copy->branch_count = (unsigned)branch_count;
+    copy->branches = branches_size ? memcpy(copy + 1, details->branches, branches_size) : NULL;
+    copy->readings =
+        readings_size ? memcpy((char *)(copy + 1) + branches_size, details->readings, readings_size)
+                      : NULL;
+    return copy;
 }
 
 void store_event(void *context, const struct event *event) {
     struct profile *profile = context;
     struct thinning *thinning = is_hit(event) ? &profile->hits : &profile->samples;
     profile->counts[event->origin]++;
-    if (thinning->kept == MOST_KEPT && thinning->halvings < MOST_HALVINGS)
+    if (thinning->room >= MOST_KEPT && thinning->halvings < MOST_HALVINGS)
         thin_out(profile, thinning);
-    if (thinning->kept == MOST_KEPT || !is_kept(profile, event))
+    if (thinning->room >= MOST_KEPT || !is_kept(profile, event))
         return;
-    thinning->kept++;
     struct event copy = *event;
-    bool has_use = event->origin == ORIGIN_MEMORY || event->origin == ORIGIN_EVENT;
-    copy.details = has_use ? g_memdup2(event->details, sizeof *event->details) : NULL;
+    copy.details = copy_details(event);
+    thinning->kept++;
+    thinning->room += room_for(&copy);
     g_array_append_val(profile->events, copy);
 }
 

@@ -18,7 +18,7 @@ static const struct access *access_near(struct namer *namer, uint64_t location, 
 struct event event_with_shape(struct namer *namer, const struct event *event) {
     struct event whole = *event;
     bool is_memory = event->origin == ORIGIN_MEMORY;
-    if (event->size || !(is_memory ? event->flags : event->origin == ORIGIN_EVENT))
+    if (event->size || !(is_memory ? event->flags : event->origin == ORIGIN_EVENT && event->weight))
         return whole;
     const struct access *access =
         access_near(namer, event->location, is_memory || event->details->exact);

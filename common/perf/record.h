@@ -10,6 +10,20 @@
 /* A branch record is where it came from, where it went, and flags. */
 #define BRANCH_WORDS 3
 
+#define BRANCH_ON_WRONG_PATH 1
+
+struct branch_flags {
+    uint64_t mispredicted : 1, predicted : 1, in_transaction : 1, aborted : 1;
+    uint64_t cycles : 16; /* since the branch before; 0 if unknown */
+    uint64_t type : 4, speculation : 2, rest : 38;
+};
+
+static inline struct branch_flags branch_flags(uint64_t word) {
+    struct branch_flags flags;
+    memcpy(&flags, &word, sizeof flags);
+    return flags;
+}
+
 /* The counters that were read with a sample. */
 struct perf_counters {
     uint64_t count, enabled, running;

@@ -55,7 +55,7 @@ static const struct planned_event *planned_event(const struct ring *ring, uint64
 }
 
 static bool convert(const struct ring *ring, struct bytes content, struct raw_sample *sample) {
-    const struct planned_event *event = planned_event(ring, word_at(content, 0));
+    const struct planned_event *event = sample->event = planned_event(ring, word_at(content, 0));
     struct perf_event_attr plain = event_with_registers(0);
     struct perf_sample *perf = &sample->perf;
     if (!perf_sample_parse(event ? &event->attributes : &plain, content, perf))
@@ -66,10 +66,11 @@ static bool convert(const struct ring *ring, struct bytes content, struct raw_sa
     }
     if (perf->register_abi != PERF_SAMPLE_REGS_ABI_64)
         return false;
-    sample->origin = !perf->address              ? ORIGIN_CLOCK
-                     : perf->address == perf->ip ? ORIGIN_PROBE
-                                                 : ORIGIN_WATCH;
-    perf->period = ring->period;
+    sample->origin = event && event->role == ROLE_BRANCHES ? ORIGIN_EVENT
+                     : !perf->address                      ? ORIGIN_CLOCK
+                     : perf->address == perf->ip           ? ORIGIN_PROBE
+                                                           : ORIGIN_WATCH;
+    perf->period = sample->origin == ORIGIN_EVENT ? perf->period : ring->period;
     registers_from_perf(perf->registers.data, &sample->registers);
     return true;
 }
@@ -85,6 +86,8 @@ bool ring_take(struct ring *ring, struct raw_sample *sample, uint64_t *lost) {
         __atomic_store_n(&control->data_tail, control->data_tail + size, __ATOMIC_RELEASE);
         struct bytes content = {sample->record + 1, kept - sizeof header};
         *lost += perf_record_lost(header.type, content);
+        ring->switches +=
+            header.type == PERF_RECORD_SWITCH && (header.misc & PERF_RECORD_MISC_SWITCH_OUT);
         if (header.type != PERF_RECORD_SAMPLE ||
             (header.misc & PERF_RECORD_MISC_CPUMODE_MASK) != PERF_RECORD_MISC_USER)
             continue;

@@ -16,6 +16,9 @@ struct ring {
     size_t mapped_size;
     /* Of its clock event. The kernel's own samples go on giving the first after it is changed. */
     uint64_t period;
+    /* Counted from the ring's records, because the kernel's own counter of them sees only its own
+     * code. */
+    uint64_t switches;
     const struct plan *plan; /* may be NULL */
     uint64_t
         ids[MOST_PLANNED]; /* a sample with none of these is a breakpoint's or a plain clock's */
@@ -24,6 +27,7 @@ struct ring {
 /* Holds the program's data, so it must never be written out. */
 struct raw_sample {
     enum sample_origin origin;
+    const struct planned_event *event; /* may be NULL */
     /* Its address is the watched one in a breakpoint hit. A clock sample's period is in
      * nanoseconds. */
     struct perf_sample perf;

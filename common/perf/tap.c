@@ -36,7 +36,7 @@ int tap_open(struct tap *tap, const struct plan *plan, pid_t tid, uint64_t perio
         int descriptor = tap->descriptors[i] = open_planned(tap, event, tid, step);
         if (descriptor >= 0 && plan->count > 1)
             tap->ring.ids[i] = event_id(descriptor);
-        if (descriptor < 0 && (event->role == ROLE_CLOCK || !tap_is_open(tap)))
+        if (descriptor < 0 && (event->role <= ROLE_COUNTER || !tap_is_open(tap)))
             error = descriptor;
     }
     for (unsigned i = 0; i < plan->count && !error; i++) {

@@ -11,8 +11,9 @@ struct tap {
 };
 
 /* Opens and starts a plan, which must outlive the tap. The first event that samples is needed, and
- * so is every clock. The rest are left out if they fail. With a `limit`, the kernel stops after as
- * many samples as the ring holds. Returns 0, or a negative errno and the step that failed. */
+ * so is every clock and counter. The rest are left out if they fail. With a `limit`, the kernel
+ * stops after as many samples as the ring holds. Returns 0, or a negative errno and the step that
+ * failed. */
 int tap_open(struct tap *tap, const struct plan *plan, pid_t tid, uint64_t period, bool limit,
              enum refused_step *step);
 /* The ring keeps filling from its owner. */

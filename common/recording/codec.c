@@ -9,10 +9,11 @@ struct layout {
 
 #define NUMBERS_ONLY(type, is_timed)                                                               \
     { sizeof(struct type) / sizeof(uint64_t), 0, is_timed }
-#define STRINGS_FROM(type, first)                                                                  \
+#define STRINGS_FROM(type, first, ...)                                                             \
     {                                                                                              \
         offsetof(struct type, first) / sizeof(uint64_t),                                           \
-            (sizeof(struct type) - offsetof(struct type, first)) / sizeof(struct bytes), false     \
+            (sizeof(struct type) - offsetof(struct type, first)) / sizeof(struct bytes),           \
+            __VA_ARGS__ + 0                                                                        \
     }
 
 static const struct layout LAYOUTS[RECORD_TYPE_END] = {
@@ -25,10 +26,11 @@ static const struct layout LAYOUTS[RECORD_TYPE_END] = {
     [RECORD_MODULE] = STRINGS_FROM(module_record, build_id),
     [RECORD_STACK] = STRINGS_FROM(stack_record, frames),
     [RECORD_OBJECT] = STRINGS_FROM(object_record, path),
-    [RECORD_SAMPLE] = NUMBERS_ONLY(sample_record, true),
+    [RECORD_SAMPLE] = STRINGS_FROM(sample_record, branches, true),
     [RECORD_WATCH] = NUMBERS_ONLY(watch_record, true),
     [RECORD_COSTS] = NUMBERS_ONLY(costs_record, false),
     [RECORD_SOURCE] = STRINGS_FROM(source_record, reason),
+    [RECORD_COUNTER] = STRINGS_FROM(counter_record, name),
     [RECORD_CPU] = NUMBERS_ONLY(cpu_record, false),
 };
 
@@ -68,19 +70,22 @@ bool record_encode(struct cursor *cursor, const struct record *record) {
     while (count > (unsigned)layout->timed && numbers[count - 1] == 0)
         count--;
 
-    uint64_t most = (uint64_t)(3 + count + layout->strings) * VARINT_MAX_SIZE;
-    for (unsigned i = 0; i < layout->strings; i++)
+    unsigned string_count = layout->strings;
+    while (string_count && !strings[string_count - 1].size)
+        string_count--;
+    uint64_t most = (uint64_t)(3 + count + string_count) * VARINT_MAX_SIZE;
+    for (unsigned i = 0; i < string_count; i++)
         most += strings[i].size;
     if (most > (uint64_t)(cursor->end - cursor->at))
         return false;
 
     uint8_t *at = put_varint(cursor->at, record->type);
     at = put_varint(at, count);
-    at = put_varint(at, layout->strings);
+    at = put_varint(at, string_count);
     for (unsigned i = 0; i < count; i++)
         at = put_varint(at,
                         i == 0 && layout->timed ? zigzag(numbers[0] - cursor->time) : numbers[i]);
-    for (unsigned i = 0; i < layout->strings; i++) {
+    for (unsigned i = 0; i < string_count; i++) {
         at = put_varint(at, strings[i].size);
         if (strings[i].size)
             at = mempcpy(at, strings[i].data, strings[i].size);

@@ -24,9 +24,17 @@ struct key {
     uint64_t least, most;
 };
 
-static const struct word SWITCH_WORDS[] = {{"true", 1}, {"false", 0}, {"yes", 1},
-                                           {"no", 0},   {"on", 1},    {"off", 0},
-                                           {"1", 1},    {"0", 0},     {NULL, 0}};
+static const struct word CHOICE_WORDS[] = {{"auto", CHOICE_AUTO},
+                                           {"true", 1},
+                                           {"false", 0},
+                                           {"yes", 1},
+                                           {"no", 0},
+                                           {"on", 1},
+                                           {"off", 0},
+                                           {"1", 1},
+                                           {"0", 0},
+                                           {NULL, 0}};
+#define SWITCH_WORDS (CHOICE_WORDS + 1)
 static const struct word SOURCE_WORDS[] = {{"auto", SOURCE_AUTO}, {"clock", SOURCE_CLOCK},
                                            {"pebs", SOURCE_PEBS}, {"ibs", SOURCE_IBS},
                                            {"spe", SOURCE_SPE},   {NULL, 0}};
@@ -68,6 +76,7 @@ static const struct key KEYS[] = {
     {"ldlat", KIND_QUANTITY, AT(ldlat), "a whole number of cycles from 3 to 2048", NO_WORDS, CYCLES,
      3, 2048},
     {"events", KIND_TEXT, AT(events), "a shorter list", NULL, NULL, 0, 0},
+    {"branches", KIND_QUANTITY, AT(branches), "auto, true or false", CHOICE_WORDS, NULL, 0, 0},
     SWITCH(watchpoints),
     SWITCH(heap),
     {"line_size", KIND_QUANTITY, AT(line_size), "64 or 128", LINE_SIZES, NULL, 0, 0},
@@ -83,6 +92,7 @@ void settings_init(struct settings *settings) {
                                   .watchpoints = true,
                                   .heap = true,
                                   .ldlat = 30,
+                                  .branches = CHOICE_AUTO,
                                   .max_size = 256 * MIB,
                                   .line_size = LINE_SIZE};
 }

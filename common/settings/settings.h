@@ -10,10 +10,13 @@
 #define SETTING_TEXT_SIZE 1024
 #define SETTINGS_MESSAGE_SIZE 1024
 
+enum choice { CHOICE_NO, CHOICE_YES, CHOICE_AUTO };
+
 struct settings {
     bool enabled, quiet, watchpoints, heap;
     enum source source;
     uint64_t frequency;           /* Hz; 0 lets the agent choose */
+    uint64_t branches;            /* enum choice */
     uint64_t ldlat;               /* cycles that a load must take to be sampled */
     uint64_t delay, duration;     /* nanoseconds; a duration of 0 is unlimited */
     uint64_t max_size, line_size; /* bytes */

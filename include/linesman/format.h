@@ -23,6 +23,7 @@
 #define THREAD_FILE_PREFIX "thread-"
 
 #define STACK_MAX_FRAMES 16
+#define MOST_BRANCHES 64
 #define THREAD_NAME_SIZE 16
 
 /* A code location is a module id and an address in that module's ELF file. Module 0 stands for
@@ -61,6 +62,7 @@ enum record_type {
     RECORD_COSTS,
     RECORD_SOURCE,
     RECORD_CPU,
+    RECORD_COUNTER,
     RECORD_TYPE_END,
 };
 
@@ -88,6 +90,8 @@ enum problem {
     PROBLEM_SET_ID_EXECUTABLE,
     PROBLEM_HEAP_UNSEEN,
     PROBLEM_NOT_STARTED,
+    PROBLEM_COUNTERS_REFUSED,
+    PROBLEM_ONLY_FIRST_SAMPLES,
     PROBLEM_END,
 };
 
@@ -166,6 +170,9 @@ enum sample_origin {
     ORIGIN_PROBE,  /* an execute breakpoint hit, which reveals an overwritten address */
     ORIGIN_MEMORY, /* a hardware sample, which stands for `weight` events */
     ORIGIN_EVENT,  /* a sample of some other event, likewise */
+    ORIGIN_TOTALS, /* only the counters, read once more as the thread or the recording ends */
+    ORIGIN_ROUTE,  /* an execute breakpoint hit on one of the ways into a join, which is
+                      `instruction` */
     ORIGIN_END,
 };
 
@@ -196,6 +203,10 @@ struct sample_record {
     /* On the thread's own stack: the distance from its stack pointer, plus STACK_OFFSET_BIAS. */
     uint64_t stack_offset;
     uint64_t data_source, latency; /* ORIGIN_MEMORY: union perf_mem_data_src, and cycles */
+    /* These hold 64-bit words. Branches are newest first: two locations and the kernel's flags.
+     * Counters are the changes since the thread's previous sample: the time enabled, the time
+     * running, and then pairs of an id and a change. */
+    struct bytes branches, counters;
 };
 
 /* One thread's part in a round of watching one line. Without a line or words, it stands for a whole
@@ -245,6 +256,12 @@ struct cpu_record {
     uint64_t cache, cache_size, line_size; /* of the last level */
 };
 
+struct counter_record {
+    uint64_t id;
+    uint64_t scale; /* the bits of a double */
+    struct bytes name, unit;
+};
+
 struct record {
     enum record_type type;
     union {
@@ -262,5 +279,6 @@ struct record {
         struct costs_record costs;
         struct source_record source;
         struct cpu_record cpu;
+        struct counter_record counter;
     };
 };

@@ -66,7 +66,8 @@ static inline struct member *rig_member(struct rig *rig, pid_t tid) {
     control->data_offset = sizeof *control;
     control->data_size = RING_SIZE;
     struct member *member = &rig->roster.members[rig->roster.end - 1];
-    member->tap.ring = (struct ring){control, 0, MILLISECOND, &rig->roster.plan, {1}};
+    member->tap.ring = (struct ring){
+        .control = control, .period = MILLISECOND, .plan = &rig->roster.plan, .ids = {1}};
     rig->roster.rings++;
     return member;
 }

@@ -18,7 +18,7 @@ static GPtrArray *list_processes(const char *recording) {
     return processes;
 }
 
-struct reading {
+struct loader {
     struct profile *profile;
     struct builder *builder;
     struct frame_reader *frames;
@@ -27,31 +27,31 @@ struct reading {
 };
 
 PRINTF_LIKE(3)
-static void note_damage(struct reading *reading, const char *path, const char *format, ...) {
+static void note_damage(struct loader *loader, const char *path, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
     g_autofree char *what = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    path += strlen(reading->profile->path);
-    g_ptr_array_add(reading->profile->damage,
+    path += strlen(loader->profile->path);
+    g_ptr_array_add(loader->profile->damage,
                     g_strdup_printf("%s %s", path + strspn(path, "/"), what));
 }
 
-static void note_stream_damage(struct reading *reading, const char *path,
+static void note_stream_damage(struct loader *loader, const char *path,
                                struct stream_damage damage) {
-    reading->newer_version = MAX(reading->newer_version, damage.newer_version);
+    loader->newer_version = MAX(loader->newer_version, damage.newer_version);
     if (damage.skipped_bytes)
-        note_damage(reading, path, "is %s; %lu bytes were skipped",
+        note_damage(loader, path, "is %s; %lu bytes were skipped",
                     damage.cut_short ? "cut short" : "damaged", damage.skipped_bytes);
 }
 
-static void parse(struct reading *reading, const char *path, GBytes *bytes, const char *fault) {
+static void parse(struct loader *loader, const char *path, GBytes *bytes, const char *fault) {
     if (bytes)
         note_stream_damage(
-            reading, path,
-            frames_read(reading->frames, bytes_in(bytes), builder_add, reading->builder));
+            loader, path,
+            frames_read(loader->frames, bytes_in(bytes), builder_add, loader->builder));
     else
-        note_damage(reading, path, "cannot be read: %s", fault);
+        note_damage(loader, path, "cannot be read: %s", fault);
 }
 
 struct file {
@@ -68,14 +68,14 @@ struct thread_stream {
 };
 
 /* Takes in the records before the stream's next sample. Frees the stream if there is none. */
-static bool advance(struct reading *reading, struct thread_stream *stream) {
-    while (!builder_is_full(reading->builder) &&
-           stream_next(reading->frames, &stream->reader, &stream->sample)) {
+static bool advance(struct loader *loader, struct thread_stream *stream) {
+    while (!builder_is_full(loader->builder) &&
+           stream_next(loader->frames, &stream->reader, &stream->sample)) {
         if (stream->sample.type == RECORD_SAMPLE)
             return true;
-        builder_add(reading->builder, stream->reader.thread, &stream->sample);
+        builder_add(loader->builder, stream->reader.thread, &stream->sample);
     }
-    note_stream_damage(reading, stream->file.path, stream->reader.damage);
+    note_stream_damage(loader, stream->file.path, stream->reader.damage);
     stream_abandon(&stream->reader);
     g_bytes_unref(stream->file.bytes);
     g_free(stream->file.path);
@@ -83,35 +83,34 @@ static bool advance(struct reading *reading, struct thread_stream *stream) {
     return false;
 }
 
-static void add_stream(struct reading *reading, struct file file) {
+static void add_stream(struct loader *loader, struct file file) {
     struct thread_stream *stream = g_new(struct thread_stream, 1);
     *stream = (struct thread_stream){.file = {g_strdup(file.path), g_bytes_ref(file.bytes), NULL},
-                                     .scope = builder_scope(reading->builder),
+                                     .scope = builder_scope(loader->builder),
                                      .reader.rest = bytes_in(file.bytes)};
-    if (!advance(reading, stream))
+    if (!advance(loader, stream))
         return;
-    builder_charge(reading->builder,
-                   (uint64_t)(stream->reader.cursor.end - stream->reader.content));
-    earliest_add(reading->streams,
-                 (struct waiting){stream->sample.sample.time, reading->streams->len, stream});
+    builder_charge(loader->builder, (uint64_t)(stream->reader.cursor.end - stream->reader.content));
+    earliest_add(loader->streams,
+                 (struct waiting){stream->sample.sample.time, loader->streams->len, stream});
 }
 
-static void merge_streams(struct reading *reading) {
-    for (struct waiting *first; (first = earliest_of(reading->streams));) {
+static void merge_streams(struct loader *loader) {
+    for (struct waiting *first; (first = earliest_of(loader->streams));) {
         struct thread_stream *stream = first->sequence;
-        builder_set_scope(reading->builder, stream->scope);
-        builder_add(reading->builder, stream->reader.thread, &stream->sample);
-        stream->scope = builder_scope(reading->builder);
-        if (advance(reading, stream))
-            earliest_advance(reading->streams, stream->sample.sample.time);
+        builder_set_scope(loader->builder, stream->scope);
+        builder_add(loader->builder, stream->reader.thread, &stream->sample);
+        stream->scope = builder_scope(loader->builder);
+        if (advance(loader, stream))
+            earliest_advance(loader->streams, stream->sample.sample.time);
         else
-            earliest_remove(reading->streams);
+            earliest_remove(loader->streams);
     }
 }
 
 /* The agent writes a thing before what refers to it. Loading in the opposite order therefore gives
  * files that agree, even while they grow. */
-static void read_process(struct reading *reading, const char *directory) {
+static void read_process(struct loader *loader, const char *directory) {
     static const char *const maps[] = {THREAD_MAP_FILE, ADDRESS_MAP_FILE, PROCESS_FILE};
     g_autoptr(GPtrArray) paths = directory_list(directory, THREAD_FILE_PREFIX);
     guint stream_count = paths->len;
@@ -122,13 +121,13 @@ static void read_process(struct reading *reading, const char *directory) {
         files[i].path = paths->pdata[i];
         files[i].bytes = file_load(files[i].path, &files[i].fault);
     }
-    builder_set_scope(reading->builder, NULL);
+    builder_set_scope(loader->builder, NULL);
     for (guint i = paths->len; i-- > 0;) {
         if (i < stream_count && files[i].bytes)
-            add_stream(reading, files[i]);
+            add_stream(loader, files[i]);
         /* A process that was killed as it began to write has lost nothing by lacking its maps. */
         else if (files[i].bytes || stream_count || access(directory, R_OK) != 0)
-            parse(reading, files[i].path, files[i].bytes, files[i].fault);
+            parse(loader, files[i].path, files[i].bytes, files[i].fault);
         g_clear_pointer(&files[i].bytes, g_bytes_unref);
     }
 }
@@ -144,31 +143,31 @@ static uint64_t total_size(GPtrArray *processes) {
     return total;
 }
 
-static void read_file(struct reading *reading, const char *name) {
+static void read_file(struct loader *loader, const char *name) {
     const char *fault;
-    g_autofree char *path = g_build_filename(reading->profile->path, name, NULL);
+    g_autofree char *path = g_build_filename(loader->profile->path, name, NULL);
     g_autoptr(GBytes) bytes = file_load(path, &fault);
-    parse(reading, path, bytes, fault);
+    parse(loader, path, bytes, fault);
 }
 
-static bool read_all(struct reading *reading, GError **error) {
-    struct profile *profile = reading->profile;
+static bool read_all(struct loader *loader, GError **error) {
+    struct profile *profile = loader->profile;
     g_autoptr(GPtrArray) processes = list_processes(profile->path);
     if (total_size(processes) > RECORDING_SIZE_LIMIT)
         return FAIL(error, "%s is larger than 1 GiB, the most that linesman reads", profile->path);
-    read_file(reading, MANIFEST_FILE);
+    read_file(loader, MANIFEST_FILE);
     if (directory_has(profile->path, COSTS_FILE))
-        read_file(reading, COSTS_FILE);
+        read_file(loader, COSTS_FILE);
     EACH_POINTER (char, directory, processes) {
         profile->full |= directory_has(directory, "../" FULL_FILE);
-        if (!builder_is_full(reading->builder))
-            read_process(reading, directory);
+        if (!builder_is_full(loader->builder))
+            read_process(loader, directory);
     }
-    merge_streams(reading);
-    if (reading->newer_version)
+    merge_streams(loader);
+    if (loader->newer_version)
         return FAIL(error, "%s has format %lu, and this linesman reads up to %d; upgrade linesman",
-                    profile->path, reading->newer_version, FORMAT_VERSION);
-    if (builder_is_full(reading->builder))
+                    profile->path, loader->newer_version, FORMAT_VERSION);
+    if (builder_is_full(loader->builder))
         return FAIL(error, "%s needs more than 4 GiB of memory; record with a lower max_size",
                     profile->path);
     if (!profile->wall_time && !profile->processes->len)
@@ -180,10 +179,10 @@ static bool read_all(struct reading *reading, GError **error) {
 
 bool recording_read(struct profile *profile, struct sink sink, GError **error) {
     g_autoptr(GArray) streams = NEW_ARRAY(struct waiting);
-    struct reading reading = {profile, builder_new(profile, sink, PROFILE_MEMORY_LIMIT),
-                              frame_reader_new(), 0, streams};
-    bool read = read_all(&reading, error);
-    builder_finish(reading.builder);
-    frame_reader_free(reading.frames);
+    struct loader loader = {profile, builder_new(profile, sink, PROFILE_MEMORY_LIMIT),
+                            frame_reader_new(), 0, streams};
+    bool read = read_all(&loader, error);
+    builder_finish(loader.builder);
+    frame_reader_free(loader.frames);
     return read;
 }

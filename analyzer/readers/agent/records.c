@@ -9,7 +9,7 @@
 /* A process numbers its own threads, modules, stacks and objects. */
 struct scope {
     struct process *process;
-    GHashTable *threads, *modules, *biases, *stacks, *objects, *creators;
+    GHashTable *threads, *modules, *biases, *stacks, *objects, *creators, *counters;
     uint64_t thread_records;
     bool lacks_objects;
 };
@@ -19,14 +19,16 @@ struct builder {
     uint64_t memory_left;
     bool full;
     struct sink sink;
+    struct branch branches[MOST_BRANCHES];
+    struct reading readings[MOST_READINGS];
     struct scope *scope;
     GHashTable *scopes, *module_indices; /* by descriptive strings */
 };
 
 static void scope_free(gpointer data) {
     struct scope *scope = data;
-    GHashTable *tables[] = {scope->threads, scope->modules, scope->biases,
-                            scope->stacks,  scope->objects, scope->creators};
+    GHashTable *tables[] = {scope->threads, scope->modules,  scope->biases,  scope->stacks,
+                            scope->objects, scope->creators, scope->counters};
     for (size_t i = 0; i < COUNT_OF(tables); i++)
         g_hash_table_unref(tables[i]);
     g_free(scope);
@@ -125,6 +127,7 @@ static void enter_process(struct builder *builder, const struct process_record *
                                            .first_name = keep_text(builder, record->first_name)});
     builder->scope = g_new(struct scope, 1);
     *builder->scope = (struct scope){process,
+                                     g_hash_table_new(NULL, NULL),
                                      g_hash_table_new(NULL, NULL),
                                      g_hash_table_new(NULL, NULL),
                                      g_hash_table_new(NULL, NULL),
@@ -239,13 +242,42 @@ static uint64_t address_of(const struct scope *scope, uint64_t location) {
 }
 
 static const char *event_name(const struct sample_record *record) {
-    static const char *const names[ORIGIN_END] = {[ORIGIN_CLOCK] = "task-clock",
-                                                  [ORIGIN_WATCH] = "watchpoint",
-                                                  [ORIGIN_PROBE] = "breakpoint",
-                                                  [ORIGIN_MEMORY] = "mem-loads",
-                                                  [ORIGIN_EVENT] = "cycles"};
+    static const char *const names[ORIGIN_END] = {
+        [ORIGIN_CLOCK] = "task-clock",     [ORIGIN_WATCH] = "watchpoint",
+        [ORIGIN_PROBE] = "breakpoint",     [ORIGIN_MEMORY] = "mem-loads",
+        [ORIGIN_EVENT] = "branch-records", [ORIGIN_TOTALS] = "totals",
+        [ORIGIN_ROUTE] = "breakpoint"};
     return memory_direction(record->data_source) == ACCESS_WRITE ? "mem-stores"
                                                                  : names[record->origin];
+}
+
+static void add_counter(struct builder *builder, const struct counter_record *record) {
+    struct counter counter = {keep_text(builder, record->name), keep_text(builder, record->unit),
+                              0};
+    memcpy(&counter.scale, &record->scale, sizeof counter.scale);
+    builder_charge(builder, 4 * HASH_ENTRY_SIZE);
+    g_hash_table_insert(builder->scope->counters, KEY(record->id),
+                        (gpointer)profile_intern_counter(builder->profile, counter));
+}
+
+static void add_lists(struct builder *builder, const struct sample_record *record,
+                      struct event_details *details) {
+    const struct scope *scope = builder->scope;
+    struct bytes branches = record->branches, counters = record->counters;
+    details->branches = builder->branches;
+    details->readings = builder->readings;
+    for (uint64_t entry[BRANCH_WORDS];
+         details->branch_count < MOST_BRANCHES && TAKE(&branches, entry);)
+        builder->branches[details->branch_count++] = (struct branch){
+            translate(scope, entry[0]), translate(scope, entry[1]), address_of(scope, entry[0]),
+            address_of(scope, entry[1]), branch_flags(entry[2])};
+    if (!TAKE(&counters, details->enabled) || !TAKE(&counters, details->running))
+        return;
+    for (uint64_t pair[2]; details->reading_count < MOST_READINGS && TAKE(&counters, pair);) {
+        const struct counter *counter = g_hash_table_lookup(scope->counters, KEY(pair[0]));
+        if (counter)
+            builder->readings[details->reading_count++] = (struct reading){counter, pair[1]};
+    }
 }
 
 static void add_sample(struct builder *builder, uint64_t thread_id,
@@ -266,6 +298,7 @@ static void add_sample(struct builder *builder, uint64_t thread_id,
         .time = record->time,
         .location = translate(scope, record->location),
         .thread = thread,
+        .callers = g_hash_table_lookup(scope->stacks, KEY(record->callers)),
         .details = &details,
         .weight = record->origin == ORIGIN_CLOCK ? (uint32_t)MIN(record->weight, UINT32_MAX) : 0,
         .cpu = (uint16_t)record->cpu,
@@ -278,10 +311,13 @@ static void add_sample(struct builder *builder, uint64_t thread_id,
         event.size = (uint16_t)CLAMP(record->size, record->origin != ORIGIN_MEMORY, UINT16_MAX);
         event.object = g_hash_table_lookup(scope->objects, KEY(record->object));
         scope->lacks_objects |= record->object && !event.object;
-        event.callers = g_hash_table_lookup(scope->stacks, KEY(record->callers));
+
         event.stack_offset = (uint32_t)record->stack_offset;
         event.word = (int16_t)(record->word ? record->word - record->address : 0);
     }
+    if (event.origin == ORIGIN_ROUTE)
+        event.instruction = translate(scope, record->instruction);
+    add_lists(builder, record, &details);
     builder->sink.take(builder->sink.context, &event);
 }
 
@@ -329,6 +365,9 @@ static void add_to_process(struct builder *builder, uint64_t thread, const struc
         break;
     case RECORD_SAMPLE:
         add_sample(builder, thread, &record->sample);
+        break;
+    case RECORD_COUNTER:
+        add_counter(builder, &record->counter);
         break;
     case RECORD_WATCH:
         add_watch(builder, thread, &record->watch);

@@ -4,9 +4,17 @@
 #include "analyzer/model/error.h"
 #include "analyzer/readers/perf/order.h"
 #include "analyzer/readers/perf/tasks.h"
+#include "common/recording/codec.h"
 #include "common/system/files.h"
 
 #define MOST_CALLERS 128
+
+/* What a counter stood at when it was last read. */
+struct total {
+    uint64_t id, tid;
+    const struct counter *counter;
+    uint64_t value, enabled, running;
+};
 
 struct reader {
     struct profile *profile;
@@ -14,6 +22,7 @@ struct reader {
     struct perf_header header;
     struct tasks *tasks;
     const struct perf_event *primary; /* the first to have a sample */
+    GHashTable *totals;               /* struct total, each its own key */
     uint64_t lost_records, lost_samples, malformed;
 };
 
@@ -55,6 +64,64 @@ static void describe_access(struct reader *reader, struct task *task, struct eve
                                     &details->unmapped);
 }
 
+static guint hash_total(gconstpointer key) {
+    const struct total *total = key;
+    return (guint)hash_combine(total->id, total->tid);
+}
+
+static gboolean same_total(gconstpointer a, gconstpointer b) {
+    return memcmp(a, b, offsetof(struct total, counter)) == 0;
+}
+
+/* An id stands for an event on one CPU or in one thread, but inherited events share their parent's.
+ */
+static struct total *total_of(struct reader *reader, uint64_t id, const struct perf_event *event,
+                              uint32_t tid) {
+    struct total key = {.id = id, .tid = event->attributes.inherit ? tid : 0},
+                 *total = g_hash_table_lookup(reader->totals, &key);
+    if (!total) {
+        struct profile *profile = reader->profile;
+        key.counter = profile_intern_counter(
+            profile,
+            (struct counter){profile_keep_text(profile, bytes_of(event->name)),
+                             profile_keep_text(profile, bytes_of(event->unit)), event->scale});
+        g_hash_table_add(reader->totals, total = g_memdup2(&key, sizeof key));
+    }
+    return total;
+}
+
+static void add_readings(struct reader *reader, const struct perf_sample *sample,
+                         struct reading *readings, struct event_details *details) {
+    const struct perf_counters *counters = &sample->counters;
+    details->readings = readings;
+    for (uint64_t i = 0; i < MIN(counters->count, MOST_READINGS); i++) {
+        uint64_t id = perf_counter_id(counters, i), value = perf_counter_value(counters, i);
+        const struct perf_event *event =
+            g_hash_table_lookup(reader->header.events_by_id, GSIZE_TO_POINTER(id));
+        if (!event)
+            continue;
+        struct total *total = total_of(reader, id, event, sample->tid);
+        readings[details->reading_count++] =
+            (struct reading){total->counter, value - MIN(value, total->value)};
+        details->enabled = counters->enabled - MIN(counters->enabled, total->enabled);
+        details->running = counters->running - MIN(counters->running, total->running);
+        *total = (struct total){total->id, total->tid,        total->counter,
+                                value,     counters->enabled, counters->running};
+    }
+}
+
+static void add_branches(struct reader *reader, struct task *task, struct bytes recorded,
+                         struct branch *branches, struct event_details *details) {
+    bool unmapped = false;
+    details->branches = branches;
+    for (uint64_t entry[BRANCH_WORDS];
+         details->branch_count < MOST_BRANCHES && TAKE(&recorded, entry);)
+        branches[details->branch_count++] =
+            (struct branch){task_location(reader->tasks, task, entry[0], &unmapped),
+                            task_location(reader->tasks, task, entry[1], &unmapped), entry[0],
+                            entry[1], branch_flags(entry[2])};
+}
+
 static void take_sample(struct reader *reader, const struct perf_record *record) {
     const struct perf_event *sampled = perf_header_event_of(&reader->header, record);
     struct perf_sample sample;
@@ -85,6 +152,10 @@ static void take_sample(struct reader *reader, const struct perf_record *record)
                                              sampled->attributes.precise_ip > 1};
     event.location = task_location(reader->tasks, task, sample.ip, &details.unmapped);
     event.details = &details;
+    struct branch branches[MOST_BRANCHES];
+    struct reading readings[MOST_READINGS];
+    add_branches(reader, task, sample.branches, branches, &details);
+    add_readings(reader, &sample, readings, &details);
     if (sampled->attributes.sample_type & PERF_SAMPLE_DATA_SRC)
         describe_access(reader, task, &event, &details);
     reader->sink.take(reader->sink.context, &event);
@@ -157,7 +228,8 @@ static bool read_all(struct reader *reader, int descriptor, GError **error) {
 }
 
 bool perf_data_read(struct profile *profile, int descriptor, struct sink sink, GError **error) {
-    struct reader reader = {.profile = profile, .sink = sink};
+    g_autoptr(GHashTable) totals = g_hash_table_new_full(hash_total, same_total, g_free, NULL);
+    struct reader reader = {.profile = profile, .sink = sink, .totals = totals};
     struct stat status;
     profile->from_perf = true;
     perf_header_init(&reader.header, profile);

@@ -18,7 +18,7 @@ static struct record random_record(uint64_t *seed) {
     memset(&record, 0, sizeof record);
     record.type =
         (enum record_type[]){RECORD_SAMPLE, RECORD_WATCH, RECORD_MODULE}[next_random(seed) % 3];
-    size_t size = record.type == RECORD_SAMPLE  ? sizeof record.sample
+    size_t size = record.type == RECORD_SAMPLE  ? offsetof(struct sample_record, branches)
                   : record.type == RECORD_WATCH ? sizeof record.watch
                                                 : offsetof(struct module_record, build_id);
     for (size_t at = 0; at < size; at += sizeof(uint64_t)) {
@@ -32,11 +32,13 @@ static struct record random_record(uint64_t *seed) {
     return record;
 }
 
+static bool starts_text(struct bytes bytes) {
+    return !bytes.size || (bytes.size < sizeof TEXT && memcmp(bytes.data, TEXT, bytes.size) == 0);
+}
+
 static bool same_record(struct record written, struct record read) {
-    if (read.type == RECORD_MODULE && read.module.build_id.size < sizeof TEXT &&
-        read.module.path.size < sizeof TEXT &&
-        !memcmp(read.module.build_id.data, TEXT, read.module.build_id.size) &&
-        !memcmp(read.module.path.data, TEXT, read.module.path.size))
+    if (read.type == RECORD_MODULE && starts_text(read.module.build_id) &&
+        starts_text(read.module.path))
         read.module.build_id.data = read.module.path.data = TEXT;
     return written.type == read.type &&
            memcmp(&written.sample, &read.sample, sizeof read.sample) == 0;

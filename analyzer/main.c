@@ -6,7 +6,8 @@
 #include <locale.h>
 #include <stdio.h>
 
-static const struct command *const COMMANDS[] = {&RECORD_COMMAND, &REPORT_COMMAND, &C2C_COMMAND,
+static const struct command *const COMMANDS[] = {&RECORD_COMMAND, &REPORT_COMMAND,
+                                                 &C2C_COMMAND,    &BRANCHES_COMMAND,
                                                  &CONFIG_COMMAND, &DOCTOR_COMMAND};
 
 static void print_help(FILE *stream) {

@@ -4,6 +4,7 @@
 
 #include "agent/collector/address_map.h"
 #include "agent/collector/readings.h"
+#include "agent/collector/routes.h"
 #include "agent/maps/host_threads.h"
 
 struct member {
@@ -13,6 +14,7 @@ struct member {
     struct readings readings;
     uint64_t last_active, cpu_time;
     uint64_t last_instruction; /* the latest access that was sampled */
+    struct last_hit last_hit;
     bool sampled, ended;
     bool described; /* the thread map is up to date */
     char name[THREAD_NAME_SIZE];

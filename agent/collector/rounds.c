@@ -11,6 +11,7 @@
 #define MOST_CREDIT ((int64_t)(20 * MILLISECOND))
 #define CPU_TIME_PER_CREDIT 250
 #define ACTIVE_PERIODS 25
+#define PATH_HITS 8
 #define QUICK_TRAP (4 * MICROSECOND)
 /* Longer than a busy collector's tick, so that all of them read a notice in time. */
 #define NOTICE_LEAD (22 * MILLISECOND)
@@ -22,7 +23,8 @@ static void note_refusal(struct rounds *rounds, int error) {
     output_problem(rounds->roster->output, PROBLEM_WATCHPOINTS_REFUSED, explanation);
 }
 
-void rounds_init(struct rounds *rounds, struct roster *roster) {
+void rounds_init(struct rounds *rounds, struct roster *roster, struct functions *functions) {
+    rounds->functions = functions;
     rounds->roster = roster;
     rounds->credit = MOST_CREDIT;
     rounds->targets.line_size = roster->subject->settings.line_size;
@@ -47,6 +49,14 @@ void rounds_earn(struct rounds *rounds, uint64_t cpu_time) {
 void rounds_charge_hit(struct rounds *rounds) {
     rounds->credit -= (int64_t)rounds->trap_time;
     rounds->hits++;
+}
+
+struct routes *rounds_routes_of(struct rounds *rounds, const struct member *member) {
+    for (unsigned i = 0; rounds->for_paths && i < rounds->watcher_count; i++) {
+        if (rounds->watchers[i].member == member)
+            return &rounds->watchers[i].routes;
+    }
+    return NULL;
 }
 
 static void enlist(struct rounds *rounds, unsigned slot, uint64_t now) {
@@ -78,12 +88,12 @@ static bool choose_watchers(struct rounds *rounds, uint64_t now) {
     return rounds->target.shared ? rounds->watcher_count > 0 : users > 0 && has_company;
 }
 
-static bool add_event(struct rounds *rounds, struct watcher *watcher, uint64_t address) {
+static bool add_event(struct rounds *rounds, struct watcher *watcher, enum breakpoint_kind kind,
+                      uint64_t address, uint32_t stack_size) {
     const struct host_thread *thread =
         host_thread_at((unsigned)(watcher->member - rounds->roster->members));
     bool on_own_stack = address >= thread->stack_low && address < thread->stack_high;
-    int event = breakpoint_open(watcher->member->tid, rounds->target.kind, address,
-                                on_own_stack ? 0 : SAMPLED_STACK_SIZE);
+    int event = breakpoint_open(watcher->member->tid, kind, address, on_own_stack ? 0 : stack_size);
     if (event < 0) {
         /* EINVAL is for a wrongly guessed address outside user space. */
         if (event != -ESRCH && event != -EINVAL)
@@ -101,7 +111,8 @@ static bool add_event(struct rounds *rounds, struct watcher *watcher, uint64_t a
 static void add_words(struct rounds *rounds, struct watcher *watcher, word_set words) {
     for (unsigned word = 0; word < MOST_WORDS; word++) {
         if ((watcher->words & words & 1U << word) &&
-            !add_event(rounds, watcher, rounds->target.address + word * WORD_SIZE))
+            !add_event(rounds, watcher, BREAK_ON_ACCESS, rounds->target.address + word * WORD_SIZE,
+                       SAMPLED_STACK_SIZE))
             watcher->words &= (word_set) ~(1U << word);
     }
 }
@@ -111,8 +122,8 @@ static void prepare(struct rounds *rounds, struct watcher *watcher) {
         /* The other threads may be at the same line by way of another instruction. */
         uint64_t own = watcher->member->last_instruction;
         if (rounds->target.elusive && own && own != rounds->target.address)
-            add_event(rounds, watcher, own);
-        add_event(rounds, watcher, rounds->target.address);
+            add_event(rounds, watcher, BREAK_ON_EXECUTION, own, SAMPLED_STACK_SIZE);
+        add_event(rounds, watcher, BREAK_ON_EXECUTION, rounds->target.address, SAMPLED_STACK_SIZE);
         return;
     }
     /* The words that the thread is known to use are armed last, and so at nearly the same time. */
@@ -120,6 +131,22 @@ static void prepare(struct rounds *rounds, struct watcher *watcher) {
         target_words_of(&rounds->target, (unsigned)(watcher->member - rounds->roster->members));
     add_words(rounds, watcher, (word_set)~own);
     add_words(rounds, watcher, own);
+}
+
+/* Returns false if a thread's way to the line holds nothing more to learn. */
+static bool prepare_for_paths(struct rounds *rounds, struct watcher *watcher) {
+    const struct last_hit *hit = &watcher->member->last_hit;
+    if (hit->word - rounds->target.address >= rounds->targets.line_size ||
+        watcher->member->tap.ring.mapped_size < RING_SIZE)
+        return false;
+    struct routes routes = routes_choose(rounds->functions, hit, rounds->target.path_rounds);
+    bool whole = routes.join.route_count || routes_lack_callers(hit);
+    for (unsigned i = 0; whole && i < routes.join.route_count; i++)
+        whole = add_event(rounds, watcher, BREAK_ON_EXECUTION, routes.join.routes[i], 0);
+    watcher->routes = routes;
+    watcher->words =
+        whole && add_event(rounds, watcher, BREAK_ON_ACCESS, hit->word, DEEP_STACK_SIZE);
+    return watcher->event_count;
 }
 
 /* Takes in what another process has posted, and returns the line if it is mapped here too. */
@@ -183,15 +210,22 @@ void round_open(struct rounds *rounds, uint64_t now) {
         return;
     rounds->target = *target;
     target->heat = 0;
-    if (!choose_watchers(rounds, now) || (!rounds->trap_time && !calibrate(rounds)) ||
-        (target->shared && !rounds->joint_time && !post_target(rounds, now))) {
+    if (!choose_watchers(rounds, now) || (!rounds->trap_time && !calibrate(rounds))) {
         rounds->watcher_count = 0;
         return;
     }
-    target->rounds++;
     rounds->hits = 0;
     uint64_t before = clock_read(CLOCK_THREAD_CPUTIME_ID);
-    for (unsigned i = 0; i < rounds->watcher_count; i++)
+    rounds->for_paths = false;
+    if (!rounds->joint_time && target_wants_paths(target)) {
+        for (unsigned i = 0; i < rounds->watcher_count; i++)
+            rounds->for_paths |= prepare_for_paths(rounds, &rounds->watchers[i]);
+        target->path_rounds++;
+    }
+    if (!rounds->for_paths && target->shared && !rounds->joint_time && !post_target(rounds, now))
+        rounds->watcher_count = 0;
+    target->rounds += !rounds->for_paths;
+    for (unsigned i = 0; i < rounds->watcher_count && !rounds->for_paths; i++)
         prepare(rounds, &rounds->watchers[i]);
     rounds->credit -= (int64_t)(clock_read(CLOCK_THREAD_CPUTIME_ID) - before);
     rounds->waiting = rounds->joint_time;
@@ -214,9 +248,14 @@ void round_start(struct rounds *rounds) {
         for (unsigned i = rounds->watcher_count; i-- > 0;) {
             const struct watcher *watcher = &rounds->watchers[i];
             unsigned unused = ARCH_WATCHPOINTS - watcher->event_count;
+            bool is_word = event == ARCH_WATCHPOINTS - 1 && watcher->words;
             if (event >= unused)
-                event_start(watcher->events[event - unused], hit_limit(rounds));
+                event_start(watcher->events[event - unused], !rounds->for_paths ? hit_limit(rounds)
+                                                             : is_word          ? PATH_HITS
+                                                                                : ROUTE_HITS);
         }
+        if (event == ARCH_WATCHPOINTS - 2)
+            rounds->armed_time = time_now();
     }
     rounds->credit -= (int64_t)(clock_read(CLOCK_THREAD_CPUTIME_ID) - before);
 }
@@ -260,9 +299,10 @@ void round_close(struct rounds *rounds) {
         for (unsigned event = 0; event < rounds->watchers[i].event_count; event++)
             close(rounds->watchers[i].events[event]);
     }
-    if (!rounds->waiting)
+    if (!rounds->waiting && !rounds->for_paths)
         write_round(rounds);
-    if (rounds->target.kind == BREAK_ON_ACCESS && !rounds->waiting && rounds->hits < ROUND_HITS / 2)
+    if (rounds->target.kind == BREAK_ON_ACCESS && !rounds->waiting && !rounds->for_paths &&
+        rounds->hits < ROUND_HITS / 2)
         targets_note_elusive(&rounds->targets, &rounds->target, time_now());
     rounds->watcher_count = 0;
     rounds->waiting = false;

@@ -13,10 +13,12 @@ struct watcher {
     word_set words;
     unsigned event_count;
     int events[ARCH_WATCHPOINTS];
+    struct routes routes;
 };
 
 struct rounds {
     struct roster *roster;
+    struct functions *functions;
     struct targets targets;
     bool possible;
     uint64_t trap_time;
@@ -27,12 +29,16 @@ struct rounds {
     uint64_t start_time;
     uint64_t joint_time; /* when all processes start it; 0 if it is this one's alone */
     bool waiting;        /* for that time */
+    bool for_paths;      /* it finds the ways to the line, and has no part in the verdict */
+    uint64_t armed_time;
     uint64_t last_notice;
     unsigned hits, watcher_count;
     struct watcher watchers[ROUND_THREADS];
 };
 
-void rounds_init(struct rounds *rounds, struct roster *roster);
+void rounds_init(struct rounds *rounds, struct roster *roster, struct functions *functions);
+/* What the current round has seen of a thread's way to the line, or NULL. */
+struct routes *rounds_routes_of(struct rounds *rounds, const struct member *member);
 
 /* Sampled CPU time earns credit, and hits spend it. */
 void rounds_earn(struct rounds *rounds, uint64_t cpu_time);

@@ -187,45 +187,70 @@ void samples_read_totals(struct roster *roster, struct member *member) {
     }
 }
 
-unsigned samples_drain(struct ring *ring, struct member *member, struct functions *functions,
-                       struct rounds *rounds) {
+static void note_way(struct rounds *rounds, struct member *member, const struct access *access,
+                     struct sample_record *hit) {
+    const struct routes *routes = rounds_routes_of(rounds, member);
+    if (access->instruction)
+        member->last_hit =
+            (struct last_hit){hit->word, access->instruction, (uint32_t)hit->callers};
+    if (routes && routes->latest) {
+        hit->join = address_map_location(rounds->roster->map, routes->join.to);
+        hit->route = address_map_location(rounds->roster->map, routes->latest);
+    }
+}
+
+static void add_counters(struct member *member, const struct ring *ring,
+                         const struct raw_sample *raw, struct changes *changes,
+                         struct sample_record *sample) {
+    sample->counters =
+        readings_advance(&member->readings, ring, raw->event, &raw->perf.counters, changes);
+    /* The clock stops with its group while the PMU is lent to another. */
+    if (changes->running && changes->enabled > changes->running)
+        sample->weight = (uint64_t)((double)sample->weight * (double)changes->enabled /
+                                    (double)changes->running);
+}
+
+static void take_sample(struct rounds *rounds, struct member *member, const struct ring *ring,
+                        const struct raw_sample *raw) {
     struct roster *roster = rounds->roster;
     struct address_map *map = roster->map;
-    unsigned count = 0, slot = (unsigned)(member - roster->members);
-    /* The bound keeps a thread that samples faster than this from holding the collector here. */
-    for (struct raw_sample raw; count < MOST_SAMPLES_AT_ONCE &&
-                                ring_take(ring, &raw, &roster->subject->totals.lost_samples);
-         count++) {
-        struct record record = {
-            RECORD_SAMPLE,
-            .sample = {.time = raw.perf.time, .origin = raw.origin, .cpu = raw.perf.cpu}};
-        if (!account_for(rounds, &raw, &record.sample))
-            continue;
-        record.sample.location = address_map_location(map, raw.perf.ip);
-        uint64_t branches[MOST_BRANCHES][BRANCH_WORDS];
-        struct changes changes;
-        record.sample.branches = locate_branches(map, raw.perf.branches, branches);
-        if (raw.perf.counters.count) {
-            record.sample.counters =
-                readings_advance(&member->readings, ring, raw.event, &raw.perf.counters, &changes);
-            /* The clock stops with its group while the PMU is lent to another. */
-            if (changes.running && changes.enabled > changes.running)
-                record.sample.weight =
-                    (uint64_t)((double)record.sample.weight * (double)changes.enabled /
-                               (double)changes.running);
-        }
-        topology_note_cpu(&map->topology, roster->output, raw.perf.cpu);
-        member->last_active = MAX(member->last_active, raw.perf.time);
-        if (raw.origin != ORIGIN_MEMORY) {
-            stack_frames_note_sample(&map->frames, host_thread_at(slot), &raw, map->epoch);
-            record.sample.callers = is_stale(&raw) ? 0 : address_map_stack(map, find_callers(&raw));
-        }
-        struct access access;
-        if (find_access(functions, &raw, &access) &&
-            describe_access(map, host_thread_at(slot), &raw, &access, &record.sample) &&
-            raw.origin != ORIGIN_EVENT)
-            note_target(rounds, slot, &raw, &access);
-        roster_add_record(roster, member, &record);
+    struct record record = {
+        RECORD_SAMPLE,
+        .sample = {.time = raw->perf.time, .origin = raw->origin, .cpu = raw->perf.cpu}};
+    struct routes *routes = raw->origin == ORIGIN_PROBE ? rounds_routes_of(rounds, member) : NULL;
+    if (!account_for(rounds, raw, &record.sample) ||
+        (routes && routes_note_hit(routes, raw->perf.ip, raw->perf.time >= rounds->armed_time)))
+        return;
+    unsigned slot = (unsigned)(member - roster->members);
+    uint64_t branches[MOST_BRANCHES][BRANCH_WORDS];
+    struct changes changes;
+    record.sample.location = address_map_location(map, raw->perf.ip);
+    record.sample.branches = locate_branches(map, raw->perf.branches, branches);
+    if (raw->perf.counters.count)
+        add_counters(member, ring, raw, &changes, &record.sample);
+    topology_note_cpu(&map->topology, roster->output, raw->perf.cpu);
+    member->last_active = MAX(member->last_active, raw->perf.time);
+    if (raw->origin != ORIGIN_MEMORY) {
+        stack_frames_note_sample(&map->frames, host_thread_at(slot), raw, map->epoch);
+        record.sample.callers = is_stale(raw) ? 0 : address_map_stack(map, find_callers(raw));
     }
+    struct access access;
+    if (find_access(rounds->functions, raw, &access) &&
+        describe_access(map, host_thread_at(slot), raw, &access, &record.sample) &&
+        raw->origin != ORIGIN_EVENT)
+        note_target(rounds, slot, raw, &access);
+    if (record.sample.word)
+        note_way(rounds, member, &access, &record.sample);
+    roster_add_record(roster, member, &record);
+}
+
+unsigned samples_drain(struct ring *ring, struct member *member, struct rounds *rounds) {
+    unsigned count = 0;
+    /* The bound keeps a thread that samples faster than this from holding the collector here. */
+    for (struct raw_sample raw;
+         count < MOST_SAMPLES_AT_ONCE &&
+         ring_take(ring, &raw, &rounds->roster->subject->totals.lost_samples);
+         count++)
+        take_sample(rounds, member, ring, &raw);
     return count;
 }

@@ -1,11 +1,9 @@
 /* Turns the kernel's samples into records. Register values and stack bytes end here. */
 #pragma once
 
-#include "agent/collector/functions.h"
 #include "agent/collector/rounds.h"
 
 /* Empties a ring of `member`'s samples, and returns how many there were. */
-unsigned samples_drain(struct ring *ring, struct member *member, struct functions *functions,
-                       struct rounds *rounds);
+unsigned samples_drain(struct ring *ring, struct member *member, struct rounds *rounds);
 /* Records what a thread's counters have gained since its last sample. */
 void samples_read_totals(struct roster *roster, struct member *member);

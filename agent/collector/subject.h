@@ -48,5 +48,5 @@ static inline uint64_t subject_sample_period(const struct subject *subject) {
 
 /* Whole call stacks take more than finding the way out of a library does. */
 static inline uint32_t subject_stack_size(const struct subject *subject) {
-    return subject->settings.branches == CHOICE_YES ? DEEP_STACK_SIZE / 2 : SAMPLED_STACK_SIZE;
+    return subject->settings.branches == CHOICE_YES ? DEEP_STACK_SIZE : SAMPLED_STACK_SIZE;
 }

@@ -18,6 +18,13 @@ bool target_is_suspect(const struct target *target) {
            (target->shared || (target->user_count > 1 && target->written));
 }
 
+bool target_wants_paths(const struct target *target) {
+    enum { FIRST = 4, EARLY = 6, LATER_INTERVAL = 16 };
+    uint32_t since = target->rounds - MIN(target->rounds, FIRST - 2);
+    return target_is_suspect(target) &&
+           target->path_rounds < MIN(since / 2, EARLY) + since / LATER_INTERVAL;
+}
+
 static void note_user(struct target *target, struct user user) {
     unsigned place = 0;
     while (place < target->user_count && target->users[place].slot != user.slot)

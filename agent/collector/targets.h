@@ -12,7 +12,7 @@ struct target {
     uint64_t instruction; /* the latest that was sampled on the line */
     uint64_t heat;        /* sampled nanoseconds since its last round */
     enum breakpoint_kind kind;
-    uint32_t rounds;
+    uint32_t rounds, path_rounds;
     bool written;
     bool elusive; /* an instruction whose lines are gone before they are watched */
     bool shared;  /* in memory that other processes may have too */
@@ -50,6 +50,8 @@ bool targets_is_elusive(const struct targets *targets, uint64_t instruction);
 /* Several threads use it and one writes, or it is in shared memory, where that cannot be seen. */
 bool target_is_suspect(const struct target *target);
 
+/* Whether its next round should look for the ways that lead to it. */
+bool target_wants_paths(const struct target *target);
 /* The target that most deserves a round, or NULL. With `urgent_only`, it must be one that is
  * costly or suspect and still little known. */
 struct target *targets_choose(struct targets *targets, uint64_t now, bool urgent_only);

@@ -52,7 +52,7 @@ struct work *work_create(struct subject *subject) {
     work->roster.map = &work->map;
     address_map_init(&work->map, &work->output);
     choose_events(work);
-    rounds_init(&work->rounds, &work->roster);
+    rounds_init(&work->rounds, &work->roster, &work->functions);
     if (!subject->has_unwinder)
         output_problem(&work->output, PROBLEM_NO_UNWINDER,
                        "cannot load " LIBUNWIND_PATH "; install the package libunwind8");
@@ -85,7 +85,7 @@ static unsigned drain(struct work *work) {
     for (struct member *member = roster->members; member < roster->members + roster->end;
          member++) {
         if (early->control && member->tid == work->subject->pid) {
-            unsigned taken = samples_drain(early, member, &work->functions, &work->rounds);
+            unsigned taken = samples_drain(early, member, &work->rounds);
             if (taken >= ring_capacity(early) && roster->closing)
                 output_problem(&work->output, PROBLEM_ONLY_FIRST_SAMPLES,
                                "a process had one thread, and so kept only its first samples; "
@@ -94,7 +94,7 @@ static unsigned drain(struct work *work) {
             member->sampled = true;
             ring_unmap(early);
         }
-        count += samples_drain(&member->tap.ring, member, &work->functions, &work->rounds);
+        count += samples_drain(&member->tap.ring, member, &work->rounds);
         if (member->ended || roster->closing)
             samples_read_totals(roster, member);
     }

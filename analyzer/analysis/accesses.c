@@ -10,6 +10,8 @@ static void access_free(gpointer data) {
     g_array_unref(access->frames);
     g_array_unref(access->allocation);
     g_array_unref(access->threads);
+    g_ptr_array_unref(access->events);
+    g_clear_pointer(&access->paths, g_array_unref);
     g_free(access);
 }
 
@@ -57,8 +59,7 @@ static GArray *allocation_frames(struct namer *namer, const struct object *objec
     if (!frames->len || user_frame(frames)->library)
         return frames;
     for (guint i = frames->len; i-- > 0;) {
-        const struct source_frame *frame = &g_array_index(frames, struct source_frame, i);
-        if (frame->library || g_strcmp0(frame->function, "_start") == 0)
+        if (g_array_index(frames, struct source_frame, i).library)
             g_array_remove_index(frames, i);
     }
     return frames;
@@ -91,6 +92,7 @@ static struct reported_access *access_new(struct namer *namer, const struct touc
     access->frames = frames_to_user(namer, touch->event);
     access->allocation = allocation_frames(namer, access->object);
     access->threads = NEW_ARRAY(struct named_thread);
+    access->events = g_ptr_array_new();
     return access;
 }
 
@@ -125,6 +127,9 @@ static void add_charge(struct namer *namer, struct reported_access *access,
     access->offset = first_byte(access->bytes);
     access->size = byte_span(access->bytes);
     access->flags |= touch->flags & OPERATION;
+    /* A sample with a borrowed address may have been at other data, by way of other callers. */
+    g_ptr_array_add(access->events,
+                    (gpointer)(is_hit(touch->event) ? touch->event : touch->source));
     access->time += charge->time;
     access->samples += touch->weight > 0;
     access->hits += is_hit(touch->event);
@@ -188,4 +193,9 @@ struct reported_line *reported_line_new(struct namer *namer, const struct conten
     drop_unnamed_twins(line->accesses);
     g_ptr_array_sort(line->accesses, compare_accesses);
     return line;
+}
+
+void reported_line_find_paths(struct namer *namer, struct reported_line *line) {
+    EACH_POINTER (struct reported_access, access, line->accesses)
+        access->paths = paths_of(namer, access->events);
 }

@@ -1,5 +1,6 @@
 #include "analyzer/analysis/analyse.h"
 
+#include "analyzer/analysis/accesses.h"
 #include "analyzer/analysis/by_type.h"
 #include "analyzer/analysis/conclusion.h"
 #include "analyzer/analysis/findings.h"
@@ -108,6 +109,10 @@ struct report *analyse(const struct profile *profile, struct options options) {
     report->lines = lines_collect(profile, report->namer, report->options.line_size);
     GArray *contentions = measure_lines(report, &report->lines, &times);
     findings_build(report, &report->lines, contentions, &times);
+    EACH_POINTER (struct finding, finding, report->findings) {
+        EACH_POINTER (struct reported_line, line, finding->lines)
+            reported_line_find_paths(report->namer, line);
+    }
     if (options.latent)
         latent_find(report, &report->lines);
     if (options.by_type)

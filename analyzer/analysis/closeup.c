@@ -28,6 +28,7 @@ struct closeup closeup_of(const struct report *report, struct place place) {
         return closeup;
     closeup.line =
         reported_line_new(report->namer, &(struct contention){.line = line, .charges = charges});
+    reported_line_find_paths(report->namer, closeup.line);
     struct cause cause = cause_of(closeup.line);
     if ((closeup.layout = layout_new(closeup.line, &cause)))
         layout_add_line(closeup.layout, closeup.line, closeup.line);

@@ -3,6 +3,7 @@
 
 #include "analyzer/analysis/observation.h"
 #include "analyzer/naming/data.h"
+#include "analyzer/paths/paths.h"
 
 #define PLURAL(count) ((count) == 1 ? "" : "s")
 
@@ -39,6 +40,8 @@ struct reported_access {
     GArray *frames;     /* struct source_frame: the access, then its callers as far as the user's */
     GArray *allocation; /* struct source_frame, from the user's innermost outwards */
     GArray *threads;    /* struct named_thread */
+    GPtrArray *events;  /* those that show it on the line */
+    GArray *paths;      /* struct code_path; NULL unless the line is listed */
     double time;
     uint64_t samples, hits;
     struct memory_samples memory;

@@ -56,3 +56,11 @@ void command_warn(const struct profile *profile, const struct namer *namer) {
     EACH_POINTER (char, warning, warnings)
         complain("warning: %s", warning);
 }
+
+bool command_parse_share(const char *option, const char *text, double *share) {
+    char *end = NULL;
+    *share = text ? g_ascii_strtod(text, &end) / 100 : *share;
+    return !text ||
+           (end > text && (!*end || strcmp(end, "%") == 0) && *share >= 0 && *share <= 1) ||
+           !complain("bad value '%s' for %s; expected a percentage such as 0.5", text, option);
+}

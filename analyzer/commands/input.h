@@ -39,3 +39,6 @@ bool command_load_input(struct profile *profile);
 
 /* Writes to stderr what limits the results. */
 void command_warn(const struct profile *profile, const struct namer *namer);
+
+/* Takes a percentage. NULL leaves the share as it is. */
+bool command_parse_share(const char *option, const char *text, double *share);

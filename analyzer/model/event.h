@@ -32,6 +32,7 @@ struct event_details {
     const char *command; /* the thread's name at the time */
     uint64_t ip, period;
     uint64_t data_source, physical_address;
+    uint64_t join, route;
     uint32_t latency; /* in cycles; 0 if unknown */
     unsigned branch_count, reading_count;
     const struct branch *branches; /* newest first */
@@ -68,8 +69,7 @@ struct sink {
 };
 
 static inline bool is_hit(const struct event *event) {
-    return event->origin == ORIGIN_WATCH || event->origin == ORIGIN_PROBE ||
-           event->origin == ORIGIN_ROUTE;
+    return event->origin == ORIGIN_WATCH || event->origin == ORIGIN_PROBE;
 }
 
 /* Without CPU numbers, threads are taken to have a CPU each. */

@@ -1,7 +1,7 @@
 #include "analyzer/model/profile.h"
 
 #include "analyzer/model/each.h"
-#include "common/system/files.h"
+#include "common/code/runtime.h"
 
 static guint hash_stack(gconstpointer key) {
     const struct stack *stack = key;
@@ -66,22 +66,10 @@ const char *profile_keep_text(struct profile *profile, struct bytes text) {
     return g_string_chunk_insert_const(profile->strings, copy);
 }
 
-static bool is_runtime(const char *path) {
-    static const char *const prefixes[] = {
-        "libc.so",     "libc-",       "ld-linux",    "libpthread", "libm.so", "libstdc++",
-        "libc++",      "libgcc_s",    "libatomic",   "libgomp",    "libomp",  "libstd-",
-        "libjemalloc", "libtcmalloc", "libmimalloc", "linux-vdso", "[vdso]"};
-    for (size_t i = 0; i < COUNT_OF(prefixes); i++) {
-        if (g_str_has_prefix(path_basename(path), prefixes[i]))
-            return true;
-    }
-    return false;
-}
-
 guint profile_add_module(struct profile *profile, struct module module) {
     if (profile->modules->len >> (64 - LOCATION_ADDRESS_BITS))
         return 0;
-    module.runtime = is_runtime(module.path);
+    module.runtime = is_runtime_library(module.path);
     module.file = *module.path == '/' ? module.path : NULL;
     if (module.file && profile->symfs) {
         g_autofree char *copy = g_build_filename(profile->symfs, module.path, NULL);

@@ -44,7 +44,7 @@ static struct event_details *copy_details(const struct event *event) {
     size_t branches_size = branch_count * sizeof *details->branches,
            readings_size = details->reading_count * sizeof *details->readings;
     if (event->origin != ORIGIN_MEMORY && event->origin != ORIGIN_EVENT && !branches_size &&
-        !readings_size)
+        !readings_size && !details->route)
         return NULL;
     struct event_details *copy = g_malloc(sizeof *copy + branches_size + readings_size);
     *copy = *details;

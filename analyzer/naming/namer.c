@@ -138,6 +138,7 @@ static GArray *describe(struct namer *namer, uint64_t location) {
         frame.function = namer_keep(namer, demangle(symbol.name));
     if (!frame.file && frame.function)
         frame.library |= g_str_has_prefix(frame.function, "std::") ||
+                         strcmp(frame.function, "_start") == 0 ||
                          g_str_has_prefix(frame.function, "operator new");
     add_frame(frames, frame);
     return frames;

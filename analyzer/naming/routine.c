@@ -9,6 +9,7 @@
 #define LARGEST_FUNCTION (512 * KIB)
 #define DEEPEST_NESTING 64
 #define SPAN_BITS 6
+#define COLD_SUFFIX ".cold"
 
 /* The file's bytes from an address to the end of its segment, or with `type` given, that segment.
  */
@@ -184,6 +185,7 @@ static void routine_free(gpointer data) {
     struct routine *routine = data;
     g_free(routine->function.marks);
     g_free(routine->function.edges);
+    g_free(routine->flow);
     g_array_unref(routine->variables);
     g_hash_table_unref(routine->spans);
     g_free(routine);
@@ -237,4 +239,31 @@ void routine_normalise(const struct routine *routine, uint64_t pc, uint8_t *base
         *offset -= rule.offset;
     }
     free(frame);
+}
+
+static size_t read_binary(void *binary, uint64_t address, void *buffer, size_t size) {
+    GElf_Addr bias;
+    struct bytes bytes = segment_bytes(dwfl_module_getelf(((struct binary *)binary)->file, &bias),
+                                       PT_LOAD, &address);
+    size = MIN(size, bytes.size);
+    bytes_take(&bytes, buffer, size);
+    return size;
+}
+
+static const char *linked_name(const struct routine *routine) {
+    struct symbol symbol;
+    return binary_symbol_at(routine->binary, routine->function.start, &symbol) ? symbol.name : "";
+}
+
+const struct flow_graph *routine_flow(const struct routine *routine) {
+    if (!routine->flow && !strstr(linked_name(routine), COLD_SUFFIX))
+        ((struct routine *)routine)->flow =
+            flow_graph_init(g_malloc(flow_graph_size(&routine->function)), &routine->function,
+                            (struct code_source){read_binary, routine->binary});
+    return routine->flow;
+}
+
+bool routine_is_part_of(const struct routine *part, const struct routine *whole) {
+    g_autofree char *prefix = g_strconcat(linked_name(whole), COLD_SUFFIX, NULL);
+    return g_str_has_prefix(linked_name(part), prefix);
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analyzer/naming/binary.h"
-#include "common/code/function.h"
+#include "common/code/flow.h"
 
 /* Stands for the canonical frame address where a register number is expected. */
 #define FRAME_ADDRESS 0xfe
@@ -32,6 +32,7 @@ struct routine {
     /* For each span of code, the variables that have a place in it, since a function can have many
      * thousands. */
     GHashTable *spans;
+    struct flow_graph *flow; /* NULL until it is asked for */
 };
 
 /* NULL if the binary has no code with unwind tables there. It lives as long as the binary. */
@@ -43,3 +44,8 @@ const GPtrArray *routine_variables_near(const struct routine *routine, uint64_t 
 /* Rewrites an address that is relative to the stack or frame register as relative to
  * FRAME_ADDRESS, if the unwind tables relate the two at `pc`. */
 void routine_normalise(const struct routine *routine, uint64_t pc, uint8_t *base, int64_t *offset);
+
+/* NULL for a part that the compiler moved out of its function, since its ways in are unknown. */
+const struct flow_graph *routine_flow(const struct routine *routine);
+/* Whether it is such a part of the other. */
+bool routine_is_part_of(const struct routine *part, const struct routine *whole);

@@ -1,6 +1,8 @@
 #include "analyzer/views/accesses_text.h"
 
 #include "analyzer/model/each.h"
+#include "analyzer/views/frame_text.h"
+#include "analyzer/views/paths_text.h"
 #include "analyzer/views/picture.h"
 #include "analyzer/views/words.h"
 #include "common/system/files.h"
@@ -9,30 +11,10 @@
 #define MOST_ACCESSES 4 /* for each variable */
 #define MOST_THREADS 4
 #define MOST_FRAMES 3
-#define LONGEST_NAME 80
 #define LEAST_SHARE_SHOWN 0.0005
 
 void write_share(struct page *page, enum style style, double share) {
     page_write(page, style, "%.*f%%", share < 0.095, 100 * share);
-}
-
-/* Long C++ names lose their template arguments. */
-static char *shorten(const char *name) {
-    GString *kept = g_string_new("");
-    int depth = 0;
-    for (const char *at = name; *at; at++) {
-        bool opens = *at == '<' && at > name && g_ascii_isalnum(at[-1]) &&
-                     !g_str_has_suffix(kept->str, "operator");
-        if (depth == 0)
-            g_string_append_c(kept, *at);
-        if (opens || (depth && *at == '<'))
-            depth++;
-        else if (depth && *at == '>' && --depth == 0)
-            g_string_append(kept, "...>");
-    }
-    g_autofree char *brief = g_string_free(kept, FALSE);
-    return printable_within(strlen(name) > LONGEST_NAME / 2 && depth == 0 ? brief : name,
-                            LONGEST_NAME);
 }
 
 void write_frame(struct page *page, const char *lead, const struct source_frame *frame) {
@@ -136,6 +118,7 @@ static void write_access(struct page *page, const struct report *report,
                        memory->cycles / memory->timed);
     }
     write_code(page, access->frames);
+    paths_write(page, DETAIL, access->paths);
 }
 
 static bool belongs_to(const struct group *group, const struct reported_access *access) {

@@ -144,6 +144,45 @@ static void describe_types(json_object *object, const struct report *report) {
     }
 }
 
+static void describe_step(json_object *object, const struct path_step *step) {
+    static const char *const manners[] = {
+        [TURN_CALL] = "direct",    [TURN_INDIRECT_CALL] = "indirect",
+        [TURN_TAIL_CALL] = "tail", [TURN_INLINED_CALL] = "inlined",
+        [TURN_TAKEN] = "taken",    [TURN_NOT_TAKEN] = "not-taken",
+        [TURN_CASE] = "switch",    [TURN_UNDECIDED] = NULL};
+    const struct turn *turn = &step->turn;
+    set_text(object, "kind",
+             is_call(turn->kind)            ? "call"
+             : turn->kind == TURN_UNDECIDED ? "undecided"
+                                            : "branch");
+    set_text(object, "how", manners[turn->kind]);
+    set_position(object, &step->at);
+    set_text(object, "module", step->at.module);
+    set_address(object, "address", step->at.address);
+    if (is_call(turn->kind))
+        set_text(object, "callee", step->callee);
+    if (step->to_line)
+        set_count(object, "to_line", step->to_line);
+    if (turn->timed)
+        set_real(object, "cycles", turn->cycles / turn->timed);
+    if (turn->seen) {
+        set_count(object, "hits", turn->seen);
+        set_count(object, "of_hits", turn->tried);
+    }
+}
+
+static void set_paths(json_object *object, const GArray *paths) {
+    json_object *array = set_child(object, "paths", json_object_new_array());
+    EACH_ELEMENT (struct code_path, path, paths) {
+        json_object *entry = append_object(array);
+        set_text(entry, "evidence", path_evidence_word(path->evidence));
+        set_real(entry, "share", path->share);
+        json_object *steps = set_child(entry, "steps", json_object_new_array());
+        EACH_ELEMENT (struct path_step, step, path->steps)
+            describe_step(append_object(steps), step);
+    }
+}
+
 static void set_memory(json_object *object, const struct memory_samples *samples) {
     json_object *memory =
         set_child(object, "memory", samples->count ? json_object_new_object() : NULL);
@@ -178,7 +217,7 @@ static void describe_access(json_object *object, const struct report *report,
     set_memory(object, &access->memory);
     set_frames(object, "frames", access->frames);
     set_frames(object, "allocation", access->allocation);
-    set_child(object, "paths", json_object_new_array());
+    set_paths(object, access->paths);
 }
 
 static void describe_finding(json_object *object, const struct report *report,

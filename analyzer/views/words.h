@@ -16,3 +16,10 @@ static inline const char *evidence_word(const struct finding *finding) {
 static inline const char *source_word(const struct profile *profile) {
     return profile->from_perf ? "perf.data" : source_name(profile->source);
 }
+
+static inline const char *path_evidence_word(enum evidence evidence) {
+    static const char *const words[] = {[EVIDENCE_INFERRED] = "inferred",
+                                        [EVIDENCE_OBSERVED] = "observed",
+                                        [EVIDENCE_RECORDED] = "recorded"};
+    return words[evidence];
+}

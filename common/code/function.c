@@ -39,9 +39,13 @@ static uint8_t mark_at(const struct function *function, uint64_t address) {
                : 0;
 }
 
+bool function_has_instruction(const struct function *function, uint64_t address) {
+    return mark_at(function, address) & MARK_START;
+}
+
 bool function_decode(const struct function *function, uint64_t address,
                      struct instruction *instruction) {
-    return (mark_at(function, address) & MARK_START) &&
+    return function_has_instruction(function, address) &&
            instruction_decode(function->code + (address - function->start), function->end - address,
                               address, instruction);
 }

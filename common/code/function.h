@@ -24,6 +24,7 @@ static inline size_t function_most_edges(size_t code_size) {
 /* Fills in the marks and edges. */
 void function_scan(struct function *function);
 
+bool function_has_instruction(const struct function *function, uint64_t address);
 /* Fails unless an instruction starts at `address`. */
 bool function_decode(const struct function *function, uint64_t address,
                      struct instruction *instruction);

@@ -10,7 +10,7 @@
 /* Enough of the stack to unwind out of a library's lock or copy routine. */
 #define SAMPLED_STACK_SIZE 512
 /* Enough to reach the start of most threads. */
-#define DEEP_STACK_SIZE 8192
+#define DEEP_STACK_SIZE 4096
 
 /* What all of linesman's events have in common. They start disabled. */
 struct perf_event_attr event_basics(void);

@@ -32,7 +32,7 @@ struct raw_sample {
      * nanoseconds. */
     struct perf_sample perf;
     struct registers registers; /* not in a memory sample */
-    uint64_t record[12 * KIB / sizeof(uint64_t)];
+    uint64_t record[8 * KIB / sizeof(uint64_t)];
 };
 
 /* Settles for a smaller ring when locked memory is short. Returns 0 or a negative errno. The ring

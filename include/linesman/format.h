@@ -171,8 +171,6 @@ enum sample_origin {
     ORIGIN_MEMORY, /* a hardware sample, which stands for `weight` events */
     ORIGIN_EVENT,  /* a sample of some other event, likewise */
     ORIGIN_TOTALS, /* only the counters, read once more as the thread or the recording ends */
-    ORIGIN_ROUTE,  /* an execute breakpoint hit on one of the ways into a join, which is
-                      `instruction` */
     ORIGIN_END,
 };
 
@@ -203,6 +201,8 @@ struct sample_record {
     /* On the thread's own stack: the distance from its stack pointer, plus STACK_OFFSET_BIAS. */
     uint64_t stack_offset;
     uint64_t data_source, latency; /* ORIGIN_MEMORY: union perf_mem_data_src, and cycles */
+    uint64_t join,
+        route; /* ORIGIN_WATCH: locations of a join, and of the way into it that was seen */
     /* These hold 64-bit words. Branches are newest first: two locations and the kernel's flags.
      * Counters are the changes since the thread's previous sample: the time enabled, the time
      * running, and then pairs of an id and a change. */

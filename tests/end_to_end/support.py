@@ -75,6 +75,12 @@ def need(*commands):
             pytest.skip(f"{command} is not installed")
 
 
+def perf(*arguments):
+    """What perf prints. It dies when addr2line cannot open a binary, unless SIGPIPE is ignored."""
+    need("perf")
+    return run(["perf", *arguments], restore_signals=False).stdout
+
+
 def real_recording(name):
     """Recordings from real hardware are other people's, and so are kept outside the project."""
     path = Path(os.environ.get("REAL_RECORDINGS", ROOT.parent / "shared/recordings")) / name

@@ -2,13 +2,12 @@
 import itertools
 import random
 import re
-import signal
 
 import pytest
 
 from c2c_text import Tables, assert_same, c2c
 from perf_data import BLOCK, CPUS, LEVELS, PerfData, source
-from support import linesman, need, run
+from support import linesman, perf
 
 CODE, HEAP, SHARED = 0x400000, 0x10000000, 0x20000000
 
@@ -48,13 +47,10 @@ def every_source(tmp_path_factory):
 
 
 def perf_c2c(file, *options):
-    need("perf")
-    # perf dies when addr2line cannot open a binary, unless SIGPIPE is ignored.
-    done = run(["perf", "c2c", "report", "-i", file, "--stdio", *options], restore_signals=False,
-               preexec_fn=lambda: signal.signal(signal.SIGPIPE, signal.SIG_IGN))
-    if "Load HIT Local Peer" not in done.stdout:
-        pytest.skip(f"this perf is older than 6.0, or cannot run: {done.stderr[:80]}")
-    return Tables(done.stdout)
+    text = perf("c2c", "report", "-i", file, "--stdio", *options)
+    if "Load HIT Local Peer" not in text:
+        pytest.skip("this perf is older than 6.0, or cannot run")
+    return Tables(text)
 
 
 @pytest.mark.parametrize("options", [

@@ -44,7 +44,7 @@ static inline struct rig *rig_new(const char *output, const char *program, enum 
     rig->roster.map = &rig->map;
     rig->roster.closing = true; /* so that it opens no events */
     address_map_init(&rig->map, &rig->output);
-    rounds_init(&rig->rounds, &rig->roster);
+    rounds_init(&rig->rounds, &rig->roster, &rig->functions);
     output_add(
         &rig->output, &rig->output.process,
         &(struct record){RECORD_SOURCE, .source = {source, bytes_of("its records were replayed")}});
@@ -73,7 +73,7 @@ static inline struct member *rig_member(struct rig *rig, pid_t tid) {
 }
 
 static inline void rig_drain(struct rig *rig, struct member *member) {
-    samples_drain(&member->tap.ring, member, &rig->functions, &rig->rounds);
+    samples_drain(&member->tap.ring, member, &rig->rounds);
 }
 
 /* Writes as the kernel does, wrapping around the ring's end. */

@@ -245,8 +245,7 @@ static const char *event_name(const struct sample_record *record) {
     static const char *const names[ORIGIN_END] = {
         [ORIGIN_CLOCK] = "task-clock",     [ORIGIN_WATCH] = "watchpoint",
         [ORIGIN_PROBE] = "breakpoint",     [ORIGIN_MEMORY] = "mem-loads",
-        [ORIGIN_EVENT] = "branch-records", [ORIGIN_TOTALS] = "totals",
-        [ORIGIN_ROUTE] = "breakpoint"};
+        [ORIGIN_EVENT] = "branch-records", [ORIGIN_TOTALS] = "totals"};
     return memory_direction(record->data_source) == ACCESS_WRITE ? "mem-stores"
                                                                  : names[record->origin];
 }
@@ -292,6 +291,8 @@ static void add_sample(struct builder *builder, uint64_t thread_id,
                                     .ip = address_of(scope, record->location),
                                     .period = record->weight,
                                     .data_source = record->data_source,
+                                    .join = translate(scope, record->join),
+                                    .route = translate(scope, record->route),
                                     .latency = (uint32_t)MIN(record->latency, UINT32_MAX),
                                     .exact = record->origin == ORIGIN_MEMORY};
     struct event event = {
@@ -315,8 +316,7 @@ static void add_sample(struct builder *builder, uint64_t thread_id,
         event.stack_offset = (uint32_t)record->stack_offset;
         event.word = (int16_t)(record->word ? record->word - record->address : 0);
     }
-    if (event.origin == ORIGIN_ROUTE)
-        event.instruction = translate(scope, record->instruction);
+
     add_lists(builder, record, &details);
     builder->sink.take(builder->sink.context, &event);
 }

@@ -1,0 +1,15 @@
+/* Gathers the samples and hits of one access into the paths that lead to it. */
+#pragma once
+
+#include "analyzer/paths/steps.h"
+
+enum evidence { EVIDENCE_INFERRED, EVIDENCE_OBSERVED, EVIDENCE_RECORDED };
+
+struct code_path {
+    enum evidence evidence;
+    double share; /* of the access's paths */
+    GArray *steps;
+};
+
+/* Takes the access's events, and returns struct code_path, the commonest first. */
+GArray *paths_of(struct namer *namer, const GPtrArray *events);

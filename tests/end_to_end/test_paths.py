@@ -4,8 +4,7 @@ import re
 import pytest
 
 from perf_data import MEMORY, PerfData, source
-from support import (build, findings, line_number, need, record, report, run, text_report,
-                     under_agent)
+from support import build, findings, line_number, need, record, report, run, text_report
 
 ROUTES = "programs/routes.c"
 BASE = 0x550000000000
@@ -73,19 +72,24 @@ def test_ways(routes, tmp_path, way, ending):
         assert best["steps"][-2]["to_line"] == at("// the shared case")
 
 
-@pytest.mark.usefixtures("sampling")
-def test_a_join_is_undecided_without_breakpoints(routes, tmp_path):
-    record([routes, "past_a_join"], None, under_agent(tmp_path, watchpoints="false"))
-    for path in paths_in(report(tmp_path)):
-        assert path["evidence"] == "inferred"
-        assert [step["kind"] for step in path["steps"]][-2:] == ["undecided", "call"]
-
-
 def instructions(program, function):
     need("objdump")
     listing = run(["objdump", "-d", "--no-show-raw-insn", f"--disassemble={function}", program])
     return [(BASE + int(address, 16), text, BASE + int(target or "0", 16)) for address, text, target
             in re.findall(r"^ +(\w+):\t(\w+ +(?:(\w+) <)?.*|\w+)$", listing.stdout, re.M)]
+
+
+def generated_paths(routes, folder, field, value_at):
+    """From memory samples of two threads in bump(), which have one more field."""
+    access = next(i for i in instructions(routes, "bump") if "lock" in i[1])[0]
+    tight = BASE + int(re.search(r"(\w+) b tight", run(["nm", routes]).stdout)[1], 16)
+    data = PerfData(f"{MEMORY} {field}")
+    data.event("mem-loads", branch_filter=8)
+    data.map(7, BASE + 0x1000, 0x1000, routes, offset=0x1000, code=True, inode=3)
+    for time in range(1, 200):
+        data.sample(1, 7, 8 + time % 2, time=time, ip=access, addr=tight + 8 * (time % 2),
+                    cpu=time % 2, source=source("LOAD HIT L3 LOCKED"), **{field: value_at(time)})
+    return paths_in(report(data.write(folder / "data")))
 
 
 def test_recorded_paths(routes, tmp_path):
@@ -95,21 +99,23 @@ def test_recorded_paths(routes, tmp_path):
     forward = instructions(routes, "forward")
     test, leave, jump = (next(i for i in forward if re.match(pattern, i[1]))
                          for pattern in ("j(?!mp)", "ret", "jmp.*<bump>"))
-    access = next(i for i in instructions(routes, "bump") if "lock" in i[1])[0]
-    tight = BASE + int(re.search(r"(\w+) b tight", run(["nm", routes]).stdout)[1], 16)
     if leave[0] > jump[0]:
         pytest.skip("this compiler laid the code out another way")
-    data = PerfData(MEMORY + " branches")
-    data.event("mem-loads", branch_filter=8)
-    data.map(7, BASE + 0x1000, 0x1000, routes, offset=0x1000, code=True, inode=3)
-    for time in range(1, 200):
+
+    def branches(time):
         records = [(jump[0], jump[2], 0), (test[0], test[2], 10 + 20 * (time % 4 < 2)),
                    (call[0], call[2], 3), (back[0], back[2], 1), (leave[0], call[0] + 5, 1),
                    (call[0], call[2], 1)]
-        data.sample(1, 7, 8 + time % 2, time=time, ip=access, addr=tight + 8 * (time % 2),
-                    cpu=time % 2, source=source("LOAD HIT L3 LOCKED"), branches=[
-                        len(records), *(w for a, b, c in records for w in (a, b, c << 4 | 2))])
-    for path in paths_in(report(data.write(tmp_path / "data"))):
+        return [len(records), *(word for a, b, cycles in records for word in (a, b, cycles << 4))]
+
+    for path in generated_paths(routes, tmp_path, "branches", branches):
         assert path["evidence"] == "recorded" and path["share"] == 1
         assert [step[0] for step in outline(path)] == ["taken", "direct", "taken", "tail"]
         assert [round(step.get("cycles", -1)) for step in path["steps"]] == [1, 3, 20, -1]
+
+
+def test_a_join_is_undecided_without_breakpoints(routes, tmp_path):
+    call = next(i for i in instructions(routes, "past_a_join") if "<bump>" in i[1])
+    for path in generated_paths(routes, tmp_path, "callchain", lambda _: [2, BASE, call[0] + 5]):
+        assert path["evidence"] == "inferred"
+        assert [step["kind"] for step in path["steps"]][-2:] == ["undecided", "call"]

@@ -29,8 +29,8 @@ static void *by_switch(void *id) {
             sum ^= sink[me][1];
             break;
         case 2:
-            sum -= bump(&tight[me]) * 5;
-            break; // the shared case
+            sum -= bump(&tight[me]) * 5; // the shared case
+            break;
         case 3:
             sum += sink[me][2] * 7;
             break;

@@ -40,9 +40,12 @@ int tap_open(struct tap *tap, const struct plan *plan, pid_t tid, uint64_t perio
             error = descriptor;
     }
     for (unsigned i = 0; i < plan->count && !error; i++) {
+        const struct planned_event *event = &plan->events[i];
+        /* Only an event that samples takes a limit, and it need not be its group's leader. */
+        bool limited = limit && (event->role == ROLE_CLOCK || event->attributes.sample_period);
         *step = REFUSED_CONTROL;
-        if (plan->events[i].leader == NO_LEADER && tap->descriptors[i] >= 0 &&
-            !event_start(tap->descriptors[i], limit ? ring_capacity(&tap->ring) : 0))
+        if ((limited || event->leader == NO_LEADER) && tap->descriptors[i] >= 0 &&
+            !event_start(tap->descriptors[i], limited ? ring_capacity(&tap->ring) : 0))
             error = -errno;
     }
     if (error)

@@ -97,10 +97,12 @@ class PerfData:
         return dict(sorted({6: string(self.architecture), 7: struct.pack("<II", CPUS, CPUS),
                             12: names, 14: nodes, 22: memory, **self.extra_features}.items()))
 
-    def piped(self):
+    def piped(self, ids_by_cpu=1):
+        """With several ids for each event, those of the next CPU follow the last event's."""
+        count = len(self.events)
         return b"".join([
             b"PERFILE2", words(16),
-            *(record(64, attributes + words(number))
+            *(record(64, attributes + words(*range(number, count * ids_by_cpu + 1, count)))
               for number, (_, attributes) in enumerate(self.events, 1)),
             *(record(80, words(feature) + padded(data))
               for feature, data in self.features().items()), *self.records])

@@ -23,6 +23,7 @@ struct reader {
     struct tasks *tasks;
     const struct perf_event *primary; /* the first to have a sample */
     GHashTable *totals;               /* struct total, each its own key */
+    GHashTable *enabled_times;        /* likewise, by event and thread */
     uint64_t lost_records, lost_samples, malformed;
 };
 
@@ -110,6 +111,20 @@ static void add_readings(struct reader *reader, const struct perf_sample *sample
     }
 }
 
+/* perf opens a thread's events once for each CPU, and each is enabled while the thread runs on any.
+ * Time that a sample on another CPU has covered would pass for multiplexing. */
+static void discount_other_cpus(struct reader *reader, const struct perf_event *sampled,
+                                const struct perf_sample *sample, struct event_details *details) {
+    struct total key = {.id = (uintptr_t)sampled, .tid = sample->tid},
+                 *latest = g_hash_table_lookup(reader->enabled_times, &key);
+    if (!latest)
+        g_hash_table_add(reader->enabled_times, latest = g_memdup2(&key, sizeof key));
+    uint64_t enabled = sample->counters.enabled;
+    if (details->enabled > details->running && enabled >= latest->enabled)
+        details->enabled = CLAMP(enabled - latest->enabled, details->running, details->enabled);
+    latest->enabled = enabled;
+}
+
 static void add_branches(struct reader *reader, struct task *task, struct bytes recorded,
                          struct branch *branches, struct event_details *details) {
     bool unmapped = false;
@@ -156,6 +171,8 @@ static void take_sample(struct reader *reader, const struct perf_record *record)
     struct reading readings[MOST_READINGS];
     add_branches(reader, task, sample.branches, branches, &details);
     add_readings(reader, &sample, readings, &details);
+    if (details.reading_count)
+        discount_other_cpus(reader, sampled, &sample, &details);
     if (sampled->attributes.sample_type & PERF_SAMPLE_DATA_SRC)
         describe_access(reader, task, &event, &details);
     reader->sink.take(reader->sink.context, &event);
@@ -229,7 +246,9 @@ static bool read_all(struct reader *reader, int descriptor, GError **error) {
 
 bool perf_data_read(struct profile *profile, int descriptor, struct sink sink, GError **error) {
     g_autoptr(GHashTable) totals = g_hash_table_new_full(hash_total, same_total, g_free, NULL);
-    struct reader reader = {.profile = profile, .sink = sink, .totals = totals};
+    g_autoptr(GHashTable) times = g_hash_table_new_full(hash_total, same_total, g_free, NULL);
+    struct reader reader = {
+        .profile = profile, .sink = sink, .totals = totals, .enabled_times = times};
     struct stat status;
     profile->from_perf = true;
     perf_header_init(&reader.header, profile);

@@ -41,7 +41,11 @@ AGENT_LIBS := -l:libzstd.a -l:libinih.a -lZydis
 objects = $(patsubst %.c,$(BUILD)/objects/$(1)/%.o,$(2))
 
 .PHONY: all deps demo clean
-all: $(BUILD)/libagent.so $(BUILD)/linesman
+all: $(BUILD)/libagent.so $(BUILD)/linesman $(BUILD)/metrics.ini
+
+$(BUILD)/metrics.ini: conf/metrics.ini
+	@mkdir -p $(@D)
+	$(Q)cp $< $@
 
 $(BUILD)/libagent.so: $(call objects,agent,$(AGENT_SOURCES) $(COMMON_SOURCES))
 	@echo "LINK $@"

@@ -7,7 +7,7 @@
 #include <stdio.h>
 
 static const struct command *const COMMANDS[] = {&RECORD_COMMAND, &REPORT_COMMAND, &C2C_COMMAND,
-                                                 &CONFIG_COMMAND, &DOCTOR_COMMAND};
+                                                 &SCRIPT_COMMAND, &CONFIG_COMMAND, &DOCTOR_COMMAND};
 
 static void print_help(FILE *stream) {
     fputs("linesman finds false sharing, with no PMU and no root.\n\n"

@@ -5,6 +5,7 @@
 #include "analyzer/analysis/gain.h"
 #include "analyzer/analysis/layout.h"
 #include "analyzer/analysis/spread.h"
+#include "analyzer/metrics/meter.h"
 #include "analyzer/model/each.h"
 
 #define LINES_KEPT 8
@@ -54,6 +55,7 @@ static void join_by_cause(struct member *member, GHashTable *causes) {
 static void finding_free(gpointer data) {
     g_ptr_array_unref(((struct finding *)data)->lines);
     layout_free(((struct finding *)data)->layout);
+    g_array_unref(((struct finding *)data)->metrics);
     g_free(data);
 }
 
@@ -86,6 +88,7 @@ static struct finding *finding_new(const struct member *leader, struct spread *s
     struct finding *finding = g_new0(struct finding, 1);
     finding->kind = leader->contention->kind;
     finding->lines = g_ptr_array_new_with_free_func(reported_line_release);
+    finding->metrics = NEW_ARRAY(struct metric_value);
     g_autoptr(GPtrArray) contentions = g_ptr_array_new();
     EACH_POINTER (struct member, member, leader->followers) {
         finding->time += member->contention->time;
@@ -132,6 +135,21 @@ static struct layout *draw_layout(const struct reported_line *first, const struc
     return layout;
 }
 
+static void measure_metrics(const struct metrics *metrics, struct finding *finding,
+                            const struct member *leader) {
+    struct meter *meter = meter_new(metrics);
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL); /* a sample may touch two lines */
+    EACH_POINTER (struct member, member, leader->followers) {
+        EACH_ELEMENT (struct charge, charge, member->contention->charges) {
+            const struct event_details *details = charge->touch->event->details;
+            if (details && details->reading_count && g_hash_table_add(seen, (gpointer)details))
+                meter_add(meter, details);
+        }
+    }
+    meter_take(meter, finding->metrics);
+    meter_free(meter);
+}
+
 static void add_finding(struct report *report, const struct member *leader, struct spread *spread,
                         const struct cpu_times *times) {
     struct finding *finding = finding_new(leader, spread);
@@ -150,6 +168,8 @@ static void add_finding(struct report *report, const struct member *leader, stru
     struct cause cause = cause_of(finding->lines->pdata[0]);
     finding->layout = draw_layout(finding->lines->pdata[0], leader, &cause);
     finding->advice = advise(report->namer, finding, &cause);
+    if (report->options.metrics)
+        measure_metrics(report->options.metrics, finding, leader);
     g_ptr_array_add(report->findings, finding);
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analyzer/analysis/observation.h"
+#include "analyzer/metrics/metrics.h"
 #include "analyzer/naming/data.h"
 
 #define PLURAL(count) ((count) == 1 ? "" : "s")
@@ -81,6 +82,7 @@ struct finding {
     struct layout *layout; /* may be NULL */
     struct gain gain;
     const char *advice;
+    GArray *metrics; /* struct metric_value, over its own samples */
 };
 
 struct latent {
@@ -128,6 +130,7 @@ struct options {
     bool latent, by_type;
     /* Called if a gain is to be estimated and the profile has no costs. May be NULL. */
     bool (*measure_costs)(const char *recording, uint64_t boot, struct costs_record *costs);
+    const struct metrics *metrics; /* may be NULL */
 };
 
 struct report {

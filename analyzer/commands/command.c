@@ -1,5 +1,6 @@
 #include "analyzer/commands/command.h"
 
+#include "analyzer/metrics/metrics_file.h"
 #include "analyzer/views/page.h"
 
 #include <unistd.h>
@@ -48,9 +49,34 @@ bool command_load_settings(struct settings_request request, struct settings *set
     return settings_load(&request, settings, file_used) == 0;
 }
 
-char *command_find_agent(void) {
+/* Beside the executable, as in a build directory, or else where it would be installed. */
+static char *find_own_file(const char *name, const char *installed_in) {
     g_autofree char *self = g_file_read_link("/proc/self/exe", NULL);
     g_autofree char *directory = g_path_get_dirname(self ? self : ".");
-    g_autofree char *agent = g_build_filename(directory, "libagent.so", NULL);
-    return access(agent, R_OK) == 0 ? g_steal_pointer(&agent) : NULL;
+    const char *const folders[] = {".", installed_in};
+    for (size_t i = 0; i < COUNT_OF(folders); i++) {
+        g_autofree char *path = g_build_filename(directory, folders[i], name, NULL);
+        if (access(path, R_OK) == 0)
+            return g_canonicalize_filename(path, NULL);
+    }
+    return NULL;
+}
+
+char *command_find_agent(void) {
+    return find_own_file("libagent.so", "../lib/linesman");
+}
+
+struct metrics *command_load_metrics(const char *extra) {
+    g_autofree char *built_in = find_own_file("metrics.ini", "../share/linesman");
+    g_autofree char *own =
+        g_build_filename(g_get_user_config_dir(), "linesman", "metrics.ini", NULL);
+    const char *const paths[] = {built_in, access(own, F_OK) == 0 ? own : NULL, extra};
+    g_autoptr(Metrics) metrics = metrics_new();
+    unsigned faults = 0;
+    for (size_t i = 0; i < COUNT_OF(paths); i++) {
+        if (paths[i])
+            metrics_read_file(metrics, paths[i], complain_of_setting, &faults);
+    }
+    metrics->lacks_built_in = !built_in;
+    return faults ? NULL : g_steal_pointer(&metrics);
 }

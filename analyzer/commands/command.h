@@ -30,3 +30,13 @@ bool command_load_settings(struct settings_request request, struct settings *set
 
 /* The libagent.so that belongs to this linesman, or NULL. */
 char *command_find_agent(void);
+
+#define METRICS_ENTRY(path)                                                                        \
+    {                                                                                              \
+        "metrics", 0, 0, G_OPTION_ARG_FILENAME, &(path), "Add the metrics that this file defines", \
+            "FILE"                                                                                 \
+    }
+
+/* The built-in metrics, this user's, and those in `extra`, which may be NULL. Returns NULL after
+ * complaining of every fault. */
+struct metrics *command_load_metrics(const char *extra);

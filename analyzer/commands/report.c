@@ -12,6 +12,7 @@ static bool parse_percentage(const char *text, double *share) {
 
 static int run(const struct command *command, char **arguments) {
     g_autofree char *format = NULL, *percentage = NULL, *line_size = NULL, *grouping = NULL;
+    g_autofree char *metrics_path = NULL;
     gboolean latent = FALSE;
     INPUT_OPTIONS input = {0};
     const GOptionEntry options[] = {
@@ -24,6 +25,7 @@ static int run(const struct command *command, char **arguments) {
          "64, or 128 for lines that are fetched in pairs", "BYTES"},
         {"latent", 0, 0, G_OPTION_ARG_NONE, &latent,
          "Also list heap objects that would collide if they moved", NULL},
+        METRICS_ENTRY(metrics_path),
         INPUT_ENTRIES(input),
         {0}};
     g_auto(GStrv) inputs = command_parse(command, arguments, options, false);
@@ -34,7 +36,10 @@ static int run(const struct command *command, char **arguments) {
                              g_strcmp0(line_size, "128") == 0  ? LONGEST_LINE
                              : g_strcmp0(line_size, "64") == 0 ? LINE_SIZE
                                                                : 0,
-                             latent, grouping != NULL, costs_measure_for};
+                             latent,
+                             grouping != NULL,
+                             costs_measure_for,
+                             NULL};
     if (format && !json && g_ascii_strcasecmp(format, "text") != 0)
         return complain("unknown format '%s'; expected text or json", format);
     if (percentage && !parse_percentage(percentage, &wanted.least_share))
@@ -44,7 +49,9 @@ static int run(const struct command *command, char **arguments) {
         return complain("bad value '%s' for --line-size; expected 64 or 128", line_size);
     if (grouping && g_ascii_strcasecmp(grouping, "type") != 0)
         return complain("bad value '%s' for --by; expected type", grouping);
-    g_autoptr(Profile) profile = command_open_input(&input, inputs);
+    g_autoptr(Metrics) metrics = command_load_metrics(metrics_path);
+    wanted.metrics = metrics;
+    g_autoptr(Profile) profile = metrics ? command_open_input(&input, inputs) : NULL;
     if (!profile || !command_load_input(profile))
         return EXIT_ERROR;
     struct report *report = analyse(profile, wanted);

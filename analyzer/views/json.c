@@ -188,6 +188,14 @@ static void describe_finding(json_object *object, const struct report *report,
     set_seconds(object, "cpu_seconds", report, finding->time);
     set_seconds(object, "estimated_cpu_seconds", report, finding->estimated_time);
     set_count(object, "cache_lines", finding->line_count);
+    json_object *metrics = set_child(object, "metrics", json_object_new_object());
+    double counted = 1;
+    EACH_ELEMENT (struct metric_value, value, finding->metrics) {
+        set_real(metrics, value->metric->name, value->value);
+        counted = MIN(counted, value->counted);
+    }
+    if (finding->metrics->len)
+        set_real(object, "counted_share", counted);
     set_text(object, "shown_by", evidence_word(finding));
     json_object *gain =
         set_child(object, "gain", finding->gain.high > 0 ? json_object_new_object() : NULL);

@@ -9,6 +9,23 @@
 
 #define MOST_LINES 2
 
+static void write_metrics(struct page *page, const GArray *values) {
+    double counted = 1;
+    const char *separator = "";
+    page_gap(page);
+    page_line(page, FINDING_INDENT, FINDING_INDENT + 9);
+    page_write(page, STYLE_STRONG, "Metrics: ");
+    EACH_ELEMENT (struct metric_value, value, values) {
+        const struct metric *metric = value->metric;
+        page_write(page, STYLE_PLAIN, "%s%.*f%s %s", separator, (int)metric->decimals, value->value,
+                   metric->unit, metric->label);
+        separator = ", ";
+        counted = MIN(counted, value->counted);
+    }
+    if (counted < ALWAYS_COUNTED)
+        page_write(page, STYLE_FAINT, " (counted %.0f%% of the time)", 100 * counted);
+}
+
 static void write_finding(struct page *page, const struct report *report,
                           const struct finding *finding, unsigned number) {
     bool is_false = finding->kind == SHARING_FALSE;
@@ -38,6 +55,8 @@ static void write_finding(struct page *page, const struct report *report,
         page_gap(page);
         struct_write(page, finding->layout);
     }
+    if (finding->metrics->len)
+        write_metrics(page, finding->metrics);
     page_gap(page);
     page_line(page, FINDING_INDENT, FINDING_INDENT + 8);
     page_write(page, STYLE_GOOD, "Advice: ");

@@ -1,0 +1,97 @@
+#include "analyzer/views/script/labels.h"
+
+#include "analyzer/naming/data.h"
+#include "analyzer/naming/shape.h"
+#include "analyzer/views/page.h"
+#include "analyzer/views/script/symbol_index.h"
+#include "common/system/files.h"
+
+struct labels {
+    const struct profile *profile;
+    struct namer *namer;
+    GHashTable *texts, *symbols; /* by the address of the name */
+    GHashTable *source_lines;    /* by location */
+    GHashTable *indices;         /* by module */
+};
+
+struct labels *labels_new(const struct profile *profile, struct namer *namer) {
+    struct labels *labels = g_new(struct labels, 1);
+    *labels =
+        (struct labels){profile,
+                        namer,
+                        g_hash_table_new_full(NULL, NULL, NULL, g_free),
+                        g_hash_table_new_full(NULL, NULL, NULL, g_free),
+                        g_hash_table_new(NULL, NULL),
+                        g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)symbol_index_free)};
+    return labels;
+}
+
+void labels_free(struct labels *labels) {
+    g_hash_table_unref(labels->texts);
+    g_hash_table_unref(labels->symbols);
+    g_hash_table_unref(labels->source_lines);
+    g_hash_table_unref(labels->indices);
+    g_free(labels);
+}
+
+const char *label_text(struct labels *labels, const char *text) {
+    char *safe = text ? g_hash_table_lookup(labels->texts, text) : NULL;
+    if (text && !safe)
+        g_hash_table_insert(labels->texts, (gpointer)text, safe = printable(text));
+    return safe;
+}
+
+/* A suffix such as .cold stays, since the offset counts from that part. */
+static char *spell_symbol(const char *name) {
+    bool mangled = g_str_has_prefix(name, "_Z") || g_str_has_prefix(name, "_R");
+    g_autofree char *plain = mangled ? demangle(name) : g_strdup(name);
+    return printable(plain);
+}
+
+const char *label_symbol(struct labels *labels, uint64_t location, uint64_t *offset) {
+    gpointer module = GSIZE_TO_POINTER(location_module(location));
+    if (!module)
+        return NULL;
+    struct symbol_index *index = g_hash_table_lookup(labels->indices, module);
+    if (!index)
+        g_hash_table_insert(labels->indices, module,
+                            index = symbol_index_new(namer_binary(labels->namer, location)));
+    struct symbol symbol;
+    if (!symbol_index_find(index, location_address(location), &symbol))
+        return NULL;
+    *offset = location_address(location) - location_address(symbol.start);
+    char *name = g_hash_table_lookup(labels->symbols, symbol.name);
+    if (!name)
+        g_hash_table_insert(labels->symbols, (gpointer)symbol.name,
+                            name = spell_symbol(symbol.name));
+    return name;
+}
+
+const char *label_module(struct labels *labels, uint64_t location) {
+    const struct module *module = labels->profile->modules->pdata[location_module(location)];
+    return module ? label_text(labels, module->path) : NULL;
+}
+
+const char *label_source_line(struct labels *labels, uint64_t location) {
+    gpointer key = GSIZE_TO_POINTER(location), known;
+    if (!location_module(location))
+        return NULL;
+    if (g_hash_table_lookup_extended(labels->source_lines, key, NULL, &known))
+        return known;
+    g_autoptr(GArray) frames = namer_frames(labels->namer, location, NULL);
+    const struct source_frame *frame = &g_array_index(frames, struct source_frame, 0);
+    const char *line =
+        frame->file && frame->line
+            ? label_text(labels, NAMER_PRINT(labels->namer, "%s:%u", path_basename(frame->file),
+                                             frame->line))
+            : NULL;
+    g_hash_table_insert(labels->source_lines, key, (gpointer)line);
+    return line;
+}
+
+const char *label_variable(struct labels *labels, const struct event *event) {
+    struct event whole = event_with_shape(labels->namer, event);
+    if (!whole.flags)
+        return NULL;
+    return label_text(labels, name_event(labels->namer, &whole).variable);
+}

@@ -150,6 +150,8 @@ static bool let_slots_lead(struct planner *planner) {
 /* A group of only software events would run on the other kind of core too, and sample twice. */
 static bool bind_to_core(struct planner *planner) {
     struct planned_event cycles;
+    if (planner->core_count == 1)
+        return true;
     for (unsigned i = planner->leader; i < planner->plan->count; i++) {
         if (planner->plan->events[i].attributes.type != PERF_TYPE_SOFTWARE)
             return true;

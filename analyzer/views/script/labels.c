@@ -6,23 +6,33 @@
 #include "analyzer/views/script/symbol_index.h"
 #include "common/system/files.h"
 
+#define RECENT_TEXT_BITS 8
+#define RECENT_SYMBOL_BITS 15
+
 struct labels {
     const struct profile *profile;
     struct namer *namer;
     GHashTable *texts, *symbols; /* by the address of the name */
     GHashTable *source_lines;    /* by location */
     GHashTable *indices;         /* by module */
+    /* Most samples repeat an earlier one's names, and these answer without a search. */
+    struct recent_text {
+        const char *text, *label;
+    } recent_texts[1 << RECENT_TEXT_BITS];
+    struct recent_symbol {
+        uint64_t location, offset;
+        const char *label;
+    } recent_symbols[1 << RECENT_SYMBOL_BITS];
 };
 
 struct labels *labels_new(const struct profile *profile, struct namer *namer) {
-    struct labels *labels = g_new(struct labels, 1);
-    *labels =
-        (struct labels){profile,
-                        namer,
-                        g_hash_table_new_full(NULL, NULL, NULL, g_free),
-                        g_hash_table_new_full(NULL, NULL, NULL, g_free),
-                        g_hash_table_new(NULL, NULL),
-                        g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)symbol_index_free)};
+    struct labels *labels = g_new0(struct labels, 1);
+    labels->profile = profile;
+    labels->namer = namer;
+    labels->texts = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    labels->symbols = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    labels->source_lines = g_hash_table_new(NULL, NULL);
+    labels->indices = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)symbol_index_free);
     return labels;
 }
 
@@ -35,10 +45,19 @@ void labels_free(struct labels *labels) {
 }
 
 const char *label_text(struct labels *labels, const char *text) {
+    struct recent_text *recent =
+        &labels->recent_texts[hash_bits((uintptr_t)text, RECENT_TEXT_BITS)];
+    if (recent->text == text)
+        return recent->label;
     char *safe = text ? g_hash_table_lookup(labels->texts, text) : NULL;
     if (text && !safe)
         g_hash_table_insert(labels->texts, (gpointer)text, safe = printable(text));
+    *recent = (struct recent_text){text, safe};
     return safe;
+}
+
+static const struct module *module_at(const struct labels *labels, uint64_t location) {
+    return labels->profile->modules->pdata[location_module(location)];
 }
 
 /* A suffix such as .cold stays, since the offset counts from that part. */
@@ -48,14 +67,15 @@ static char *spell_symbol(const char *name) {
     return printable(plain);
 }
 
-const char *label_symbol(struct labels *labels, uint64_t location, uint64_t *offset) {
+static const char *find_symbol(struct labels *labels, uint64_t location, uint64_t *offset) {
     gpointer module = GSIZE_TO_POINTER(location_module(location));
     if (!module)
         return NULL;
     struct symbol_index *index = g_hash_table_lookup(labels->indices, module);
     if (!index)
-        g_hash_table_insert(labels->indices, module,
-                            index = symbol_index_new(namer_binary(labels->namer, location)));
+        g_hash_table_insert(
+            labels->indices, module,
+            index = symbol_index_new(labels->namer, module_at(labels, location), location));
     struct symbol symbol;
     if (!symbol_index_find(index, location_address(location), &symbol))
         return NULL;
@@ -67,8 +87,18 @@ const char *label_symbol(struct labels *labels, uint64_t location, uint64_t *off
     return name;
 }
 
+const char *label_symbol(struct labels *labels, uint64_t location, uint64_t *offset) {
+    struct recent_symbol *recent = &labels->recent_symbols[hash_bits(location, RECENT_SYMBOL_BITS)];
+    if (recent->location != location) {
+        recent->location = location;
+        recent->label = find_symbol(labels, location, &recent->offset);
+    }
+    *offset = recent->offset;
+    return recent->label;
+}
+
 const char *label_module(struct labels *labels, uint64_t location) {
-    const struct module *module = labels->profile->modules->pdata[location_module(location)];
+    const struct module *module = module_at(labels, location);
     return module ? label_text(labels, module->path) : NULL;
 }
 

@@ -2,9 +2,11 @@
  * too slow for every sample of a large program. */
 #pragma once
 
-#include "analyzer/naming/binary.h"
+#include "analyzer/naming/namer.h"
 
-struct symbol_index *symbol_index_new(const struct binary *binary);
+/* For the module of `location`. */
+struct symbol_index *symbol_index_new(struct namer *namer, const struct module *module,
+                                      uint64_t location);
 void symbol_index_free(struct symbol_index *index);
 
 /* As binary_symbol_at(). */

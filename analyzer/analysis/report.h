@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analyzer/analysis/observation.h"
+#include "analyzer/metrics/metrics.h"
 #include "analyzer/naming/data.h"
 #include "analyzer/paths/paths.h"
 
@@ -84,6 +85,7 @@ struct finding {
     struct layout *layout; /* may be NULL */
     struct gain gain;
     const char *advice;
+    GArray *metrics; /* struct metric_value, over its own samples */
 };
 
 struct latent {
@@ -131,6 +133,7 @@ struct options {
     bool latent, by_type;
     /* Called if a gain is to be estimated and the profile has no costs. May be NULL. */
     bool (*measure_costs)(const char *recording, uint64_t boot, struct costs_record *costs);
+    const struct metrics *metrics; /* may be NULL */
 };
 
 struct report {

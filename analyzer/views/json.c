@@ -86,6 +86,12 @@ static void describe_thread(json_object *object, const struct named_thread *name
     set_count(object, "creator_tid", named->thread->creator_tid);
 }
 
+json_object *thread_json(const struct named_thread *named) {
+    json_object *object = json_object_new_object();
+    describe_thread(object, named);
+    return object;
+}
+
 static void set_threads(json_object *object, const char *key, const GArray *threads) {
     json_object *array = set_child(object, key, json_object_new_array());
     EACH_ELEMENT (struct named_thread, named, threads)
@@ -279,7 +285,7 @@ static void describe_summary(json_object *object, const struct report *report) {
         json_object_array_add(warnings, new_text(warning));
 }
 
-void report_write_json(const struct report *report, FILE *stream) {
+json_object *report_json(const struct report *report) {
     json_object *root = json_object_new_object();
     set_count(root, "schema", SCHEMA);
     describe_summary(set_child(root, "summary", json_object_new_object()), report);
@@ -292,6 +298,11 @@ void report_write_json(const struct report *report, FILE *stream) {
         describe_latent(append_object(latent), found);
     if (report->options.by_type)
         describe_types(set_child(root, "by_type", json_object_new_object()), report);
+    return root;
+}
+
+void report_write_json(const struct report *report, FILE *stream) {
+    json_object *root = report_json(report);
     int flags = JSON_C_TO_STRING_PRETTY | JSON_C_TO_STRING_SPACED | JSON_C_TO_STRING_NOSLASHESCAPE;
     fprintf(stream, "%s\n", json_object_to_json_string_ext(root, flags));
     json_object_put(root);

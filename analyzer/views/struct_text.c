@@ -8,18 +8,21 @@
 #define MOST_FIELDS 24 /* beyond which only those near the line are shown */
 #define MOST_THREADS 2
 
-static void write_declaration(struct page *page, const struct field *field) {
-    g_autoptr(GString) name = g_string_new(field->is_base ? "/* base */"
-                                           : field->name  ? field->name
-                                                          : "");
+char *field_declarator(const struct field *field) {
+    GString *name = g_string_new(field->is_base ? "/* base */" : field->name ? field->name : "");
     for (const struct type *type = field->type;
          type && type->kind == TYPE_ARRAY && type->element && field->name; type = type->element)
         g_string_append_printf(name, type->size && type->element->size ? "[%lu]" : "[]",
                                type->size / MAX(type->element->size, 1));
     if (field->bits)
         g_string_append_printf(name, " : %u", field->bits);
+    return g_string_free(name, FALSE);
+}
+
+static void write_declaration(struct page *page, const struct field *field) {
+    g_autofree char *name = field_declarator(field);
     unsigned width = COMMENT_COLUMN - FIELD_COLUMN - 3;
-    g_autofree char *kept = printable_within(name->str, width - 6);
+    g_autofree char *kept = printable_within(name, width - 6);
     g_autofree char *type = printable_within(
         field->type_name, width - MIN((unsigned)g_utf8_strlen(kept, -1), width - 6));
     page_write(page, STYLE_PLAIN, "%s%s%s;", type, g_str_has_suffix(type, "*") ? "" : " ", kept);

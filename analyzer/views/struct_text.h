@@ -4,4 +4,7 @@
 #include "analyzer/analysis/report.h"
 #include "analyzer/views/page.h"
 
+/* What follows the type, such as "slots[4]" or "ready : 1". */
+char *field_declarator(const struct field *field);
+
 void struct_write(struct page *page, const struct layout *layout);

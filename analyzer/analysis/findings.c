@@ -4,7 +4,9 @@
 #include "analyzer/analysis/advice.h"
 #include "analyzer/analysis/gain.h"
 #include "analyzer/analysis/layout.h"
+#include "analyzer/analysis/matrix.h"
 #include "analyzer/analysis/spread.h"
+#include "analyzer/analysis/timeline.h"
 #include "analyzer/model/each.h"
 
 #define LINES_KEPT 8
@@ -54,6 +56,8 @@ static void join_by_cause(struct member *member, GHashTable *causes) {
 static void finding_free(gpointer data) {
     g_ptr_array_unref(((struct finding *)data)->lines);
     layout_free(((struct finding *)data)->layout);
+    g_clear_pointer(&((struct finding *)data)->timeline, g_array_unref);
+    g_clear_pointer(&((struct finding *)data)->matrix, matrix_free);
     g_free(data);
 }
 
@@ -132,6 +136,15 @@ static struct layout *draw_layout(const struct reported_line *first, const struc
     return layout;
 }
 
+static void break_down(const struct report *report, struct finding *finding,
+                       const struct member *leader) {
+    g_autoptr(GPtrArray) contentions = g_ptr_array_new();
+    EACH_POINTER (struct member, member, leader->followers)
+        g_ptr_array_add(contentions, (gpointer)member->contention);
+    finding->timeline = timeline_of_contentions(report, contentions);
+    finding->matrix = matrix_new(report->namer, contentions);
+}
+
 static void add_finding(struct report *report, const struct member *leader, struct spread *spread,
                         const struct cpu_times *times) {
     struct finding *finding = finding_new(leader, spread);
@@ -146,6 +159,8 @@ static void add_finding(struct report *report, const struct member *leader, stru
     }
     if (finding->kind == SHARING_FALSE && report->profile->measure == MEASURE_TIME)
         estimate_gain(report, finding, leader, times);
+    if (report->options.breakdown)
+        break_down(report, finding, leader);
     g_ptr_array_set_size(finding->lines, (gint)MIN(finding->lines->len, LINES_KEPT));
     struct cause cause = cause_of(finding->lines->pdata[0]);
     finding->layout = draw_layout(finding->lines->pdata[0], leader, &cause);

@@ -82,6 +82,8 @@ struct finding {
     unsigned line_count;
     GPtrArray *lines;      /* the costliest of them */
     struct layout *layout; /* may be NULL */
+    GArray *timeline;      /* these two cover all its lines, and are NULL without `breakdown` */
+    struct matrix *matrix;
     struct gain gain;
     const char *advice;
 };
@@ -131,6 +133,7 @@ struct options {
     bool latent, by_type;
     /* Called if a gain is to be estimated and the profile has no costs. May be NULL. */
     bool (*measure_costs)(const char *recording, uint64_t boot, struct costs_record *costs);
+    bool breakdown; /* of each finding, by time and by pair of threads */
 };
 
 struct report {

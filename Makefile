@@ -60,6 +60,10 @@ endef
 $(eval $(call compile_rule,agent,$(CC),$(AGENT_CFLAGS) $$(AGENT_DEFINES)))
 $(eval $(call compile_rule,analyzer,$(CC),$$(ANALYZER_INCLUDES)))
 
+# The compiler does not list the files that .incbin reads.
+$(foreach set,analyzer sanitized fuzzed,$(call objects,$(set),analyzer/views/html/html.c)): \
+    $(wildcard $(addprefix analyzer/views/html/*.,html css js))
+
 deps:
 	@scripts/install-packages $(PACKAGE_SETS)
 

@@ -1,6 +1,7 @@
 #include "analyzer/analysis/analyse.h"
 #include "analyzer/commands/input.h"
 #include "analyzer/machine/contention_costs.h"
+#include "analyzer/views/html/html.h"
 #include "analyzer/views/json.h"
 #include "analyzer/views/text.h"
 
@@ -12,10 +13,11 @@ static bool parse_percentage(const char *text, double *share) {
 
 static int run(const struct command *command, char **arguments) {
     g_autofree char *format = NULL, *percentage = NULL, *line_size = NULL, *grouping = NULL;
-    gboolean latent = FALSE;
+    gboolean latent = FALSE, no_source = FALSE;
     INPUT_OPTIONS input = {0};
     const GOptionEntry options[] = {
-        {"format", 'f', 0, G_OPTION_ARG_STRING, &format, "text (the default) or json", "FORMAT"},
+        {"format", 'f', 0, G_OPTION_ARG_STRING, &format, "text (the default), json or html",
+         "FORMAT"},
         {"min-share", 0, 0, G_OPTION_ARG_STRING, &percentage,
          "Leave out findings below this share of CPU time (default 1)", "PERCENT"},
         {"by", 0, 0, G_OPTION_ARG_STRING, &grouping, "Total the CPU time by type and field instead",
@@ -24,19 +26,24 @@ static int run(const struct command *command, char **arguments) {
          "64, or 128 for lines that are fetched in pairs", "BYTES"},
         {"latent", 0, 0, G_OPTION_ARG_NONE, &latent,
          "Also list heap objects that would collide if they moved", NULL},
+        {"no-source", 0, 0, G_OPTION_ARG_NONE, &no_source, "Leave source lines out of HTML", NULL},
         INPUT_ENTRIES(input),
         {0}};
     g_auto(GStrv) inputs = command_parse(command, arguments, options, false);
     if (!inputs)
         return EXIT_ERROR;
     bool json = format && g_ascii_strcasecmp(format, "json") == 0;
+    bool html = format && g_ascii_strcasecmp(format, "html") == 0;
     struct options wanted = {DEFAULT_LEAST_SHARE,
                              g_strcmp0(line_size, "128") == 0  ? LONGEST_LINE
                              : g_strcmp0(line_size, "64") == 0 ? LINE_SIZE
                                                                : 0,
-                             latent, grouping != NULL, costs_measure_for};
-    if (format && !json && g_ascii_strcasecmp(format, "text") != 0)
-        return complain("unknown format '%s'; expected text or json", format);
+                             latent,
+                             grouping != NULL,
+                             costs_measure_for,
+                             .breakdown = html};
+    if (format && !json && !html && g_ascii_strcasecmp(format, "text") != 0)
+        return complain("unknown format '%s'; expected text, json or html", format);
     if (percentage && !parse_percentage(percentage, &wanted.least_share))
         return complain("bad value '%s' for --min-share; expected a percentage such as 0.5",
                         percentage);
@@ -51,6 +58,8 @@ static int run(const struct command *command, char **arguments) {
     struct page page = page_open(stdout);
     if (json)
         report_write_json(report, stdout);
+    else if (html)
+        report_write_html(report, !no_source, stdout);
     else
         report_write_text(report, &page);
     report_free(report);

@@ -29,7 +29,7 @@ def test_version():
 @pytest.mark.parametrize("arguments, words", [
     (["reprot"], "nearest is 'report'"),
     (["report", "--colour"], "--colour"),
-    (["report", "--format", "xml"], "expected text or json"),
+    (["report", "--format", "xml"], "expected text, json or html"),
     (["report", "--min-share", "lots"], "percentage"),
     (["report", "/no/such/place"], "No such file"),
     (["report", str(ROOT / "conf")], "holds no recording"),

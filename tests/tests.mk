@@ -50,6 +50,7 @@ lint:
 	@printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -P$$(nproc) -I{} clang-tidy --quiet {} -- \
 	    $(LANGUAGE) -Wno-macro-redefined $(ANALYZER_INCLUDES) $(AGENT_DEFINES) -fno-caret-diagnostics
 	shellcheck $(SCRIPTS)
+	NODE_PATH=/usr/share/nodejs eslint --format unix analyzer/views/html
 	flake8 --max-line-length 100 tests
 	MYPYPATH=tests/end_to_end mypy --strict --follow-imports=silent --allow-untyped-calls --cache-dir=$(BUILD)/mypy tests/benchmarks
 

@@ -22,7 +22,7 @@ AGENT_SOURCES := $(wildcard agent/*/*.c)
 ANALYZER_SOURCES := $(wildcard analyzer/*/*.c analyzer/*/*/*.c)
 
 # Recursively expanded, so that `make deps demo` looks for the libraries after installing them.
-ANALYZER_PACKAGES := glib-2.0 json-c libdw libelf libzstd inih ncursesw
+ANALYZER_PACKAGES := glib-2.0 json-c libdw libelf libzstd inih ncursesw zlib
 ANALYZER_INCLUDES = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(ANALYZER_PACKAGES)))
 ANALYZER_LIBS = $(shell pkg-config --libs $(ANALYZER_PACKAGES)) -lZydis -liberty -lm -pthread
 LIBUNWIND_PATH = $(abspath $(shell $(CC) -print-file-name=libunwind-$(ARCH).so.8))

@@ -1,3 +1,4 @@
+#include "analyzer/commands/closed_pipe.h"
 #include "analyzer/commands/command.h"
 #include "common/system/text.h"
 #include "linesman/version.h"
@@ -6,9 +7,9 @@
 #include <locale.h>
 #include <stdio.h>
 
-static const struct command *const COMMANDS[] = {&RECORD_COMMAND, &REPORT_COMMAND,
-                                                 &C2C_COMMAND,    &BRANCHES_COMMAND,
-                                                 &CONFIG_COMMAND, &DOCTOR_COMMAND};
+static const struct command *const COMMANDS[] = {
+    &RECORD_COMMAND, &REPORT_COMMAND, &C2C_COMMAND,   &BRANCHES_COMMAND,
+    &EXPORT_COMMAND, &CONFIG_COMMAND, &DOCTOR_COMMAND};
 
 static void print_help(FILE *stream) {
     fputs("linesman finds false sharing, with no PMU and no root.\n\n"
@@ -57,8 +58,10 @@ static int dispatch(int argc, char **argv) {
 
 int main(int argc, char **argv) {
     setlocale(LC_CTYPE, "");
+    end_on_closed_pipe();
     int status = dispatch(argc, argv);
     if (fflush(stdout) != 0 || ferror(stdout))
-        return complain("cannot write the output: %s", g_strerror(errno));
+        return errno == EPIPE ? EXIT_ERROR
+                              : complain("cannot write the output: %s", g_strerror(errno));
     return status;
 }

@@ -1,5 +1,6 @@
 #include "analyzer/commands/command.h"
 
+#include "analyzer/commands/progress.h"
 #include "analyzer/views/page.h"
 
 #include <unistd.h>
@@ -28,6 +29,7 @@ int complain(const char *format, ...) {
     g_autofree char *message = g_strdup_vprintf(format, arguments);
     va_end(arguments);
     g_autofree char *safe = printable(message);
+    progress_erase();
     fprintf(stderr, "linesman: %s\n", safe);
     return EXIT_ERROR;
 }

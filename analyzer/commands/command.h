@@ -14,7 +14,7 @@ struct command {
 };
 
 extern const struct command RECORD_COMMAND, REPORT_COMMAND, C2C_COMMAND, BRANCHES_COMMAND,
-    SCRIPT_COMMAND, CONFIG_COMMAND, DOCTOR_COMMAND;
+    SCRIPT_COMMAND, EXPORT_COMMAND, CONFIG_COMMAND, DOCTOR_COMMAND;
 
 /* Returns the arguments that are not options, or NULL after complaining. With `stop_at_operand`,
  * all that follows the first such argument is left alone. */

@@ -1,6 +1,7 @@
 #include "analyzer/commands/input.h"
 
 #include "analyzer/analysis/warnings.h"
+#include "analyzer/commands/progress.h"
 #include "analyzer/model/each.h"
 #include "analyzer/model/store.h"
 #include "analyzer/readers/input.h"
@@ -39,7 +40,9 @@ struct profile *command_open_input(const struct input_options *options, char **o
 
 bool command_read_input(struct profile *profile, struct sink sink) {
     g_autoptr(GError) error = NULL;
-    return input_read(profile, sink, &error) || !complain("%s", error->message);
+    bool read = input_read(profile, progress_start(sink), &error);
+    progress_end();
+    return read || !complain("%s", error->message);
 }
 
 bool command_load_input(struct profile *profile) {

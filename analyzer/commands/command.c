@@ -54,5 +54,9 @@ char *command_find_agent(void) {
     g_autofree char *self = g_file_read_link("/proc/self/exe", NULL);
     g_autofree char *directory = g_path_get_dirname(self ? self : ".");
     g_autofree char *agent = g_build_filename(directory, "libagent.so", NULL);
+    if (access(agent, R_OK) != 0) {
+        g_free(agent);
+        agent = g_canonicalize_filename("../lib/linesman/libagent.so", self ? directory : NULL);
+    }
     return access(agent, R_OK) == 0 ? g_steal_pointer(&agent) : NULL;
 }

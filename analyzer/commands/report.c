@@ -14,7 +14,6 @@ static bool parse_percentage(const char *text, double *share) {
 static int run(const struct command *command, char **arguments) {
     g_autofree char *format = NULL, *percentage = NULL, *line_size = NULL, *grouping = NULL;
     g_autofree char *metrics_path = NULL;
-    gboolean latent = FALSE;
     gboolean latent = FALSE, no_source = FALSE;
     INPUT_OPTIONS input = {0};
     const GOptionEntry options[] = {
@@ -44,9 +43,7 @@ static int run(const struct command *command, char **arguments) {
                              latent,
                              grouping != NULL,
                              costs_measure_for,
-                             NULL};
-    if (format && !json && g_ascii_strcasecmp(format, "text") != 0)
-        return complain("unknown format '%s'; expected text or json", format);
+
                              .breakdown = html};
     if (format && !json && !html && g_ascii_strcasecmp(format, "text") != 0)
         return complain("unknown format '%s'; expected text, json or html", format);

@@ -2,6 +2,7 @@
 # make deps     install the Debian or Ubuntu packages that are missing
 # make demo     profile an example, then its fix
 # make test     run the unit and end-to-end tests
+# make test-aarch64   run the agent on AArch64, in QEMU unless this machine is one
 # make lint     check formatting, clang-tidy, strict warnings and the scripts
 # make fuzz     fuzz the recording and settings readers for FUZZ_SECONDS each
 
@@ -18,8 +19,10 @@ SANITIZE := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-fra
 
 ARCH := $(firstword $(subst -, ,$(shell $(CC) -dumpmachine 2>/dev/null)))
 COMMON_SOURCES := $(wildcard common/*/*.c common/arch/$(ARCH)/*.c)
+# The analyzer reads the code of every architecture, and the agent only its own.
+FOREIGN_SOURCES := $(filter-out %/native.c $(COMMON_SOURCES),$(wildcard common/arch/*/*.c))
 AGENT_SOURCES := $(wildcard agent/*/*.c)
-ANALYZER_SOURCES := $(wildcard analyzer/*/*.c analyzer/*/*/*.c)
+ANALYZER_SOURCES := $(wildcard analyzer/*/*.c analyzer/*/*/*.c) $(FOREIGN_SOURCES)
 
 # Recursively expanded, so that `make deps demo` looks for the libraries after installing them.
 ANALYZER_PACKAGES := glib-2.0 json-c libdw libelf libzstd inih ncursesw zlib
@@ -28,15 +31,14 @@ ANALYZER_LIBS = $(shell pkg-config --libs $(ANALYZER_PACKAGES)) -lZydis -liberty
 LIBUNWIND_PATH = $(abspath $(shell $(CC) -print-file-name=libunwind-$(ARCH).so.8))
 AGENT_DEFINES = -DLIBUNWIND_PATH='"$(LIBUNWIND_PATH)"'
 
-# The agent exports only its hooks, needs only libc and Zydis, and binds everything at load time,
-# because lazy binding takes kilobytes of a host thread's stack. Weak references stay null, or
-# zstd would call tracing functions that the host happens to define.
+# The agent exports only its hooks, needs only libc and on x86-64 Zydis, and binds everything at load
+# time, because lazy binding takes kilobytes of a host thread's stack.
 AGENT_CFLAGS := -fPIC -fvisibility=hidden -fno-plt -fasynchronous-unwind-tables -fno-builtin-malloc \
                 -fno-builtin-calloc -fno-builtin-free -foptimize-sibling-calls
 AGENT_LDFLAGS := -shared -Wl,-z,now,-z,relro,-z,initfirst,-z,nodelete,-z,defs,-z,text \
                  -Wl,-z,separate-code,-Bsymbolic-functions,--exclude-libs,ALL,--gc-sections \
-                 -Wl,--hash-style=gnu,-z,nodynamic-undefined-weak
-AGENT_LIBS := -l:libzstd.a -l:libinih.a -lZydis
+                 -Wl,--hash-style=gnu
+AGENT_LIBS := -l:libzstd.a -l:libinih.a $(if $(filter x86_64,$(ARCH)),-lZydis)
 
 objects = $(patsubst %.c,$(BUILD)/objects/$(1)/%.o,$(2))
 
@@ -89,6 +91,6 @@ demo: all $(BUILD)/examples/counters $(BUILD)/examples/counters-fixed
 clean:
 	rm -rf $(BUILD)
 
--include tests/tests.mk
+-include tests/tests.mk tests/aarch64/tests.mk
 include packaging/install.mk
 -include $(shell find $(BUILD)/objects -name '*.d' 2>/dev/null)

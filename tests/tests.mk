@@ -38,7 +38,10 @@ end-to-end-test: all $(BUILD)/linesman-sanitized $(TOOLS) | $(if $(filter test,$
 test: unit-test end-to-end-test
 
 C_FILES = $(shell find agent analyzer common include examples tests -name '*.[ch]' -o -name '*.cpp')
-SCRIPTS := .ci/run $(wildcard scripts/*)
+# clang-tidy reads the other architecture's assembly only if its cross compiler's headers are there.
+FOREIGN_NATIVE := $(filter-out $(COMMON_SOURCES),$(wildcard common/arch/*/native.c))
+FOREIGN_TARGET := $(word 3,$(subst /, ,$(FOREIGN_NATIVE)))-linux-gnu
+SCRIPTS := .ci/run $(wildcard scripts/*) tests/aarch64/unpack-packages
 
 format:
 	$(Q)clang-format -i $(C_FILES)
@@ -47,8 +50,9 @@ lint:
 	$(Q)clang-format --dry-run --Werror $(C_FILES)
 	$(Q)$(MAKE) --no-print-directory BUILD=$(BUILD)/strict WERROR=-Werror all $(patsubst $(BUILD)/%,$(BUILD)/strict/%,$(UNIT_TESTS) $(TOOLS))
 	@echo "clang-tidy"
-	@printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -P$$(nproc) -I{} clang-tidy --quiet {} -- \
+	@printf '%s\n' $(filter-out $(FOREIGN_NATIVE),$(filter %.c,$(C_FILES))) | xargs -P$$(nproc) -I{} clang-tidy --quiet {} -- \
 	    $(LANGUAGE) -Wno-macro-redefined $(ANALYZER_INCLUDES) $(AGENT_DEFINES) -fno-caret-diagnostics
+	$(if $(wildcard /usr/$(FOREIGN_TARGET)/include),clang-tidy --quiet $(FOREIGN_NATIVE) -- --target=$(FOREIGN_TARGET) $(LANGUAGE))
 	shellcheck $(SCRIPTS)
 	NODE_PATH=/usr/share/nodejs eslint --format unix analyzer/views/html
 	flake8 --max-line-length 100 tests

@@ -2,11 +2,14 @@
 
 #include "agent/base/pages.h"
 #include "agent/maps/modules.h"
+#include "common/code/runtime.h"
 
 #include <errno.h>
 #include <string.h>
 
 #define LARGEST_FUNCTION (512 * KIB)
+/* A helper's atomic instruction follows a test for whether the processor has it. */
+#define HELPER_HEAD_SIZE 24
 
 /* The first function that ends after `pc`. */
 static unsigned position_of(const struct functions *functions, uint64_t pc) {
@@ -25,6 +28,28 @@ static void forget_all(struct functions *functions) {
     functions->generation = modules_generation;
     functions->count = 0;
     functions->used = 0;
+}
+
+static bool is_atomic_helper(uint64_t start) {
+    uint8_t code[HELPER_HEAD_SIZE];
+    size_t size = host_read(start, code, sizeof code);
+    struct instruction next = {0};
+    for (size_t at = 0; !next.atomic && next.flow <= FLOW_BRANCH &&
+                        ARCH_NATIVE.scan(code + at, size - at, start + at, &next);)
+        at += next.length;
+    return next.atomic;
+}
+
+/* The runtime's lock routines are known by their atomics, even where those are out of line. */
+static void find_outlined_atomics(struct function *function) {
+    if (!ARCH_NATIVE.atomic_helper_prefix ||
+        !is_runtime_library(module_get(module_at(function->start, ASKER_COLLECTOR))->path))
+        return;
+    struct instruction next;
+    for (uint64_t pc = function->start;
+         !function->has_atomic && function_decode(function, pc, &next); pc += next.length)
+        function->has_atomic =
+            next.flow == FLOW_CALL && next.target && is_atomic_helper(next.target);
 }
 
 static struct function *copy_and_scan(struct functions *functions, uint64_t start, uint64_t end) {
@@ -46,8 +71,10 @@ static struct function *copy_and_scan(struct functions *functions, uint64_t star
                                   .end = end,
                                   .code = code,
                                   .marks = code + size,
-                                  .edges = (struct edge *)(memory + edges_offset)};
+                                  .edges = (struct edge *)(memory + edges_offset),
+                                  .architecture = &ARCH_NATIVE};
     function_scan(function);
+    find_outlined_atomics(function);
     functions->used +=
         roundup(edges_offset + function->edge_count * sizeof(struct edge), alignof(max_align_t));
     return function;

@@ -28,6 +28,7 @@ void rounds_init(struct rounds *rounds, struct roster *roster, struct functions 
     rounds->roster = roster;
     rounds->credit = MOST_CREDIT;
     rounds->targets.line_size = roster->subject->settings.line_size;
+    rounds->targets.watchpoints = MOST_WATCHPOINTS;
     rounds->possible = roster->subject->settings.watchpoints;
     if (!rounds->possible)
         output_problem(roster->output, PROBLEM_WATCHPOINTS_REFUSED, "watchpoints is set to false");
@@ -39,6 +40,8 @@ static bool calibrate(struct rounds *rounds) {
         note_refusal(rounds, (int)-cost);
     rounds->possible = cost >= 0 || cost == -ENOSPC || cost == -EMFILE;
     rounds->trap_time = (uint64_t)MAX(cost, 0);
+    if (cost >= 0)
+        rounds->targets.watchpoints = (uint8_t)(watchpoint_count() ?: 1);
     return cost >= 0;
 }
 
@@ -244,17 +247,17 @@ void round_start(struct rounds *rounds) {
     rounds->waiting = false;
     rounds->start_time = time_now();
     /* Word by word, so that no thread uses up its hits before the others have begun. */
-    for (unsigned event = 0; event < ARCH_WATCHPOINTS; event++) {
+    for (unsigned event = 0; event < MOST_WATCHPOINTS; event++) {
         for (unsigned i = rounds->watcher_count; i-- > 0;) {
             const struct watcher *watcher = &rounds->watchers[i];
-            unsigned unused = ARCH_WATCHPOINTS - watcher->event_count;
-            bool is_word = event == ARCH_WATCHPOINTS - 1 && watcher->words;
+            unsigned unused = MOST_WATCHPOINTS - watcher->event_count;
+            bool is_word = event == MOST_WATCHPOINTS - 1 && watcher->words;
             if (event >= unused)
                 event_start(watcher->events[event - unused], !rounds->for_paths ? hit_limit(rounds)
                                                              : is_word          ? PATH_HITS
                                                                                 : ROUTE_HITS);
         }
-        if (event == ARCH_WATCHPOINTS - 2)
+        if (event == MOST_WATCHPOINTS - 2)
             rounds->armed_time = time_now();
     }
     rounds->credit -= (int64_t)(clock_read(CLOCK_THREAD_CPUTIME_ID) - before);

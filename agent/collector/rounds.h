@@ -12,7 +12,7 @@ struct watcher {
     struct member *member;
     word_set words;
     unsigned event_count;
-    int events[ARCH_WATCHPOINTS];
+    int events[MOST_WATCHPOINTS];
     struct routes routes;
 };
 

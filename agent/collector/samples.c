@@ -1,6 +1,7 @@
 #include "agent/collector/samples.h"
 
 #include "agent/base/pages.h"
+#include "agent/collector/candidates.h"
 #include "common/code/access.h"
 
 #include <unistd.h>
@@ -24,7 +25,7 @@ static struct access sampled_access(const struct function *function,
     if (!function || !access_at_breakpoint(function, sample->ip, &(struct registers){0}, &access) ||
         !(access.flags & direction))
         access = (struct access){sample->ip, 0, 0, direction};
-    access.address = sample->address;
+    access.address = sample->address & ARCH_ADDRESS_MASK;
     return access;
 }
 
@@ -34,20 +35,21 @@ static bool is_stale(const struct raw_sample *raw) {
            !module_get(module_at(raw->perf.ip, ASKER_COLLECTOR))->permanent;
 }
 
-static bool find_access(struct functions *functions, const struct raw_sample *raw,
+static bool find_access(struct rounds *rounds, unsigned slot, const struct raw_sample *raw,
                         struct access *access) {
     if (module_is_agent(module_at(raw->perf.ip, ASKER_COLLECTOR)))
         return false;
     const struct function *function =
-        is_stale(raw) ? NULL : functions_find(functions, raw->perf.ip);
+        is_stale(raw) ? NULL : functions_find(rounds->functions, raw->perf.ip);
     if (raw->origin == ORIGIN_WATCH)
         *access = access_at_watchpoint(function, raw->perf.ip, &raw->registers, raw->perf.address);
     else if (raw->origin == ORIGIN_MEMORY)
         *access = sampled_access(function, &raw->perf);
     else if (!function)
         *access = (struct access){.flags = ACCESS_UNDECODED};
-    else if (!(raw->origin == ORIGIN_PROBE ? access_at_breakpoint : access_before_interrupt)(
-                 function, raw->perf.ip, &raw->registers, access))
+    else if (raw->origin == ORIGIN_PROBE
+                 ? !access_at_breakpoint(function, raw->perf.ip, &raw->registers, access)
+                 : !candidates_choose(rounds, slot, function, raw, access))
         return false;
     if (function && function->has_atomic)
         access->flags |= ACCESS_NEAR_ATOMIC;
@@ -235,7 +237,7 @@ static void take_sample(struct rounds *rounds, struct member *member, const stru
         record.sample.callers = is_stale(raw) ? 0 : address_map_stack(map, find_callers(raw));
     }
     struct access access;
-    if (find_access(rounds->functions, raw, &access) &&
+    if (find_access(rounds, slot, raw, &access) &&
         describe_access(map, host_thread_at(slot), raw, &access, &record.sample) &&
         raw->origin != ORIGIN_EVENT)
         note_target(rounds, slot, raw, &access);

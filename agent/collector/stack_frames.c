@@ -24,6 +24,7 @@ static void unwind(struct stack_frames *frames, struct unwound *unwound,
         if (!frame_step(&frame, call_stacks_rule(frame.pc, ASKER_COLLECTOR), &window, &slot))
             break;
         found.end = frame.stack;
+        found.frame.link = 0;
         /* Anything else in that register is the host's data. */
         if (found.frame.frame < found.frame.stack || found.frame.frame > found.end)
             found.frame.frame = 0;
@@ -42,7 +43,7 @@ static bool find_blocked_frame(pid_t tid, struct frame *frame) {
     char *last = file_read(path, text, sizeof text) > 0 ? strrchr(text, ' ') : NULL;
     char *before = last ? memrchr(text, ' ', (size_t)(last - text)) : NULL;
     if (before)
-        *frame = (struct frame){strtoull(last, NULL, 16), strtoull(before, NULL, 16), 0};
+        *frame = (struct frame){strtoull(last, NULL, 16), strtoull(before, NULL, 16), 0, 0};
     return before;
 }
 

@@ -28,8 +28,10 @@ struct stack_frames {
 };
 
 static inline struct frame sampled_frame(const struct raw_sample *sample) {
+    uint8_t link = ARCH_LINK_REGISTER;
     return (struct frame){sample->perf.ip, sample->registers.value[ARCH_STACK_REGISTER],
-                          sample->registers.value[ARCH_FRAME_REGISTER]};
+                          sample->registers.value[ARCH_FRAME_REGISTER],
+                          link == NO_REGISTER ? 0 : sample->registers.value[link]};
 }
 
 /* NULL if the owner's frames are not known for this epoch or the last. */

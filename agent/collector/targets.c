@@ -58,6 +58,7 @@ struct target *targets_note(struct targets *targets, const struct sighting *sigh
                                   .kind = sighting->kind,
                                   .word_count = (uint8_t)(targets->line_size / WORD_SIZE)};
     }
+    target->watchpoints = targets->watchpoints;
     bool was_suspect = target_is_suspect(target);
     note_user(target,
               (struct user){(uint32_t)(sighting->time / MICROSECOND), (uint16_t)sighting->slot,
@@ -92,10 +93,16 @@ bool targets_is_elusive(const struct targets *targets, uint64_t instruction) {
     return target->address == instruction && target->elusive;
 }
 
+bool targets_is_suspect(const struct targets *targets, uint64_t address) {
+    uint64_t line = address - address % targets->line_size;
+    const struct target *target = &targets->table[hash_bits(line, TARGET_BITS)];
+    return line && target->address == line && target_is_suspect(target);
+}
+
 static bool is_urgent(const struct target *target) {
     if (target_is_suspect(target) || (target->elusive && target->heat >= COSTLY_HEAT))
         return target->rounds < ROUNDS_TO_JUDGE;
-    return target->rounds * ARCH_WATCHPOINTS < target->word_count && target->heat >= COSTLY_HEAT;
+    return target->rounds * target->watchpoints < target->word_count && target->heat >= COSTLY_HEAT;
 }
 
 struct target *targets_choose(struct targets *targets, uint64_t now, bool urgent_only) {
@@ -123,7 +130,7 @@ static word_set add_words(const struct target *target, word_set chosen, word_set
                           unsigned from, unsigned count) {
     for (unsigned i = 0; i < target->word_count && count; i++) {
         word_set word = (word_set)(1U << (from + i) % target->word_count);
-        if ((wanted & ~chosen & word) && __builtin_popcount(chosen) < ARCH_WATCHPOINTS) {
+        if ((wanted & ~chosen & word) && __builtin_popcount(chosen) < target->watchpoints) {
             chosen |= word;
             count--;
         }
@@ -139,11 +146,11 @@ static word_set suspect_words(const struct target *target) {
     for (unsigned i = 0; i < target->user_count; i++)
         known |= target->users[i].words;
     word_set chosen = target->rounds % 2 ? add_words(target, 0, (word_set)~known, turn, 1) : 0;
-    for (unsigned pass = 0; pass < ARCH_WATCHPOINTS; pass++) {
+    for (unsigned pass = 0; pass < target->watchpoints; pass++) {
         for (unsigned i = 0; i < target->user_count; i++)
             chosen = add_words(target, chosen, target->users[i].words, turn, 1);
     }
-    return add_words(target, chosen, ALL_WORDS, turn, ARCH_WATCHPOINTS);
+    return add_words(target, chosen, ALL_WORDS, turn, target->watchpoints);
 }
 
 word_set target_words_of(const struct target *target, unsigned slot) {
@@ -162,6 +169,6 @@ word_set target_words(const struct target *target, unsigned slot) {
         return add_words(target, 0, target->users[0].words, target->rounds, 1);
     /* The others search a few words at a time, starting with the user's. */
     unsigned part =
-        (unsigned)__builtin_ctz(target->users[0].words) / ARCH_WATCHPOINTS + target->rounds;
-    return add_words(target, 0, ALL_WORDS, part * ARCH_WATCHPOINTS, ARCH_WATCHPOINTS);
+        (unsigned)__builtin_ctz(target->users[0].words) / target->watchpoints + target->rounds;
+    return add_words(target, 0, ALL_WORDS, part * target->watchpoints, target->watchpoints);
 }

@@ -16,7 +16,7 @@ struct target {
     bool written;
     bool elusive; /* an instruction whose lines are gone before they are watched */
     bool shared;  /* in memory that other processes may have too */
-    uint8_t word_count, user_count;
+    uint8_t word_count, user_count, watchpoints;
     struct user {
         uint32_t time; /* in microseconds, and wrapping */
         uint16_t slot;
@@ -29,6 +29,7 @@ struct target {
 
 struct targets {
     uint64_t line_size;
+    uint8_t watchpoints; /* that a thread can have at once */
     struct target table[1 << TARGET_BITS];
 };
 
@@ -50,6 +51,8 @@ bool targets_is_elusive(const struct targets *targets, uint64_t instruction);
 /* Several threads use it and one writes, or it is in shared memory, where that cannot be seen. */
 bool target_is_suspect(const struct target *target);
 
+bool targets_is_suspect(const struct targets *targets, uint64_t address);
+
 /* Whether its next round should look for the ways that lead to it. */
 bool target_wants_paths(const struct target *target);
 /* The target that most deserves a round, or NULL. With `urgent_only`, it must be one that is
@@ -59,5 +62,5 @@ struct target *targets_choose(struct targets *targets, uint64_t now, bool urgent
 /* The words of a line that a thread has been seen on. */
 word_set target_words_of(const struct target *target, unsigned slot);
 
-/* The words of a line that a thread should watch in the next round, at most ARCH_WATCHPOINTS. */
+/* The words of a line that a thread should watch in the next round, one for each watchpoint. */
 word_set target_words(const struct target *target, unsigned slot);

@@ -4,6 +4,7 @@
 
 #include "agent/base/pages.h"
 #include "agent/maps/host_threads.h"
+#include "common/arch/arch.h"
 
 #include <pthread.h>
 
@@ -45,10 +46,14 @@ static inline bool is_for(const struct known_stack *known, uint64_t pc, uint64_t
                (uint16_t)atomic_load_explicit(&modules_generation, memory_order_relaxed);
 }
 
+static inline bool holds(const uint64_t *words, uint64_t check) {
+    return plain_return_address(words[check >> LOCATION_ADDRESS_BITS]) == (check & ADDRESS_MASK);
+}
+
 static inline bool still_holds(const struct known_stack *known) {
     const uint64_t *words = (const uint64_t *)known->stack;
     for (unsigned i = 0; i < known->count; i++) {
-        if (words[known->checks[i] >> LOCATION_ADDRESS_BITS] != (known->checks[i] & ADDRESS_MASK))
+        if (!holds(words, known->checks[i]))
             return false;
     }
     return true;
@@ -86,8 +91,7 @@ static inline struct known_stack *next_place(struct site_cache *cache,
                                              const struct known_stack *known) {
     const uint64_t *words = (const uint64_t *)known->stack;
     unsigned i = 0;
-    while (i + 1 < known->count &&
-           words[known->checks[i] >> LOCATION_ADDRESS_BITS] == (known->checks[i] & ADDRESS_MASK))
+    while (i + 1 < known->count && holds(words, known->checks[i]))
         i++;
     return &cache->stacks[hash_bits(
         words[known->checks[i] >> LOCATION_ADDRESS_BITS] + (uintptr_t)known * 16, CACHE_BITS)];
@@ -131,5 +135,5 @@ uint32_t allocation_site(uint64_t pc, uint64_t stack, uint64_t frame) {
         if (LIKELY(is_for(known, pc, stack) && still_holds(known)))
             return known->id;
     }
-    return find_slowly(thread, (struct frame){pc, stack, frame});
+    return find_slowly(thread, (struct frame){pc, stack, frame, 0});
 }

@@ -1,6 +1,7 @@
 #include "agent/maps/call_stacks.h"
 
 #include "agent/base/pages.h"
+#include "common/arch/arch.h"
 
 #include <string.h>
 
@@ -86,8 +87,12 @@ bool frame_step(struct frame *frame, struct frame_rule rule, const struct stack_
                                           read_slot(window, frame->frame, &frame->frame))))
         return false;
     *slot = caller_stack + (uint64_t)(int64_t)rule.return_slot * WORD_SIZE;
-    if (caller_stack <= frame->stack || !read_slot(window, *slot, &frame->pc))
+    uint64_t saved = frame->link;
+    if (rule.return_slot ? caller_stack <= frame->stack || !read_slot(window, *slot, &saved)
+                         : caller_stack < frame->stack)
         return false;
+    frame->pc = plain_return_address(saved);
+    frame->link = 0;
     /* A slot below the stack pointer is one that an epilogue has already restored. */
     if (rule.frame_slot)
         read_slot(window, caller_stack + (uint64_t)(int64_t)rule.frame_slot * WORD_SIZE,

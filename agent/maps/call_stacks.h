@@ -9,6 +9,7 @@
 
 struct frame {
     uint64_t pc, stack, frame;
+    uint64_t link; /* the link register, which only a sample's innermost frame has; else 0 */
 };
 
 /* The stack memory that a walk may read: the real thing, or a sample's copy of it. */

@@ -22,7 +22,7 @@ static const uint32_t CALLS[] = {SYS_perf_event_open, SYS_ioctl,         SYS_pro
                                  SYS_clock_gettime,   SYS_ppoll,         SYS_prlimit64,
                                  SYS_capget,          SYS_sched_yield,   SYS_fchmod,
                                  SYS_fchmodat,        SYS_pwrite64,      SYS_pread64,
-                                 SYS_access};
+                                 ARCH_ACCESS_CALL};
 
 /* What the accumulator may hold on reaching an instruction; 0 if that is never reached. */
 enum { HOLDS_CALL = 1, HOLDS_ARCH = 2, HOLDS_ANYTHING = 4 };

@@ -12,6 +12,7 @@
 /* Tags lie above any real address. Reading from a tagged address adds TAG_LOADED to it. */
 #define TAG_STACK (UINT64_C(0x10) << 56 | UINT64_C(1) << 40)
 #define TAG_FRAME (UINT64_C(0x20) << 56 | UINT64_C(1) << 40)
+#define TAG_LINK (UINT64_C(0x30) << 56 | UINT64_C(1) << 40)
 #define TAG_OTHER (UINT64_C(0x40) << 56 | UINT64_C(1) << 40)
 #define TAG_LOADED (UINT64_C(1) << 56)
 
@@ -74,9 +75,10 @@ static int read_register(unw_addr_space_t space, unw_regnum_t number, unw_word_t
     (void)space;
     if (write)
         return -UNW_EREADONLYREG;
-    *value = number == UNW_REG_IP            ? ((struct query *)context)->pc
+    *value = number == ARCH_PC_REGISTER      ? ((struct query *)context)->pc
              : number == ARCH_STACK_REGISTER ? TAG_STACK
              : number == ARCH_FRAME_REGISTER ? TAG_FRAME
+             : number == ARCH_LINK_REGISTER  ? TAG_LINK
                                              : TAG_OTHER;
     return 0;
 }
@@ -126,19 +128,23 @@ static bool is_near(uint64_t value, uint64_t origin, unsigned bits) {
 static bool is_slot(uint64_t loaded, uint64_t caller_stack, int64_t *slot) {
     int64_t distance = (int64_t)(loaded - TAG_LOADED - caller_stack);
     *slot = distance / (int64_t)WORD_SIZE;
-    return is_near(loaded - TAG_LOADED, caller_stack, 14) && distance % (int64_t)WORD_SIZE == 0;
+    /* libunwind 1.6 takes the mark of a signed return address for a SPARC register window, and
+     * makes up slots in the caller's frame. */
+    return distance < 0 && is_near(loaded - TAG_LOADED, caller_stack, 14) &&
+           distance % (int64_t)WORD_SIZE == 0;
 }
 
 static struct frame_rule rule_from_tags(uint64_t pc, uint64_t stack, uint64_t frame) {
     static const uint64_t origins[] = {[BASE_STACK] = TAG_STACK,
                                        [BASE_FRAME] = TAG_FRAME,
                                        [BASE_REALIGNED] = TAG_FRAME + TAG_LOADED};
-    int64_t return_slot, frame_slot = 0;
+    int64_t return_slot = 0, frame_slot = 0;
     for (unsigned base = BASE_STACK; base <= BASE_REALIGNED; base++) {
         bool frame_known = base == BASE_REALIGNED
                                ? frame == TAG_FRAME + TAG_LOADED
                                : frame == TAG_FRAME || is_slot(frame, stack, &frame_slot);
-        if (is_near(stack, origins[base], 26) && is_slot(pc, stack, &return_slot) && frame_known)
+        if (is_near(stack, origins[base], 26) &&
+            (pc == TAG_LINK || is_slot(pc, stack, &return_slot)) && frame_known)
             return (struct frame_rule){(int32_t)(stack - origins[base]), base, return_slot,
                                        frame_slot, 0};
     }

@@ -17,7 +17,8 @@ enum frame_base {
 struct frame_rule {
     int64_t offset : 26;
     uint64_t base : 2;
-    /* In words from the caller's stack pointer. A frame slot of 0 means "not saved". */
+    /* In words from the caller's stack pointer. 0 means "not saved": the return address is then
+     * still in the link register. */
     int64_t return_slot : 12, frame_slot : 12;
     uint64_t module : 12; /* left for the caller to fill */
 };

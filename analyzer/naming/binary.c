@@ -77,6 +77,13 @@ void binary_close(struct binary *binary) {
     g_free(binary);
 }
 
+const struct architecture *binary_architecture(const struct binary *binary) {
+    GElf_Addr bias;
+    Elf *elf = binary && binary->file ? dwfl_module_getelf(binary->file, &bias) : NULL;
+    GElf_Ehdr header;
+    return elf && gelf_getehdr(elf, &header) ? architecture_of(header.e_machine) : NULL;
+}
+
 bool binary_symbol_at(const struct binary *binary, uint64_t address, struct symbol *symbol) {
     if (binary->kernel)
         return kernel_symbol_at(binary->kernel, address, symbol);

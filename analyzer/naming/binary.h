@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analyzer/model/profile.h"
+#include "common/arch/arch.h"
 
 #include <elfutils/libdwfl.h>
 
@@ -25,6 +26,9 @@ struct binary {
 
 struct binary *binary_open(const struct module *module);
 void binary_close(struct binary *binary);
+
+/* NULL without a file, or for a processor whose code cannot be read. */
+const struct architecture *binary_architecture(const struct binary *binary);
 
 struct symbol {
     const char *name; /* as the linker has it */

@@ -140,14 +140,16 @@ static struct pointer pointer_into_stack(struct namer *namer, const struct objec
                                          uint64_t address) {
     uint64_t pc = location_address(frame->location);
     const struct routine *routine = routine_at(namer_binary(namer, frame->location), pc);
+    if (!routine)
+        return (struct pointer){0};
     const struct {
         uint8_t base;
         uint64_t value;
     } bases[] = {{FRAME_ADDRESS, frame->start + frame->size},
-                 {ARCH_STACK_REGISTER, frame->start},
-                 {ARCH_FRAME_REGISTER, frame->frame_pointer}};
+                 {routine_architecture(routine)->stack_register, frame->start},
+                 {routine_architecture(routine)->frame_register, frame->frame_pointer}};
     struct pointer pointer = {0};
-    for (size_t i = 0; routine && i < COUNT_OF(bases) && !pointer.type; i++)
+    for (size_t i = 0; i < COUNT_OF(bases) && !pointer.type; i++)
         pointer = pointer_into_frame(namer, routine, pc, bases[i].base,
                                      (int64_t)(address - bases[i].value));
     return pointer;

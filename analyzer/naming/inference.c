@@ -26,7 +26,7 @@ static struct pointer trace_operand(const struct trace *trace, uint64_t pc,
                                     const struct instruction *instruction) {
     const struct address_form *address = &instruction->operands[0].address;
     struct pointer pointer = trace_address(trace, pc, address);
-    if (!pointer.type && address->base == ARCH_STACK_REGISTER)
+    if (!pointer.type && address->base == routine_architecture(trace->routine)->stack_register)
         pointer = trace_address(trace, pc + instruction->length, address);
     return pointer;
 }
@@ -68,9 +68,8 @@ struct pointer infer_from_stack_offset(struct namer *namer, uint64_t location,
         const struct routine *routine = routine_at(namer_binary(namer, location), pc);
         if (!routine)
             return (struct pointer){0};
-        struct pointer pointer =
-            pointer_near_register(namer, routine, pc, ARCH_STACK_REGISTER, offset);
-        uint8_t base = ARCH_STACK_REGISTER;
+        uint8_t base = routine_architecture(routine)->stack_register;
+        struct pointer pointer = pointer_near_register(namer, routine, pc, base, offset);
         routine_normalise(routine, pc, &base, &offset);
         /* A frame's address is its caller's stack pointer. */
         if (pointer.type || base != FRAME_ADDRESS || offset < 0 || !callers ||
@@ -82,7 +81,7 @@ struct pointer infer_from_stack_offset(struct namer *namer, uint64_t location,
 /* The registers that hold a new block's address plus something. */
 struct copies {
     uint32_t registers;
-    int64_t added[ARCH_REGISTER_COUNT];
+    int64_t added[MOST_REGISTERS];
     struct pointer best;
 };
 
@@ -96,7 +95,7 @@ static void consider(struct copies *copies, uint8_t number, struct pointer point
 static void follow_copies(const struct trace *trace, uint64_t pc,
                           const struct instruction *instruction, struct copies *copies) {
     const struct move *move = &instruction->move;
-    for (uint8_t number = 0; number < ARCH_REGISTER_COUNT; number++) {
+    for (uint8_t number = 0; number < MOST_REGISTERS; number++) {
         if (copies->registers & register_bit(number))
             consider(copies, number, pointer_in_register(trace, pc, number));
     }
@@ -106,7 +105,9 @@ static void follow_copies(const struct trace *trace, uint64_t pc,
     bool copied = move->kind == MOVE_VALUE && move->source.index == NO_REGISTER &&
                   (copies->registers & register_bit(move->source.base));
     copies->registers &=
-        ~(instruction->written | (instruction->flow == FLOW_CALL ? ARCH_CALL_CLOBBERED : 0));
+        ~(instruction->written |
+          (instruction->flow == FLOW_CALL ? routine_architecture(trace->routine)->call_clobbered
+                                          : 0));
     if (copied) {
         copies->added[move->destination] =
             copies->added[move->source.base] + move->source.displacement;
@@ -121,7 +122,9 @@ static bool follow_result(struct namer *namer, uint64_t return_address, struct c
     struct trace trace = trace_begin(namer, return_address - 1, NULL, &effort);
     struct instruction instruction = {.flow = FLOW_NEXT};
     uint64_t pc = location_address(return_address);
-    copies->registers = register_bit(ARCH_RESULT_REGISTER);
+    uint8_t result =
+        trace.routine ? routine_architecture(trace.routine)->result_register : NO_REGISTER;
+    copies->registers = register_bit(result);
     for (int step = 0;
          step < STEPS_AFTER_ALLOCATION && trace.routine && instruction.flow != FLOW_STOP &&
          function_decode(&trace.routine->function, pc, &instruction);
@@ -130,10 +133,9 @@ static bool follow_result(struct namer *namer, uint64_t return_address, struct c
         pc = instruction.flow == FLOW_JUMP ? instruction.target : pc + instruction.length;
     }
     g_hash_table_unref(trace.open_definitions);
-    bool returned =
-        instruction.flow == FLOW_STOP && (copies->registers & register_bit(ARCH_RESULT_REGISTER));
+    bool returned = instruction.flow == FLOW_STOP && (copies->registers & register_bit(result));
     if (returned)
-        consider(copies, ARCH_RESULT_REGISTER, pointer_returned(namer, trace.routine));
+        consider(copies, result, pointer_returned(namer, trace.routine));
     return returned || (trace.routine && trace.routine->binary->module->runtime);
 }
 

@@ -123,6 +123,12 @@ static void add_debug_frames(struct namer *namer, struct debug_index *debug,
     }
 }
 
+static bool is_atomic_helper(const struct binary *binary, const struct source_frame *frame) {
+    const struct architecture *architecture = binary_architecture(binary);
+    return architecture && architecture->atomic_helper_prefix &&
+           g_str_has_prefix(frame->function, architecture->atomic_helper_prefix);
+}
+
 static GArray *describe(struct namer *namer, uint64_t location) {
     GArray *frames = NEW_ARRAY(struct source_frame);
     struct source_frame frame = {.address = location_address(location)};
@@ -140,6 +146,7 @@ static GArray *describe(struct namer *namer, uint64_t location) {
         frame.library |= g_str_has_prefix(frame.function, "std::") ||
                          strcmp(frame.function, "_start") == 0 ||
                          g_str_has_prefix(frame.function, "operator new");
+    frame.library |= frame.function && is_atomic_helper(binary, &frame);
     add_frame(frames, frame);
     return frames;
 }

@@ -5,6 +5,7 @@
 #include "analyzer/model/each.h"
 #include "analyzer/naming/debug_index.h"
 #include "analyzer/naming/spelling.h"
+#include "common/code/page_address.h"
 
 #define POINTER_SIZE 8
 #define DEEPEST_TRACE 12
@@ -130,7 +131,8 @@ static bool is_slot(const struct trace *trace, uint64_t pc, const struct address
     *slot = (struct holder){address->base, true, address->displacement};
     routine_normalise(trace->routine, pc, &slot->base, &slot->offset);
     return address->index == NO_REGISTER &&
-           (slot->base == FRAME_ADDRESS || slot->base == ARCH_STACK_REGISTER);
+           (slot->base == FRAME_ADDRESS ||
+            slot->base == routine_architecture(trace->routine)->stack_register);
 }
 
 /* A number that a register's value is a multiple of, from the few instructions that made it. */
@@ -164,12 +166,15 @@ static struct pointer trace_form(const struct trace *trace, uint64_t pc,
                                  const struct address_form *address, unsigned depth) {
     struct pointer pointer = UNKNOWN;
     uint8_t index = address->index;
-    if (address->base == NO_REGISTER)
-        pointer = pointer_into_global(trace, pc, (uint64_t)address->displacement);
+    uint64_t base = 0;
+    if (address->base == NO_REGISTER ||
+        page_address_in(&trace->routine->function, pc, address->base, &base))
+        pointer = pointer_into_global(trace, pc, base + (uint64_t)address->displacement);
     else
         pointer = pointer_near_register(trace->namer, trace->routine, pc, address->base,
                                         address->displacement);
-    if (!pointer.type && address->base != NO_REGISTER && address->base != ARCH_STACK_REGISTER) {
+    if (!pointer.type && address->base != NO_REGISTER &&
+        address->base != routine_architecture(trace->routine)->stack_register) {
         pointer = trace_value(trace, pc, (struct holder){.base = address->base}, depth);
         /* Without a scale, either register may be the pointer. */
         if (!pointer.type && address->index != NO_REGISTER && address->scale == 1) {
@@ -245,13 +250,14 @@ static bool trace_definition(const struct trace *trace, uint64_t pc,
             *value = trace_value(trace, pc, (struct holder){.base = move->destination}, depth);
         return true;
     }
-    if (instruction->flow == FLOW_CALL && (register_bit(holder.base) & ARCH_CALL_CLOBBERED)) {
+    if (instruction->flow == FLOW_CALL &&
+        (register_bit(holder.base) & routine_architecture(trace->routine)->call_clobbered)) {
         const struct routine *callee = routine_at(trace->routine->binary, instruction->target);
-        if (holder.base == ARCH_RESULT_REGISTER && callee &&
+        if (holder.base == routine_architecture(trace->routine)->result_register && callee &&
             callee->function.start == instruction->target)
             *value = pointer_returned(trace->namer, callee);
         /* A register that is used after a call was known by the compiler to survive it. */
-        return holder.base == ARCH_RESULT_REGISTER || !callee;
+        return holder.base == routine_architecture(trace->routine)->result_register || !callee;
     }
     if (!(instruction->written & register_bit(holder.base)))
         return false;

@@ -86,7 +86,7 @@ static bool read_operand(const Dwarf_Op *operation, const struct frame_base *fra
     }
     place->base = (uint8_t)number;
     place->offset = (int64_t)offset;
-    return number < ARCH_REGISTER_COUNT || number == FRAME_ADDRESS;
+    return number < MOST_REGISTERS || number == FRAME_ADDRESS;
 }
 
 static void add_pieces(struct routine *routine, const struct frame_base *frame,
@@ -193,11 +193,10 @@ static void routine_free(gpointer data) {
 
 const struct routine *routine_at(struct binary *binary, uint64_t pc) {
     GElf_Addr bias;
-    Elf *elf = binary && binary->file ? dwfl_module_getelf(binary->file, &bias) : NULL;
-    GElf_Ehdr header;
+    const struct architecture *architecture = binary_architecture(binary);
+    Elf *elf = architecture ? dwfl_module_getelf(binary->file, &bias) : NULL;
     uint64_t start, end;
-    if (!elf || !gelf_getehdr(elf, &header) || header.e_machine != ARCH_ELF_MACHINE ||
-        !find_bounds(elf, pc, &start, &end))
+    if (!elf || !find_bounds(elf, pc, &start, &end))
         return NULL;
     if (!binary->routines)
         binary->routines = g_hash_table_new_full(NULL, NULL, NULL, routine_free);
@@ -213,7 +212,8 @@ const struct routine *routine_at(struct binary *binary, uint64_t pc) {
                                           .end = start + size,
                                           .code = code.data,
                                           .marks = g_malloc(size + 1),
-                                          .edges = g_new(struct edge, function_most_edges(size))};
+                                          .edges = g_new(struct edge, function_most_edges(size)),
+                                          .architecture = architecture};
     function_scan(&routine->function);
     routine->variables = NEW_ARRAY(struct whereabouts);
     if (binary->debug)
@@ -231,7 +231,8 @@ void routine_normalise(const struct routine *routine, uint64_t pc, uint8_t *base
     Dwarf_Op *operations;
     size_t count;
     struct whereabouts rule;
-    if ((*base == ARCH_STACK_REGISTER || *base == ARCH_FRAME_REGISTER) &&
+    const struct architecture *architecture = routine->function.architecture;
+    if ((*base == architecture->stack_register || *base == architecture->frame_register) &&
         dwarf_cfi_addrframe(tables, pc, &frame) == 0 &&
         dwarf_frame_cfa(frame, &operations, &count) == 0 && count == 1 &&
         read_operand(operations, NULL, &rule) && rule.base == *base) {

@@ -38,6 +38,10 @@ struct routine {
 /* NULL if the binary has no code with unwind tables there. It lives as long as the binary. */
 const struct routine *routine_at(struct binary *binary, uint64_t pc);
 
+static inline const struct architecture *routine_architecture(const struct routine *routine) {
+    return routine->function.architecture;
+}
+
 /* Pointers to struct whereabouts, among them all that cover `pc`.  */
 const GPtrArray *routine_variables_near(const struct routine *routine, uint64_t pc);
 

@@ -4,6 +4,7 @@
 
 #define MOST_SKID 4
 #define MOST_STEPS_TO_BASE 4
+#define MOST_STEPS_AHEAD 16
 
 /* The registers as they were before the instructions stepped back over so far. */
 struct past {
@@ -16,11 +17,18 @@ struct past {
 
 static void undo(struct past *past, const struct instruction *instruction) {
     const struct move *move = &instruction->move;
+    uint32_t lost = instruction->written;
     if (move->kind == MOVE_VALUE && move->source.base == move->destination &&
-        move->source.index == NO_REGISTER)
+        move->source.index == NO_REGISTER) {
         past->registers.value[move->destination] -= (uint64_t)move->source.displacement;
-    else
-        past->unknown |= instruction->written;
+        lost &= ~register_bit(move->destination);
+    }
+    past->unknown |= lost;
+}
+
+static bool is_computable(const struct move *move, uint32_t unknown) {
+    return (move->kind == MOVE_VALUE || move->kind == MOVE_PAGE) &&
+           !(address_form_registers(&move->source) & unknown);
 }
 
 static bool step_back(struct past *past, struct instruction *instruction) {
@@ -47,8 +55,8 @@ static uint64_t address_in(struct past past, struct address_form form) {
     for (int step = 0; step < MOST_STEPS_TO_BASE && step_back(&past, &earlier); step++) {
         if (!(earlier.written & lost))
             continue;
-        if (!past.certain || earlier.move.kind != MOVE_VALUE ||
-            (address_form_registers(&earlier.move.source) & past.unknown))
+        if (!past.certain || !is_computable(&earlier.move, past.unknown) ||
+            earlier.move.destination != form.base)
             break;
         at_access.value[form.base] = address_form_evaluate(&earlier.move.source, &past.registers);
         return address_form_evaluate(&form, &at_access);
@@ -56,9 +64,10 @@ static uint64_t address_in(struct past past, struct address_form form) {
     return 0;
 }
 
-static struct access access_of(uint64_t pc, const struct memory_operand *operand,
-                               uint64_t address) {
-    return (struct access){pc, address, operand->size, operand->flags};
+static struct access access_of(const struct function *function, uint64_t pc,
+                               const struct memory_operand *operand, uint64_t address) {
+    return (struct access){pc, address & function->architecture->address_mask, operand->size,
+                           operand->flags};
 }
 
 bool access_at_breakpoint(const struct function *function, uint64_t pc,
@@ -67,7 +76,7 @@ bool access_at_breakpoint(const struct function *function, uint64_t pc,
     if (!function_decode(function, pc, &instruction) || !instruction.operand_count)
         return false;
     const struct memory_operand *operand = &instruction.operands[0];
-    *access = access_of(pc, operand, address_form_evaluate(&operand->address, registers));
+    *access = access_of(function, pc, operand, address_form_evaluate(&operand->address, registers));
     return true;
 }
 
@@ -82,7 +91,7 @@ bool access_before_interrupt(const struct function *function, uint64_t pc,
         const struct memory_operand *operand = &instruction.operands[0];
         if (!instruction.operand_count || operand->advances)
             continue;
-        *access = access_of(past.pc, operand, address_in(past, operand->address));
+        *access = access_of(function, past.pc, operand, address_in(past, operand->address));
         if (step > 0 || !past.certain)
             access->flags |= ACCESS_CANDIDATE;
         return true;
@@ -91,6 +100,41 @@ bool access_before_interrupt(const struct function *function, uint64_t pc,
         return false;
     access->flags |= ACCESS_CANDIDATE;
     return true;
+}
+
+static bool starts_block(const struct function *function, uint64_t pc) {
+    struct instruction before;
+    return function_is_branch_target(function, pc) ||
+           !function_decode(function, function_falls_from(function, pc), &before) ||
+           before.flow > FLOW_PADDING;
+}
+
+unsigned accesses_ahead(const struct function *function, uint64_t pc,
+                        const struct registers *registers, struct access ahead[MOST_AHEAD]) {
+    if (!starts_block(function, pc))
+        return 0;
+    struct registers future = *registers;
+    struct instruction next;
+    uint32_t unknown = 0;
+    unsigned count = 0;
+    for (int step = 0; step < MOST_STEPS_AHEAD && count < MOST_AHEAD &&
+                       function_decode(function, pc, &next) && next.flow <= FLOW_PADDING;
+         step++, pc += next.length) {
+        const struct memory_operand *operand = &next.operands[0];
+        if (next.operand_count) {
+            bool known = !(address_form_registers(&operand->address) & unknown);
+            ahead[count] = access_of(function, pc, operand,
+                                     known ? address_form_evaluate(&operand->address, &future) : 0);
+            ahead[count++].flags |= ACCESS_CANDIDATE;
+        }
+        bool computable = is_computable(&next.move, unknown);
+        unknown |= next.written;
+        if (computable) {
+            future.value[next.move.destination] = address_form_evaluate(&next.move.source, &future);
+            unknown &= ~register_bit(next.move.destination);
+        }
+    }
+    return count;
 }
 
 static bool touches(uint64_t address, uint64_t size, uint64_t word) {
@@ -113,11 +157,25 @@ static bool string_access(uint64_t pc, const struct instruction *instruction,
     return nearest <= 4 * KIB;
 }
 
+/* Linux blames the nearest watchpoint for a trap that matches none, so the address is checked. */
+static struct access access_about_to_trip(const struct function *function, uint64_t pc,
+                                          const struct registers *registers, uint64_t word) {
+    struct access access = {0};
+    if (access_at_breakpoint(function, pc, registers, &access) &&
+        touches(access.address, access.size, word))
+        return access;
+    bool may_reach = access.flags & ACCESS_IMPRECISE;
+    return (struct access){may_reach ? pc : 0, word, WORD_SIZE,
+                           may_reach ? access.flags : ACCESS_IMPRECISE};
+}
+
 struct access access_at_watchpoint(const struct function *function, uint64_t pc,
                                    const struct registers *registers, uint64_t word) {
     struct access unknown = {0, word, WORD_SIZE, ACCESS_IMPRECISE}, access;
     if (!function)
         return unknown;
+    if (function->architecture->traps_before_access)
+        return access_about_to_trip(function, pc, registers, word);
     /* The trap comes right after the access, so no branch lies between. */
     struct past past = {function, function_preceding(function, pc), *registers, 0, true};
     struct instruction instruction;
@@ -127,7 +185,7 @@ struct access access_at_watchpoint(const struct function *function, uint64_t pc,
             return access;
         undo(&past, &instruction);
         const struct memory_operand *operand = &instruction.operands[0];
-        access = access_of(past.pc, operand, address_in(past, operand->address));
+        access = access_of(function, past.pc, operand, address_in(past, operand->address));
         if (access.address && touches(access.address, access.size, word))
             return access;
         if (!access.address) {

@@ -15,6 +15,13 @@ struct access {
 bool access_before_interrupt(const struct function *function, uint64_t pc,
                              const struct registers *registers, struct access *access);
 
+#define MOST_AHEAD 4
+
+/* Some processors take an interrupt only between blocks, so a sample at the start of one may be
+ * owed to any access in it. Gives the first few as candidates, and returns their number. */
+unsigned accesses_ahead(const struct function *function, uint64_t pc,
+                        const struct registers *registers, struct access ahead[MOST_AHEAD]);
+
 /* The access that tripped a watchpoint on `word`. Where the exact bytes are unknown it gives the
  * whole word and ACCESS_IMPRECISE. `function` may be NULL. */
 struct access access_at_watchpoint(const struct function *function, uint64_t pc,

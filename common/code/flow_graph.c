@@ -19,8 +19,8 @@ static bool is_jump(const struct instruction *instruction) {
 
 static bool scan(const struct function *function, uint64_t pc, struct instruction *instruction) {
     return function_has_instruction(function, pc) &&
-           instruction_scan(function->code + (pc - function->start), function->end - pc, pc,
-                            instruction);
+           function->architecture->scan(function->code + (pc - function->start), function->end - pc,
+                                        pc, instruction);
 }
 
 static void mark_start(struct flow_graph *graph, uint64_t pc, uint64_t target) {

@@ -15,11 +15,13 @@ void function_scan(struct function *function) {
     function->edge_count = 0;
     struct instruction instruction;
     bool reachable = true;
-    for (size_t at = 0; at < size && instruction_scan(function->code + at, size - at,
-                                                      function->start + at, &instruction);
+    for (size_t at = 0;
+         at < size && function->architecture->scan(function->code + at, size - at,
+                                                   function->start + at, &instruction);
          at += instruction.length) {
         function->marks[at] |= MARK_START;
         function->has_atomic |= instruction.atomic;
+        function->has_pages |= instruction.move.kind == MOVE_PAGE;
         /* Padding after a jump is not a way into the next instruction. */
         if (instruction.flow != FLOW_PADDING || (function->marks[at] & MARK_TARGET))
             reachable = instruction.flow != FLOW_JUMP && instruction.flow != FLOW_STOP;
@@ -46,8 +48,8 @@ bool function_has_instruction(const struct function *function, uint64_t address)
 bool function_decode(const struct function *function, uint64_t address,
                      struct instruction *instruction) {
     return function_has_instruction(function, address) &&
-           instruction_decode(function->code + (address - function->start), function->end - address,
-                              address, instruction);
+           function->architecture->decode(function->code + (address - function->start),
+                                          function->end - address, address, instruction);
 }
 
 uint64_t function_preceding(const struct function *function, uint64_t address) {

@@ -15,6 +15,8 @@ struct function {
     struct edge *edges; /* room for function_most_edges() */
     uint32_t edge_count;
     bool has_atomic;
+    const struct architecture *architecture;
+    bool has_pages; /* any MOVE_PAGE */
 };
 
 static inline size_t function_most_edges(size_t code_size) {

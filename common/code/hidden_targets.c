@@ -97,9 +97,9 @@ static unsigned return_targets(struct flow_graph *graph, uint64_t pc, uint64_t a
     for (int step = 0; step < MOST_FOREIGN_INSTRUCTIONS && at <= furthest; step++) {
         uint8_t code[16];
         struct instruction instruction;
-        if (!instruction_scan(code,
-                              graph->source.read(graph->source.context, at, code, sizeof code), at,
-                              &instruction))
+        if (!graph->function->architecture->scan(
+                code, graph->source.read(graph->source.context, at, code, sizeof code), at,
+                &instruction))
             break;
         uint64_t target = instruction.flow == FLOW_CALL ? 0 : instruction.target;
         if (target != graph->function->start && function_has_instruction(graph->function, target)) {

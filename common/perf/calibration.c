@@ -31,3 +31,15 @@ int64_t watchpoint_measure_cost(void) {
 
     return fired ? (int64_t)median(costs, HITS) : -EOPNOTSUPP;
 }
+
+unsigned watchpoint_count(void) {
+    static uint64_t word;
+    int events[MOST_WATCHPOINTS];
+    unsigned count = 0;
+    while (count < MOST_WATCHPOINTS &&
+           (events[count] = breakpoint_open(0, BREAK_ON_ACCESS, (uintptr_t)&word, 0)) >= 0)
+        count++;
+    for (unsigned i = 0; i < count; i++)
+        close(events[i]);
+    return count;
+}

@@ -4,3 +4,6 @@
 
 /* The nanoseconds that one watchpoint hit costs the calling thread, or a negative errno. */
 int64_t watchpoint_measure_cost(void);
+
+/* How many the calling thread can have at once, up to MOST_WATCHPOINTS. */
+unsigned watchpoint_count(void);

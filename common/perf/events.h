@@ -11,6 +11,8 @@
 #define SAMPLED_STACK_SIZE 512
 /* Enough to reach the start of most threads. */
 #define DEEP_STACK_SIZE 4096
+/* That are used in one thread. An AArch64 processor may have from 2 to 16. */
+#define MOST_WATCHPOINTS 4
 
 /* What all of linesman's events have in common. They start disabled. */
 struct perf_event_attr event_basics(void);

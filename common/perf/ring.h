@@ -7,7 +7,7 @@
 
 #define RING_SIZE (64 * KIB)
 /* The most that a sample takes beside its copy of the stack. */
-#define SAMPLE_HEAD_SIZE (80 + sizeof(struct registers))
+#define SAMPLE_HEAD_SIZE (80 + ARCH_REGISTER_COUNT * WORD_SIZE)
 /* How many clock samples a ring is sure to hold. */
 #define RING_SAMPLES (RING_SIZE / (SAMPLE_HEAD_SIZE + SAMPLED_STACK_SIZE))
 

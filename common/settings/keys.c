@@ -1,5 +1,6 @@
 #include "common/settings/keys.h"
 
+#include "common/arch/arch.h"
 #include "common/system/text.h"
 
 #include <ctype.h>
@@ -94,7 +95,7 @@ void settings_init(struct settings *settings) {
                                   .ldlat = 30,
                                   .branches = CHOICE_AUTO,
                                   .max_size = 256 * MIB,
-                                  .line_size = LINE_SIZE};
+                                  .line_size = machine_line_size()};
 }
 
 const char *source_name(enum source source) {

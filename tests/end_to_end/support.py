@@ -112,7 +112,7 @@ def build(source, folder, *flags, compiler=None):
     else:
         compiler = compiler or "gcc"
         if source.suffix == ".cpp":
-            compiler = {"gcc": "g++", "clang": "clang++"}[compiler]
+            compiler = compiler.replace("gcc", "g++").replace("clang", "clang++")
             flags = ("-std=gnu++17", *flags)
         own = re.search(r"^// flags:(.*)", text, re.MULTILINE)
         command = [compiler, "-O2", "-g", "-pthread", source, *shlex.split(own[1] if own else ""),

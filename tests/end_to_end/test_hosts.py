@@ -60,7 +60,8 @@ def test_an_allocator_that_comes_first_is_pointed_out(tmp_path):
 def test_the_agent_brings_nothing_into_the_hosts_namespace():
     headers = run(["readelf", "-dlW", AGENT]).stdout
     needed = re.findall(r"\(NEEDED\).*\[([\w-]+)", headers)
-    assert set(needed) <= {"libZydis", "libc", "ld-linux-x86-64"} and " TLS " not in headers
+    assert set(needed) <= {"libZydis", "libc", "ld-linux-x86-64", "ld-linux-aarch64"}
+    assert " TLS " not in headers
     hooked = set(re.findall(r"X\((\w+)\)", (TESTS / "../agent/hooks/next.h").read_text()))
     exported = re.findall(r" [A-Z] (\w+)$", run(["nm", "-D", "--defined-only", AGENT]).stdout, re.M)
     assert {name for name in exported if not re.match("_Z[nd]", name)} == hooked | {"_Exit"}

@@ -1,5 +1,6 @@
 #include "common/arch/arch.h"
 
+#include "common/arch/x86_64/registers.h"
 #include "linesman/format.h"
 
 #include <Zydis/Zydis.h>
@@ -45,8 +46,8 @@ static void describe_flow(const ZydisDecodedInstruction *head, uint64_t address,
         instruction->target = address + head->length + (uint64_t)head->raw.imm[0].value.s;
 }
 
-bool instruction_scan(const uint8_t *code, size_t size, uint64_t address,
-                      struct instruction *instruction) {
+static bool scan(const uint8_t *code, size_t size, uint64_t address,
+                 struct instruction *instruction) {
     ZydisDecoder decoder;
     ZydisDecodedInstruction head;
     if (!decode_head(code, size, &decoder, NULL, &head))
@@ -71,8 +72,9 @@ static bool address_form_of(const ZydisDecodedInstruction *head, const ZydisDeco
     if (operand->mem.type == ZYDIS_MEMOP_TYPE_VSIB || operand->mem.segment == ZYDIS_REGISTER_FS ||
         operand->mem.segment == ZYDIS_REGISTER_GS || head->address_width != 64)
         return false;
-    *form = (struct address_form){operand->mem.disp.value, dwarf_number(operand->mem.base),
-                                  dwarf_number(operand->mem.index), operand->mem.scale};
+    *form =
+        (struct address_form){operand->mem.disp.value, dwarf_number(operand->mem.base),
+                              dwarf_number(operand->mem.index), operand->mem.scale, INDEX_WHOLE};
     if (operand->mem.base == ZYDIS_REGISTER_RIP)
         form->displacement += (int64_t)(address + head->length);
     return true;
@@ -137,7 +139,8 @@ static uint8_t whole_register(const ZydisDecodedOperand *operand) {
 }
 
 static struct move value_move(uint8_t destination, uint8_t base, int64_t displacement) {
-    return (struct move){MOVE_VALUE, destination, {displacement, base, NO_REGISTER, 0}};
+    return (struct move){
+        MOVE_VALUE, destination, {displacement, base, NO_REGISTER, 0, INDEX_WHOLE}};
 }
 
 static struct move move_of_mov(const ZydisDecodedInstruction *head,
@@ -174,21 +177,24 @@ static struct move move_of(const ZydisDecodedInstruction *head, const ZydisDecod
     const ZydisDecodedOperand *last = &operands[head->operand_count_visible - 1];
     if (head->mnemonic == ZYDIS_MNEMONIC_SHL && last->type == ZYDIS_OPERAND_TYPE_IMMEDIATE &&
         last->imm.value.u < 32)
-        return (struct move){MOVE_PRODUCT, to, {1LL << last->imm.value.u, to, NO_REGISTER, 0}};
+        return (struct move){
+            MOVE_PRODUCT, to, {1LL << last->imm.value.u, to, NO_REGISTER, 0, INDEX_WHOLE}};
     if (head->mnemonic == ZYDIS_MNEMONIC_IMUL && last->type == ZYDIS_OPERAND_TYPE_IMMEDIATE)
         return (struct move){
-            MOVE_PRODUCT, to, {last->imm.value.s, whole_register(&operands[1]), NO_REGISTER, 0}};
+            MOVE_PRODUCT,
+            to,
+            {last->imm.value.s, whole_register(&operands[1]), NO_REGISTER, 0, INDEX_WHOLE}};
     if (head->mnemonic == ZYDIS_MNEMONIC_INC || head->mnemonic == ZYDIS_MNEMONIC_DEC)
         return value_move(to, to, head->mnemonic == ZYDIS_MNEMONIC_INC ? 1 : -1);
     if ((add || subtract) && operands[1].type == ZYDIS_OPERAND_TYPE_IMMEDIATE)
         return value_move(to, to, add ? operands[1].imm.value.s : -operands[1].imm.value.s);
     if (add && whole_register(&operands[1]) != NO_REGISTER)
-        return (struct move){MOVE_VALUE, to, {0, to, whole_register(&operands[1]), 1}};
+        return (struct move){MOVE_VALUE, to, {0, to, whole_register(&operands[1]), 1, INDEX_WHOLE}};
     return (struct move){.kind = MOVE_NONE};
 }
 
-bool instruction_decode(const uint8_t *code, size_t size, uint64_t address,
-                        struct instruction *instruction) {
+static bool decode(const uint8_t *code, size_t size, uint64_t address,
+                   struct instruction *instruction) {
     ZydisDecoder decoder;
     ZydisDecoderContext context;
     ZydisDecodedInstruction head;
@@ -213,3 +219,14 @@ bool instruction_decode(const uint8_t *code, size_t size, uint64_t address,
         instruction->move.kind = MOVE_NONE;
     return true;
 }
+
+const struct architecture x86_64_architecture = {
+    .scan = scan,
+    .decode = decode,
+    .register_count = X86_64_REGISTER_COUNT,
+    .stack_register = X86_64_STACK,
+    .frame_register = X86_64_FRAME,
+    .result_register = 0,
+    .call_clobbered = 0x0f37, /* rax, rdx, rcx, rsi, rdi and r8 to r11 */
+    .address_mask = UINT64_MAX,
+};

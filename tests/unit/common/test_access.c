@@ -13,8 +13,8 @@ static const struct function *scan(const char *code, size_t size) {
     static uint8_t marks[64];
     static struct edge edges[32];
     static struct function function;
-    function =
-        (struct function){START, START + size, (const uint8_t *)code, marks, edges, 0, false};
+    function = (struct function){START, START + size, (const uint8_t *)code, marks, edges,
+                                 0,     false,        &x86_64_architecture,  false};
     function_scan(&function);
     return &function;
 }

@@ -26,7 +26,8 @@ static size_t read_outside(void *unused, uint64_t address, void *buffer, size_t 
 static void check(const char *code, size_t size, uint64_t offset, const char *expected) {
     g_autofree uint8_t *marks = g_malloc(size + 1);
     g_autofree struct edge *edges = g_new(struct edge, size);
-    struct function function = {START, START + size, (const uint8_t *)code, marks, edges, 0, false};
+    struct function function = {START, START + size, (const uint8_t *)code, marks, edges,
+                                0,     false,        &x86_64_architecture,  false};
     function_scan(&function);
     g_autofree void *memory = g_malloc(flow_graph_size(&function));
     const struct flow_graph *graph =
@@ -79,7 +80,8 @@ TEST(any_bytes_give_a_graph) {
         for (size_t i = 0; i < sizeof code; i++)
             code[i] = i % 2 ? (uint8_t)(next_random(&seed) % 48 - 24)
                             : (uint8_t) "\x74\x75\xeb\xb0\xff"[next_random(&seed) % 5];
-        struct function function = {START, START + sizeof code, code, marks, edges, 0, false};
+        struct function function = {START, START + sizeof code,  code, marks, edges, 0,
+                                    false, &x86_64_architecture, false};
         function_scan(&function);
         g_autofree void *memory = g_malloc(flow_graph_size(&function));
         const struct flow_graph *graph =

@@ -8,6 +8,10 @@ void registers_from_perf(const uint64_t *sampled, struct registers *registers) {
     registers->value[3] = sampled[1];
 }
 
+uint64_t machine_line_size(void) {
+    return LINE_SIZE;
+}
+
 __asm__(".pushsection .text\n"
         ".globl call_on_stack\n"
         ".hidden call_on_stack\n"

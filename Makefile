@@ -35,10 +35,12 @@ AGENT_DEFINES = -DLIBUNWIND_PATH='"$(LIBUNWIND_PATH)"'
 # time, because lazy binding takes kilobytes of a host thread's stack.
 AGENT_CFLAGS := -fPIC -fvisibility=hidden -fno-plt -fasynchronous-unwind-tables -fno-builtin-malloc \
                 -fno-builtin-calloc -fno-builtin-free -foptimize-sibling-calls
+AGENT_LDFLAGS_x86_64 := -Wl,-z,nodynamic-undefined-weak
+AGENT_LIBS_x86_64 := -lZydis
 AGENT_LDFLAGS := -shared -Wl,-z,now,-z,relro,-z,initfirst,-z,nodelete,-z,defs,-z,text \
                  -Wl,-z,separate-code,-Bsymbolic-functions,--exclude-libs,ALL,--gc-sections \
-                 -Wl,--hash-style=gnu
-AGENT_LIBS := -l:libzstd.a -l:libinih.a $(if $(filter x86_64,$(ARCH)),-lZydis)
+                 -Wl,--hash-style=gnu $(AGENT_LDFLAGS_$(ARCH))
+AGENT_LIBS := -l:libzstd.a -l:libinih.a $(AGENT_LIBS_$(ARCH))
 
 objects = $(patsubst %.c,$(BUILD)/objects/$(1)/%.o,$(2))
 

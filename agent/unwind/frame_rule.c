@@ -1,6 +1,5 @@
 #include "agent/unwind/frame_rule.h"
 
-#include "agent/base/detour.h"
 #include "agent/base/pages.h"
 #include "agent/unwind/private_library.h"
 #include "common/arch/arch.h"
@@ -202,7 +201,7 @@ static void *map_privately(void *address, size_t size) {
 }
 
 static void *allocate_array(size_t count, size_t size) {
-    return detour_allocate(count * size);
+    return pages_map(count * size);
 }
 
 /* libunwind gets the string functions and memory. Its pipe, its files and its locks are not needed
@@ -211,18 +210,12 @@ static void *import(const char *name, bool weak) {
     const struct {
         const char *prefix;
         void *replacement; /* NULL for libc's own */
-    } offered[] = {{"malloc", detour_allocate},
-                   {"calloc", allocate_array},
-                   {"mmap", map_privately},
-                   {"pthread_", succeed},
-                   {"sig", succeed},
-                   {"mem", NULL},
-                   {"str", NULL},
-                   {"__mem", NULL},
-                   {"__str", NULL},
-                   {"__errno_location", NULL},
-                   {"getpagesize", NULL},
-                   {"sysconf", NULL}};
+    } offered[] = {{"malloc", pages_map},   {"calloc", allocate_array},
+                   {"mmap", map_privately}, {"pthread_", succeed},
+                   {"sig", succeed},        {"mem", NULL},
+                   {"str", NULL},           {"__mem", NULL},
+                   {"__str", NULL},         {"__errno_location", NULL},
+                   {"getpagesize", NULL},   {"sysconf", NULL}};
     for (size_t i = 0; i < COUNT_OF(offered) && !weak; i++) {
         if (strncmp(name, offered[i].prefix, strlen(offered[i].prefix)) == 0)
             return offered[i].replacement ? offered[i].replacement : dlsym(RTLD_DEFAULT, name);

@@ -25,7 +25,7 @@ static int set_up(void **state) {
 }
 
 SEPARATE static uint32_t allocate(void) {
-    struct frame caller = {CALLER_FRAME};
+    struct frame caller = {CALLER_FRAME, 0};
     void *expected[STACK_MAX_FRAMES + 1];
     int depth = backtrace(expected, COUNT_OF(expected)) - 1;
     struct walk walk;

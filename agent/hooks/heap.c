@@ -1,4 +1,5 @@
-/* The C allocation functions. Each passes its call on unchanged, so the heap does not move. */
+/* The C allocation functions. Unless `isolate` is set, each passes its call on unchanged, so the
+ * heap does not move. */
 #include "agent/base/detour.h"
 #include "agent/hooks/next.h"
 #include "agent/hooks/tracking.h"
@@ -9,7 +10,8 @@
 HOOK void *malloc(size_t size) {
     if (detour_is_active())
         return detour_allocate(size);
-    return track(next()->malloc(size), size);
+    void *isolated = allocate_isolated(size, 0);
+ return isolated ? isolated : track(next()->malloc(size), size);
 }
 
 HOOK void *calloc(size_t count, size_t size) {
@@ -21,7 +23,8 @@ HOOK void *calloc(size_t count, size_t size) {
      * it has just cleared its flag, and is allocating the thread's table of thread-local data. */
     if (UNLIKELY(session_awaits_threads && !__libc_single_threaded))
         session_need_collector();
-    return track(next()->calloc(count, size), total);
+    void *isolated = overflows ? NULL : allocate_isolated(total, 0);
+ return isolated ? memset(isolated, 0, total) : track(next()->calloc(count, size), total);
 }
 
 HOOK void free(void *block) {
@@ -46,7 +49,12 @@ __attribute__((always_inline)) static inline void *retrack(struct block_entry *o
                                                            size_t size) {
     if (!block && size && old)
         blocks_restore(old);
-    return track(block, size);
+        void *isolated = block && size ? allocate_isolated(size, 0) : NULL;
+    if (!isolated)
+        return track(block, size);
+    memcpy(isolated, block, size);
+    next()->free(block);
+    return isolated;
 }
 
 HOOK void *realloc(void *block, size_t size) {
@@ -65,15 +73,18 @@ HOOK void *reallocarray(void *block, size_t count, size_t size) {
 }
 
 HOOK void *memalign(size_t alignment, size_t size) {
-    return track_aligned(next()->memalign(alignment, size), size, alignment);
+    void *isolated = allocate_isolated(size, alignment);
+ return isolated ? isolated : track_aligned(next()->memalign(alignment, size), size, alignment);
 }
 
 HOOK void *aligned_alloc(size_t alignment, size_t size) {
-    return track_aligned(next()->aligned_alloc(alignment, size), size, alignment);
+    void *isolated = allocate_isolated(size, alignment);
+ return isolated ? isolated : track_aligned(next()->aligned_alloc(alignment, size), size, alignment);
 }
 
 HOOK int posix_memalign(void **block, size_t alignment, size_t size) {
-    int error = next()->posix_memalign(block, alignment, size);
+    size_t whole = isolated_size(size);
+    int error = next()->posix_memalign(block, whole ? MAX(alignment, isolation_line_size) : alignment, whole ? whole : size);
     if (error == 0)
         track_aligned(*block, size, alignment);
     return error;

@@ -30,8 +30,9 @@ static bool bypasses_malloc;
     void *hook##name(size_t size, uintptr_t second, uintptr_t third) {                             \
         if (!bypasses_malloc)                                                                      \
             return next##name(size, second, third);                                                \
-        return track_aligned(next##name(size, second, third), size,                                \
-                             strstr(#name, "align_val") ? second : 0);                             \
+                size_t alignment = strstr(#name, "align_val") ? second : 0; \
+        void *isolated = allocate_isolated(size, alignment); \
+        return isolated ? isolated : track_aligned(next##name(size, second, third), size, alignment); \
     }
 NEW_OPERATORS(DEFINE_NEW)
 
@@ -41,7 +42,11 @@ NEW_OPERATORS(DEFINE_NEW)
     void hook##name(void *block, uintptr_t second, uintptr_t third) {                              \
         if (bypasses_malloc)                                                                       \
             untrack(block);                                                                        \
-        next##name(block, second, third);                                                          \
+                /* An isolated block is larger than the size that its owner passes. */ \
+        if (bypasses_malloc && isolation_line_size) \
+            next()->free(block); \
+        else \
+            next##name(block, second, third); \
     }
 DELETE_OPERATORS(DEFINE_DELETE)
 

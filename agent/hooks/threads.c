@@ -2,6 +2,7 @@
 #include "agent/collector/collector.h"
 #include "agent/hooks/next.h"
 #include "agent/maps/host_threads.h"
+#include "agent/maps/isolation.h"
 #include "agent/session/session.h"
 
 #include <errno.h>
@@ -22,8 +23,8 @@ static size_t stack_size_of(const pthread_attr_t *attributes) {
 static struct host_thread *prepare(const pthread_attr_t *attributes, void *routine,
                                    void *argument) {
     session_need_collector();
-    struct host_thread *thread =
-        collector_is_started() && session_is_recording() ? host_thread_claim() : NULL;
+    bool is_followed = collector_is_started() ? session_is_recording() : isolation_line_size != 0;
+    struct host_thread *thread = is_followed ? host_thread_claim() : NULL;
     if (!thread)
         return NULL;
     struct host_thread *creator = host_thread_current();

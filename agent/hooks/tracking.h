@@ -1,8 +1,10 @@
 /* What the C and C++ allocation hooks have in common. */
 #pragma once
 
+#include "agent/hooks/next.h"
 #include "agent/maps/allocation_site.h"
 #include "agent/maps/blocks.h"
+#include "agent/maps/isolation.h"
 #include "agent/session/session.h"
 
 static inline bool tracking_heap(void) {
@@ -20,6 +22,17 @@ __attribute__((always_inline)) static inline void *track_aligned(void *block, si
 
 __attribute__((always_inline)) static inline void *track(void *block, size_t size) {
     return track_aligned(block, size, 0);
+}
+
+/* The size in whole lines if the hook's caller is to have lines of its own, or else 0. */
+__attribute__((always_inline)) static inline size_t isolated_size(size_t size) {
+    return UNLIKELY(isolation_line_size) && size <= PTRDIFF_MAX && isolation_covers(allocation_site(CALLER_FRAME)) ? roundup(MAX(size, 1), isolation_line_size) : 0;
+}
+
+/* NULL if the block is to be allocated as usual. */
+__attribute__((always_inline)) static inline void *allocate_isolated(size_t size, size_t alignment) {
+    size_t whole = isolated_size(size);
+    return whole ? track_aligned(next()->memalign(MAX(alignment, isolation_line_size), whole), size, isolation_line_size) : NULL;
 }
 
 static inline struct block_entry *untrack(void *block) {

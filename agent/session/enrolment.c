@@ -5,6 +5,7 @@
 #include "common/perf/trial.h"
 #include "common/recording/family.h"
 #include "common/recording/home.h"
+#include "common/settings/placeholders.h"
 #include "common/system/files.h"
 #include "common/system/text.h"
 
@@ -69,8 +70,12 @@ bool enrol(struct subject *subject, char *const *environment) {
                                        .complain = keep_first_fault,
                                        .context = first_fault};
     unsigned faults = settings_load(&request, settings, file);
-    if (!settings->enabled || strcmp(request.app, "linesman") == 0)
+    if (strcmp(request.app, "linesman") == 0)
+        *settings = (struct settings){0};
+    if (!settings->enabled)
         return false;
+    placeholders_fill(settings->output, request.app, environment);
+
 
     bool joined = family_find(settings->output, environment, &family);
     if (joined && !*family.recording)

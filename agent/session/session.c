@@ -7,6 +7,7 @@
 #include "agent/collector/collector.h"
 #include "agent/maps/blocks.h"
 #include "agent/maps/host_threads.h"
+#include "agent/maps/isolation.h"
 #include "agent/session/enrolment.h"
 
 #include <sys/auxv.h>
@@ -120,8 +121,10 @@ void session_count_thread(int change) {
 }
 
 static void on_thread_exit(void *thread) {
-    if (active)
+        if (active)
         host_thread_leave(thread);
+    else if (isolation_line_size && !collector_is_started())
+        host_thread_set_state(thread, THREAD_FREE);
     session_count_thread(-1);
 }
 
@@ -238,7 +241,7 @@ static struct {
 
 static void before_fork(void) {
     struct interlude interlude;
-    if (!session_is_active())
+        if (!session_is_active() && !isolation_line_size)
         return;
     interlude_begin_writing(&interlude);
     if (!lock_take(&lock, PATIENCE)) {
@@ -278,7 +281,7 @@ static void after_fork_in_child(void) {
         modules_thaw();
         forking.frozen = false;
     }
-    if (consistent && subject.state == PROCESS_RECORDING)
+    if (consistent && active && subject.state == PROCESS_RECORDING)
         call_on_stack(restart_in_child, NULL, work_stack + WORK_STACK_SIZE);
     else
         deactivate();
@@ -301,7 +304,8 @@ static void begin(void *context) {
     say_init();
     subject.create_thread = start->create_thread;
     subject.user = geteuid();
-    if (!enrol(&subject, start->environment) || !enrolment_start_sampling(&subject))
+    bool records = enrol(&subject, start->environment) && enrolment_start_sampling(&subject);
+    if (!records && !*subject.settings.isolate)
         return;
     if (!modules_init(subject.executable) || !call_stacks_init() || !blocks_init() ||
         !host_threads_init(on_thread_exit) || !enter_main_thread() ||
@@ -311,6 +315,9 @@ static void begin(void *context) {
         return;
     }
     subject.has_unwinder = unwinder_load();
+    isolation_start(&subject.settings);
+    if (!records)
+        return;
     subject.sees_heap = start->sees_heap;
     active = true;
     session_tracks_heap = subject.settings.heap;

@@ -1,5 +1,7 @@
 #include "analyzer/analysis/accesses.h"
 
+#include "analyzer/analysis/identity.h"
+
 #include "analyzer/model/data_source.h"
 #include "analyzer/model/each.h"
 
@@ -191,6 +193,9 @@ struct reported_line *reported_line_new(struct namer *namer, const struct conten
         add_charge(namer, access, charge);
     }
     drop_unnamed_twins(line->accesses);
+    EACH_POINTER (struct reported_access, access, line->accesses)
+        access->identity = access_identity(namer, access);
+
     g_ptr_array_sort(line->accesses, compare_accesses);
     return line;
 }

@@ -132,6 +132,7 @@ void report_free(struct report *report) {
     g_ptr_array_unref(report->warnings);
     g_free(report->headline);
     g_free(report->explanation);
+g_free(report->doubt);
     lines_clear(&report->lines);
     namer_free(report->namer);
     g_free(report);

@@ -34,7 +34,8 @@ struct memory_samples {
 /* What one place in the code does to some bytes of a line. */
 struct reported_access {
     struct data_name data;
-    const struct object *object; /* may be NULL */
+    const char *identity; /* see identity.h */
+const struct object *object; /* may be NULL */
     byte_set bytes, written_bytes;
     unsigned offset, size; /* from the first of them to the last */
     uint16_t flags;
@@ -155,5 +156,6 @@ struct report {
     const char *reason; /* with CONCLUSION_UNKNOWN, a short key such as "one-thread" */
     char *headline;
     char *explanation;
+char *doubt; /* why findings may be missing, even if there are some; or NULL */
     GPtrArray *warnings;
 };

@@ -68,6 +68,29 @@ char *command_find_agent(void) {
     return find_own_file("libagent.so", "../lib/linesman");
 }
 
+bool command_preload_agent(void) {
+    g_autofree char *agent = command_find_agent();
+    if (!agent)
+        return !complain("libagent.so is missing; it belongs beside linesman, or in ../lib/linesman");
+    if (strpbrk(agent, " :"))
+        return !complain("LD_PRELOAD cannot name %s, because of its space or colon; move linesman",
+                         agent);
+    const char *others = g_getenv("LD_PRELOAD");
+    g_autofree char *list = g_strjoin(":", agent, others && *others ? others : NULL, NULL);
+    return g_setenv("LD_PRELOAD", list, TRUE);
+}
+
+int command_choose(const char *what, const char *value, const char *const *names) {
+    g_autoptr(GString) expected = g_string_new("");
+    for (int i = 0; names[i]; i++) {
+        if (!value || g_ascii_strcasecmp(value, names[i]) == 0)
+            return i;
+        g_string_append_printf(expected, "%s%s", !i ? "" : names[i + 1] ? ", " : " or ", names[i]);
+    }
+    complain("unknown %s '%s'; expected %s", what, value, expected->str);
+    return -1;
+}
+
 struct metrics *command_load_metrics(const char *extra) {
     g_autofree char *built_in = find_own_file("metrics.ini", "../share/linesman");
     g_autofree char *own =

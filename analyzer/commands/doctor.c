@@ -6,6 +6,7 @@
 #include "common/perf/pmu.h"
 #include "common/perf/trial.h"
 #include "common/recording/home.h"
+#include "common/settings/placeholders.h"
 #include "common/settings/keys.h"
 #include "common/system/files.h"
 
@@ -118,7 +119,8 @@ static void check_installation(struct doctor *doctor) {
             *file ? file : "no file; the defaults apply",
             settings.enabled ? "" : "; enabled is false by default");
     home_path(home);
-    int error = recording_check_output(settings.output);
+    placeholders_fill(settings.output, "PROGRAM", environ);
+int error = recording_check_output(settings.output);
 
     recording_explain_failure(settings.output, error, explanation, sizeof explanation);
     if (error)

@@ -5,6 +5,7 @@
 #include "analyzer/model/each.h"
 #include "analyzer/model/store.h"
 #include "analyzer/readers/input.h"
+#include "analyzer/readers/merge.h"
 
 #include <stdio.h>
 
@@ -49,6 +50,18 @@ bool command_load_input(struct profile *profile) {
     bool read = command_read_input(profile, (struct sink){store_event, profile});
     store_finish(profile);
     return read;
+}
+
+struct profile *command_load_inputs(const struct input_options *options, char **operands) {
+    bool merges = !options->path && g_strv_length(operands) > 1;
+    g_autoptr(Profile) profile = command_open_input(options, merges ? (char *[]){operands[0], NULL} : operands);
+    if (!profile || !merges)
+        return profile && command_load_input(profile) ? g_steal_pointer(&profile) : NULL;
+    g_autoptr(GError) error = NULL;
+    bool read = merge_inputs(profile, operands, progress_start((struct sink){store_event, profile}), &error);
+    progress_end();
+    store_finish(profile);
+    return read || !complain("%s", error->message) ? g_steal_pointer(&profile) : NULL;
 }
 
 void command_warn(const struct profile *profile, const struct namer *namer) {

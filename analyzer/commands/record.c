@@ -4,6 +4,7 @@
 #include "common/perf/trial.h"
 #include "common/recording/family.h"
 #include "common/recording/home.h"
+#include "common/settings/placeholders.h"
 #include "common/system/files.h"
 #include "common/system/text.h"
 
@@ -105,22 +106,10 @@ static int end_like(int status) {
     return 128 + WTERMSIG(status);
 }
 
-static bool preload_agent(void) {
-    g_autofree char *agent = command_find_agent();
-    if (!agent)
-        return !complain("libagent.so is missing; it belongs in the same directory as linesman");
-    if (strpbrk(agent, " :"))
-        return !complain("LD_PRELOAD cannot name %s, because of its space or colon; move linesman",
-                         agent);
-    const char *others = g_getenv("LD_PRELOAD");
-    g_autofree char *list = g_strjoin(":", agent, others && *others ? others : NULL, NULL);
-    return g_setenv("LD_PRELOAD", list, TRUE);
-}
-
 static int record(const char *executable, char **command, const struct settings *settings) {
     /* The agents find this process among their ancestors, and join its recording. */
     struct family family = {.founder = true};
-    int error = recording_create(settings->output, path_basename(executable), family.recording);
+        int error = recording_create(settings->output, path_basename(executable), family.recording);
     if (error) {
         char explanation[SETTING_TEXT_SIZE + 128];
         recording_explain_failure(settings->output, error, explanation, sizeof explanation);
@@ -197,7 +186,7 @@ static int run(const struct command *command, char **arguments) {
     struct settings_request request = {
         .app = path_basename(realpath(executable, real) ? real : executable),
         .alias = path_basename(executable)};
-    if (!command_load_settings(request, &settings, file) || !preload_agent())
+    if (!command_load_settings(request, &settings, file) || !command_preload_agent())
         return EXIT_ERROR;
     char explanation[EXPLANATION_SIZE];
     if (!named_source_works(&settings, explanation) ||
@@ -208,6 +197,10 @@ static int run(const struct command *command, char **arguments) {
     /* All of the command's processes belong in this recording, whatever their own sections say. */
     if (*settings.output)
         set_variable("LINESMAN_OUTPUT", settings.output);
+        /* Each process then chooses its own directory, and says which. */
+    if (placeholders_are_used(settings.output))
+        return end_like(run_to_end(executable, operands));
+    placeholders_fill(settings.output, request.app, environ);
     return record(executable, operands, &settings);
 }
 

@@ -5,11 +5,7 @@
 #include "analyzer/views/json.h"
 #include "analyzer/views/text.h"
 
-static bool parse_percentage(const char *text, double *share) {
-    char *end;
-    *share = g_ascii_strtod(text, &end) / 100;
-    return end > text && (!*end || strcmp(end, "%") == 0) && *share >= 0 && *share <= 1;
-}
+enum format { FORMAT_TEXT, FORMAT_JSON, FORMAT_HTML };
 
 static int run(const struct command *command, char **arguments) {
     g_autofree char *format = NULL, *percentage = NULL, *line_size = NULL, *grouping = NULL;
@@ -32,11 +28,10 @@ static int run(const struct command *command, char **arguments) {
         INPUT_ENTRIES(input),
         {0}};
     g_auto(GStrv) inputs = command_parse(command, arguments, options, false);
-    if (!inputs)
+        int form = inputs ? command_choose("format", format, (const char *const[]){"text", "json", "html", NULL}) : -1;
+    if (form < 0)
         return EXIT_ERROR;
-    bool json = format && g_ascii_strcasecmp(format, "json") == 0;
-    bool html = format && g_ascii_strcasecmp(format, "html") == 0;
-    struct options wanted = {DEFAULT_LEAST_SHARE,
+struct options wanted = {DEFAULT_LEAST_SHARE,
                              g_strcmp0(line_size, "128") == 0  ? LONGEST_LINE
                              : g_strcmp0(line_size, "64") == 0 ? LINE_SIZE
                                                                : 0,
@@ -44,26 +39,23 @@ static int run(const struct command *command, char **arguments) {
                              grouping != NULL,
                              costs_measure_for,
 
-                             .breakdown = html};
-    if (format && !json && !html && g_ascii_strcasecmp(format, "text") != 0)
-        return complain("unknown format '%s'; expected text, json or html", format);
-    if (percentage && !parse_percentage(percentage, &wanted.least_share))
-        return complain("bad value '%s' for --min-share; expected a percentage such as 0.5",
-                        percentage);
-    if (line_size && !wanted.line_size)
+                             .breakdown = form == FORMAT_HTML};
+    if (!command_parse_share("--min-share", percentage, &wanted.least_share))
+return EXIT_ERROR;
+if (line_size && !wanted.line_size)
         return complain("bad value '%s' for --line-size; expected 64 or 128", line_size);
     if (grouping && g_ascii_strcasecmp(grouping, "type") != 0)
         return complain("bad value '%s' for --by; expected type", grouping);
     g_autoptr(Metrics) metrics = command_load_metrics(metrics_path);
     wanted.metrics = metrics;
-    g_autoptr(Profile) profile = metrics ? command_open_input(&input, inputs) : NULL;
-    if (!profile || !command_load_input(profile))
+    g_autoptr(Profile) profile = metrics ? command_load_inputs(&input, inputs) : NULL;
+if (!profile)
         return EXIT_ERROR;
     struct report *report = analyse(profile, wanted);
     struct page page = page_open(stdout);
-    if (json)
+    if (form == FORMAT_JSON)
         report_write_json(report, stdout);
-    else if (html)
+    else if (form == FORMAT_HTML)
         report_write_html(report, !no_source, stdout);
     else
         report_write_text(report, &page);
@@ -73,8 +65,8 @@ static int run(const struct command *command, char **arguments) {
 }
 
 const struct command REPORT_COMMAND = {
-    "report", "[INPUT]", "Name the threads, variables and source lines that share cache lines",
-    INPUT_HELP "\nExamples:\n"
+    "report", "[INPUT...]", "Name the threads, variables and source lines that share cache lines",
+    INPUT_HELP "Several inputs are merged by variable and source line.\n\nExamples:\n"
                "  linesman report\n"
                "  linesman report --format json ./recordings > findings.json\n"
                "  linesman report --by type perf.data\n",

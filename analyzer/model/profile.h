@@ -9,7 +9,8 @@
 struct module {
     const char *path;
     const char *file;     /* where it is to be found on this machine; NULL if it is no file */
-    const char *build_id; /* in hexadecimal; empty if it has none */
+    const char *root; /* the directory that `file` is a copy under, or NULL */
+const char *build_id; /* in hexadecimal; empty if it has none */
     uint64_t file_size, modified;
     bool runtime; /* a language runtime or an allocator, which acts on the user's behalf */
 };
@@ -21,7 +22,8 @@ struct stack {
 
 struct process {
     uint32_t space; /* names its private memory */
-    uint64_t pid, parent_pid, start_time;
+    uint64_t boot; /* tells machines apart */
+uint64_t pid, parent_pid, start_time;
     const char *executable;
     const char *first_name; /* what its threads are called unless they are given names */
     struct status_record status;
@@ -51,6 +53,11 @@ struct object {
     uint64_t file_offset;           /* OBJECT_SHARED */
     const char *path;               /* OBJECT_SHARED */
 };
+
+/* Where a recording holds copies of its modules, under their own paths, and where separate debug
+ * information lies under such a directory. */
+#define SYMBOLS_DIRECTORY "symbols"
+#define DEBUG_DIRECTORY "/usr/lib/debug"
 
 /* The paths of the kernel's code, and of the shared object that stands for all of its memory. */
 #define KERNEL_MODULE "[kernel.kallsyms]"
@@ -85,7 +92,8 @@ struct thinning {
 struct profile {
     const char *path, *program;
     const char *symfs; /* a directory that holds the modules under their own paths, or NULL */
-    bool from_perf;
+    unsigned input_count; /* if several were merged; the path is then the first one's */
+bool from_perf;
     enum source source;
     const char *source_reason, *event_names; /* may be NULL */
 
@@ -103,7 +111,7 @@ struct profile {
 
     GPtrArray *modules; /* the first is NULL, for code outside any module */
     GPtrArray *processes, *threads, *objects;
-    GHashTable *stacks, *shared_spaces, *counters;
+    GHashTable *stacks, *shared_spaces, *counters, *module_indices;
     uint32_t space_count;
     GArray *watches;
     GStringChunk *strings;
@@ -122,7 +130,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Profile, profile_free)
 
 /* As far as the first NUL. Equal texts give one pointer. */
 const char *profile_keep_text(struct profile *profile, struct bytes text);
-/* Returns its index, or 0 if there are too many. Its strings must be the profile's own. */
+/* Returns its index, or 0 if there are too many. Equal modules get one index. Its strings must be the profile's own. */
 guint profile_add_module(struct profile *profile, struct module module);
 /* These fill in the space and the index. */
 struct process *profile_add_process(struct profile *profile, struct process process);

@@ -11,10 +11,6 @@
 
 #define ELF_COMPRESSION_ZSTD 2
 
-static const Dwfl_Callbacks CALLBACKS = {.find_elf = dwfl_build_id_find_elf,
-                                         .find_debuginfo = dwfl_standard_find_debuginfo,
-                                         .section_address = dwfl_offline_section_address};
-
 static bool is_recorded_file(const struct binary *binary, const struct stat *status) {
     const struct module *module = binary->module;
     if (!*module->build_id)
@@ -40,6 +36,12 @@ static bool has_zstd_sections(Dwfl_Module *file) {
     return false;
 }
 
+/* The places in which libdw looks by default, after the copies. */
+static char *debug_path_under(const char *root) {
+    g_autofree char *absolute = g_canonicalize_filename(root, NULL);
+    return g_strconcat(absolute, DEBUG_DIRECTORY "::.debug:" DEBUG_DIRECTORY, NULL);
+}
+
 struct binary *binary_open(const struct module *module) {
     struct binary *binary = g_new(struct binary, 1);
     *binary = (struct binary){.module = module, .state = BINARY_MISSING};
@@ -48,7 +50,9 @@ struct binary *binary_open(const struct module *module) {
     struct stat status;
     if (!module->file || stat(module->file, &status) != 0 || !S_ISREG(status.st_mode))
         return binary;
-    binary->session = dwfl_begin(&CALLBACKS);
+        binary->debug_path = module->root && !strchr(module->root, ':') ? debug_path_under(module->root) : NULL;
+    binary->callbacks = (Dwfl_Callbacks){dwfl_build_id_find_elf, dwfl_standard_find_debuginfo, dwfl_offline_section_address, &binary->debug_path};
+    binary->session = dwfl_begin(&binary->callbacks);
     binary->file = dwfl_report_elf(binary->session, module->path, module->file, -1, 0, true);
     dwfl_report_end(binary->session, NULL, NULL);
     if (!binary->file)
@@ -74,7 +78,16 @@ void binary_close(struct binary *binary) {
     g_clear_pointer(&binary->routines, g_hash_table_unref);
     g_clear_pointer(&binary->kernel, kernel_symbols_free);
     dwfl_end(binary->session);
+g_free(binary->debug_path);
     g_free(binary);
+}
+
+const char *binary_debug_file(const struct binary *binary) {
+    Dwarf_Addr bias;
+    const char *path = NULL;
+    if (dwfl_module_getdwarf(binary->file, &bias))
+        dwfl_module_info(binary->file, NULL, NULL, NULL, NULL, NULL, NULL, &path);
+    return path;
 }
 
 bool binary_symbol_at(const struct binary *binary, uint64_t address, struct symbol *symbol) {

@@ -16,7 +16,9 @@ enum binary_state {
 struct binary {
     const struct module *module;
     enum binary_state state;
-    Dwfl *session;
+    Dwfl_Callbacks callbacks;
+char *debug_path;
+Dwfl *session;
     Dwfl_Module *file;             /* NULL if missing or changed */
     GHashTable *routines;          /* see routine.h */
     struct debug_index *debug;     /* NULL without debug information */
@@ -25,6 +27,8 @@ struct binary {
 
 struct binary *binary_open(const struct module *module);
 void binary_close(struct binary *binary);
+/* The separate file that holds its debug information, or NULL. */
+const char *binary_debug_file(const struct binary *binary);
 
 struct symbol {
     const char *name; /* as the linker has it */

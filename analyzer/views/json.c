@@ -1,31 +1,10 @@
 #include "analyzer/views/json.h"
 
 #include "analyzer/model/each.h"
+#include "analyzer/views/json_values.h"
 #include "analyzer/views/words.h"
 
-#include <json.h>
-
 #define SCHEMA 1
-
-static json_object *new_text(const char *text) {
-    g_autofree char *valid = text ? g_utf8_make_valid(text, -1) : NULL;
-    return valid ? json_object_new_string(valid) : NULL;
-}
-
-static void set_text(json_object *object, const char *key, const char *text) {
-    json_object_object_add(object, key, new_text(text));
-}
-
-static void set_count(json_object *object, const char *key, uint64_t count) {
-    json_object_object_add(object, key, json_object_new_uint64(count));
-}
-
-static void set_real(json_object *object, const char *key, double value) {
-    char text[G_ASCII_DTOSTR_BUF_SIZE];
-    json_object_object_add(
-        object, key,
-        json_object_new_double_s(value, g_ascii_formatd(text, sizeof text, "%.6f", value)));
-}
 
 static void set_seconds(json_object *object, const char *key, const struct report *report,
                         double time) {
@@ -39,17 +18,6 @@ static void set_seconds(json_object *object, const char *key, const struct repor
 static void set_address(json_object *object, const char *key, uint64_t address) {
     g_autofree char *text = g_strdup_printf("0x%lx", address);
     set_text(object, key, text);
-}
-
-static json_object *set_child(json_object *object, const char *key, json_object *child) {
-    json_object_object_add(object, key, child);
-    return child;
-}
-
-static json_object *append_object(json_object *array) {
-    json_object *object = json_object_new_object();
-    json_object_array_add(array, object);
-    return object;
 }
 
 static void set_position(json_object *object, const struct source_frame *frame) {
@@ -205,7 +173,8 @@ static void describe_access(json_object *object, const struct report *report,
                             const struct reported_line *line,
                             const struct reported_access *access) {
     set_text(object, "variable", access->data.variable);
-    set_text(object, "storage", access->data.storage);
+    set_text(object, "identity", access->identity);
+set_text(object, "storage", access->data.storage);
     set_allocators(object, access->allocation);
     set_address(object, "cache_line", line->address);
     set_count(object, "offset", access->offset);
@@ -228,7 +197,7 @@ static void describe_access(json_object *object, const struct report *report,
 
 static void describe_finding(json_object *object, const struct report *report,
                              const struct finding *finding) {
-    set_text(object, "kind", finding->kind == SHARING_FALSE ? "false-sharing" : "true-sharing");
+    set_text(object, "kind", sharing_word(finding->kind));
     set_real(object, "cpu_share", finding->cpu_share);
     set_seconds(object, "cpu_seconds", report, finding->time);
     set_seconds(object, "estimated_cpu_seconds", report, finding->estimated_time);
@@ -269,9 +238,11 @@ static void describe_summary(json_object *object, const struct report *report) {
     set_text(object, "reason", report->reason);
     set_text(object, "headline", report->headline);
     set_text(object, "explanation", report->explanation);
-    set_text(object, "program", report->program);
+    set_text(object, "doubt", report->doubt);
+set_text(object, "program", report->program);
     set_text(object, "recording", report->profile->path);
-    set_text(object, "source", source_word(report->profile));
+    set_count(object, "inputs", MAX(report->profile->input_count, 1));
+set_text(object, "source", source_word(report->profile));
     set_text(object, "source_reason", report->profile->source_reason);
     set_text(object, "shares_of", measure_words(report->profile));
     set_count(object, "line_size", report->options.line_size);
@@ -310,8 +281,5 @@ json_object *report_json(const struct report *report) {
 }
 
 void report_write_json(const struct report *report, FILE *stream) {
-    json_object *root = report_json(report);
-    int flags = JSON_C_TO_STRING_PRETTY | JSON_C_TO_STRING_SPACED | JSON_C_TO_STRING_NOSLASHESCAPE;
-    fprintf(stream, "%s\n", json_object_to_json_string_ext(root, flags));
-    json_object_put(root);
+json_write(report_json(report), stream);
 }

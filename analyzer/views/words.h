@@ -9,6 +9,10 @@ static inline const char *operation_word(uint16_t flags) {
     return words[flags & (ACCESS_READ | ACCESS_WRITE)];
 }
 
+static inline const char *sharing_word(enum sharing kind) {
+    return kind == SHARING_FALSE ? "false-sharing" : "true-sharing";
+}
+
 static inline const char *evidence_word(const struct finding *finding) {
     return finding->watched ? "watchpoints" : "samples";
 }

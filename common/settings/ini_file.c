@@ -74,6 +74,9 @@ static void take_key(void *owner, const char *name, const char *value) {
     const struct key *key = key_find(name, fault, sizeof fault);
     if (!key) {
         ini_complain(&reader->ini, "%s", fault);
+    } else if (key_accumulates(key)) {
+        if (reader->section != SECTION_OTHER && !key_set(key, value, reader->settings, fault, sizeof fault))
+            ini_complain(&reader->ini, "%s", fault);
     } else if (set_in_section(reader, key, value)) {
         /* An app's section wins over [default], wherever each stands in the file. */
         bool *set_for_app = &reader->set_for_app[key_index(key)];

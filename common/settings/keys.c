@@ -1,5 +1,7 @@
 #include "common/settings/keys.h"
 
+#include "common/settings/placeholders.h"
+#include "common/settings/sites.h"
 #include "common/system/text.h"
 
 #include <ctype.h>
@@ -13,7 +15,7 @@ struct word {
     uint64_t value;
 };
 
-enum kind { KIND_SWITCH, KIND_SOURCE, KIND_QUANTITY, KIND_TEXT };
+enum kind { KIND_SWITCH, KIND_SOURCE, KIND_QUANTITY, KIND_TEXT, KIND_PATH, KIND_SITES, KIND_LIST };
 
 struct key {
     const char *name;
@@ -68,7 +70,7 @@ static const struct word SIZES[] = {
 
 static const struct key KEYS[] = {
     SWITCH(enabled),
-    {"output", KIND_TEXT, AT(output), "a shorter path", NULL, NULL, 0, 0},
+    {"output", KIND_PATH, AT(output), "a path under 1024 bytes, with % only in %e, %p, %h, %r or %%", NULL, NULL, 0, 0},
     SWITCH(quiet),
     {"source", KIND_SOURCE, AT(source), "auto, clock, pebs, ibs or spe", SOURCE_WORDS, NULL, 0, 0},
     {"frequency", KIND_QUANTITY, AT(frequency), "auto, or a whole number of Hz from 1 to 10000",
@@ -85,6 +87,8 @@ static const struct key KEYS[] = {
      UNLIMITED, TIMES, 0, YEAR},
     {"max_size", KIND_QUANTITY, AT(max_size), "a size from 64K to 64G, such as 500M", NO_WORDS,
      SIZES, 64 * KIB, 64 * KIB *MIB},
+{"isolate", KIND_SITES, AT(isolate), "all, or allocation sites such as app+0x1a2b", NULL, NULL, 0, 0},
+{"suppress", KIND_LIST, AT(suppress), "a list under 1024 bytes", NULL, NULL, 0, 0},
 };
 
 void settings_init(struct settings *settings) {
@@ -178,11 +182,27 @@ static bool parse_quantity(const struct key *key, const char *text, uint64_t *va
     return true;
 }
 
+static bool is_valid_text(const struct key *key, const char *value) {
+    return strlen(value) < SETTING_TEXT_SIZE && (key->kind != KIND_PATH || placeholders_are_valid(value)) && (key->kind != KIND_SITES || sites_are_valid(value));
+}
+
+bool key_accumulates(const struct key *key) {
+    return key->kind == KIND_LIST;
+}
+
+static bool append(char list[SETTING_TEXT_SIZE], const char *value) {
+    size_t length = strlen(list);
+    if (length + strlen(", ") + strlen(value) >= SETTING_TEXT_SIZE)
+        return false;
+    snprintf(list + length, SETTING_TEXT_SIZE - length, "%s%s", length && *value ? ", " : "", value);
+    return true;
+}
+
 bool key_set(const struct key *key, const char *value, struct settings *settings, char *fault,
              size_t capacity) {
     void *field = (char *)settings + key->offset;
     uint64_t number = 0;
-    bool valid = key->kind == KIND_TEXT ? strlen(value) < SETTING_TEXT_SIZE
+    bool valid = key->kind == KIND_LIST ? append(field, value) : key->kind >= KIND_TEXT ? is_valid_text(key, value)
                                         : find_word(key->words, value, &number) ||
                                               (key->units && parse_quantity(key, value, &number));
     if (!valid) {
@@ -200,9 +220,10 @@ bool key_set(const struct key *key, const char *value, struct settings *settings
     case KIND_QUANTITY:
         *(uint64_t *)field = number;
         break;
-    case KIND_TEXT:
-        memcpy(field, value, strlen(value) + 1);
+    case KIND_LIST:
         break;
+    default:
+        memcpy(field, value, strlen(value) + 1);
     }
     return true;
 }
@@ -226,7 +247,7 @@ static void format_number(const struct key *key, uint64_t number, char *text, si
 void key_format(const struct key *key, const struct settings *settings, char *text,
                 size_t capacity) {
     const void *field = (const char *)settings + key->offset;
-    if (key->kind == KIND_TEXT) {
+    if (key->kind >= KIND_TEXT) {
         const char *quote = !strpbrk(field, " \t#;'\"") ? "" : strchr(field, '"') ? "'" : "\"";
         snprintf(text, capacity, "%s%s%s", quote, (const char *)field, quote);
         return;

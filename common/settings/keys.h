@@ -11,6 +11,8 @@ size_t key_count(void);
 const struct key *key_at(size_t index);
 size_t key_index(const struct key *key);
 const char *key_name(const struct key *key);
+/* Whether each value adds to the earlier ones, from whichever place. */
+bool key_accumulates(const struct key *key);
 
 /* Ignores letter case, and takes '-' and ' ' for '_'. On failure `fault` names the nearest key. */
 const struct key *key_find(const char *name, char *fault, size_t capacity);

@@ -15,10 +15,9 @@
 #define CONFIG_VARIABLE PREFIX "CONFIG"
 #define SYSTEM_FILE "/etc/linesman.ini"
 
-/* Not getenv(): the agent starts before libc has its environment. Empty counts as unset. */
-static const char *variable(const struct settings_request *request, const char *name) {
+const char *environment_value(char *const *environment, const char *name) {
     size_t length = strlen(name);
-    for (char *const *entry = request->environment; *entry; entry++) {
+    for (char *const *entry = environment; *entry; entry++) {
         if (strncmp(*entry, name, length) == 0 && (*entry)[length] == '=')
             return (*entry)[length + 1] ? *entry + length + 1 : NULL;
     }
@@ -34,8 +33,8 @@ static unsigned complain(const struct settings_request *request, const char *pla
 }
 
 static void choose_file(const struct settings_request *request, char path[PATH_MAX]) {
-    const char *named = request->file ? request->file : variable(request, CONFIG_VARIABLE);
-    const char *xdg = variable(request, "XDG_CONFIG_HOME"), *home = variable(request, "HOME");
+    const char *named = request->file ? request->file : environment_value(request->environment, CONFIG_VARIABLE);
+    const char *xdg = environment_value(request->environment, "XDG_CONFIG_HOME"), *home = environment_value(request->environment, "HOME");
     path[0] = '\0';
     if (named)
         snprintf(path, PATH_MAX, "%s", named);
@@ -81,7 +80,7 @@ static unsigned expand_tilde(const struct settings_request *request, char *path)
     if (path[0] != '~' || (path[1] && path[1] != '/'))
         return 0;
     char expanded[SETTING_TEXT_SIZE];
-    const char *home = variable(request, "HOME");
+    const char *home = environment_value(request->environment, "HOME");
     bool known = home && (size_t)snprintf(expanded, sizeof expanded, "%s%s", home, path + 1) <
                              sizeof expanded;
     snprintf(path, SETTING_TEXT_SIZE, "%s", known ? expanded : "");

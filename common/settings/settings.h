@@ -22,6 +22,8 @@ struct settings {
     uint64_t max_size, line_size; /* bytes */
     char output[SETTING_TEXT_SIZE];
     char events[SETTING_TEXT_SIZE];
+ char isolate[SETTING_TEXT_SIZE]; /* see sites.h */
+ char suppress[SETTING_TEXT_SIZE];
 };
 
 /* Receives each fault as "FILE:LINE: what is wrong". The faulty line is then skipped. */
@@ -39,6 +41,9 @@ struct settings_request {
 /* Returns the number of faults. `file_used` receives the file's path, or "" if there was none. */
 unsigned settings_load(const struct settings_request *request, struct settings *settings,
                        char file_used[PATH_MAX]);
+
+/* Not getenv(): the agent starts before libc has its environment. Empty counts as unset. */
+const char *environment_value(char *const *environment, const char *name);
 
 /* As the setting spells it, and as a sentence does. */
 const char *source_name(enum source source);

@@ -41,7 +41,8 @@ def generated(folder, *samples):
     data.event("cycles", kind=0, branch_filter=8)
     for time, records in enumerate(samples, 1):
         data.sample(1, 7, 7, time=time, ip=0x999, branches=[len(records), *(
-            word for a, b, cycles, missed in records for word in (a, b, cycles << 4 | 2 >> missed))])
+            word for a, b, cycles, missed in records
+            for word in (a, b, cycles << 4 | 2 >> missed))])
     return [line.strip(" |") for line in tree(data.write(folder / "data")).splitlines()[3:]]
 
 
@@ -64,10 +65,12 @@ def test_loops_are_folded(tmp_path):
 @pytest.mark.usefixtures("sampling")
 @pytest.mark.parametrize("branches", ["true", "false"])
 def test_a_single_thread(tmp_path, branches):
-    run([build("../examples/branches.c", tmp_path)], under_agent(tmp_path / "out", branches=branches))
+    run([build("../examples/branches.c", tmp_path)],
+        under_agent(tmp_path / "out", branches=branches))
     done = linesman("branches", tmp_path / "out")
     assert ("only its first samples" in done.stderr) == (branches == "false")
     if "# Recorded" not in done.stdout:
         assert "inferred" in done.stdout and "cycles:" not in done.stdout
-        assert len(set(re.findall(r"%--f1 branches.c:(\d+) calls f2\n[ |]+main branches.c:\d+ calls f1",
+        assert len(set(re.findall(r"%--f1 branches.c:(\d+) calls f2\n"
+                                  r"[ |]+main branches.c:\d+ calls f1",
                                   done.stdout))) == 2

@@ -126,14 +126,16 @@ def test_what_was_not_measured_is_absent(tmp_path):
 
 
 def test_lines_in_pairs(every_source):
-    single, double = (c2c(every_source, "--show-all", *more).lines for more in ([], ["--double-cl"]))
+    single, double = (c2c(every_source, "--show-all", *more).lines
+                      for more in ([], ["--double-cl"]))
     assert all(int(address, 16) % 128 == 0 for address in double)
     assert int(double[hex(SHARED)]["loads"]) == \
         int(single[hex(SHARED)]["loads"]) + int(single[hex(SHARED + 64)]["loads"])
 
 
 def test_callers(tmp_path):
-    file = hot_line(tmp_path, "LOAD HIT L3 HITM", fields="identifier ip tid time addr source callchain")
+    file = hot_line(tmp_path, "LOAD HIT L3 HITM",
+                    fields="identifier ip tid time addr source callchain")
     assert re.search(r"\|--5\d\.\d\d%\n +\| +server\+0x[89]00\n", c2c("-i", file, "-g").text)
     assert "|" not in c2c("-i", file).text + c2c("-i", file, "-g", "none").text
 

@@ -66,7 +66,8 @@ def imitate_pmu(folder, **events):
         (folder / "pmus/cpu" / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / "pmus/cpu" / name).write_text(f"{text}\n")
     mount = f"mount --bind {shlex.quote(str(folder))}/pmus {PMUS}"
-    prefix = ["unshare", "-m" if os.geteuid() == 0 else "-rm", "sh", "-c", f'{mount} && exec "$@"', "-"]
+    prefix = ["unshare", "-m" if os.geteuid() == 0 else "-rm",
+              "sh", "-c", f'{mount} && exec "$@"', "-"]
     if run([*prefix, "true"]).returncode:
         pytest.skip("this user cannot mount over sysfs")
     return prefix

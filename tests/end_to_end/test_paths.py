@@ -49,7 +49,8 @@ BRANCH = ("taken", "not-taken")
 
 @pytest.mark.usefixtures("sampling")
 @pytest.mark.parametrize("way, ending", [
-    ("by_switch", [(("switch",), "by_switch", at("// the switch")), ("direct", "by_switch", "bump")]),
+    ("by_switch", [(("switch",), "by_switch", at("// the switch")),
+                   ("direct", "by_switch", "bump")]),
     ("in_loop", [(BRANCH, "in_loop", at("// in the loop")), ("direct", "in_loop", "bump")]),
     ("by_pointer", [("indirect", "by_pointer", "on_miss"), ("direct", "on_miss", "bump")]),
     ("inlined", [("inlined", "inlined", "note"), (BRANCH, "note", at("// in the inlined")),

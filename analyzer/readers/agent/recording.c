@@ -152,7 +152,8 @@ static void read_file(struct loader *loader, const char *name) {
 
 static bool read_all(struct loader *loader, GError **error) {
     struct profile *profile = loader->profile;
-    g_autoptr(GPtrArray) processes = list_processes(profile->path);
+    guint earlier_processes = profile->processes->len;
+g_autoptr(GPtrArray) processes = list_processes(profile->path);
     if (total_size(processes) > RECORDING_SIZE_LIMIT)
         return FAIL(error, "%s is larger than 1 GiB, the most that linesman reads", profile->path);
     read_file(loader, MANIFEST_FILE);
@@ -170,7 +171,7 @@ static bool read_all(struct loader *loader, GError **error) {
     if (builder_is_full(loader->builder))
         return FAIL(error, "%s needs more than 4 GiB of memory; record with a lower max_size",
                     profile->path);
-    if (!profile->wall_time && !profile->processes->len)
+    if (!profile->wall_time && profile->processes->len == earlier_processes)
         return FAIL(error, "nothing in %s is intact: %s", profile->path,
                     profile->damage->len ? (char *)profile->damage->pdata[0]
                                          : MANIFEST_FILE " is empty");

@@ -22,7 +22,8 @@ struct builder {
     struct branch branches[MOST_BRANCHES];
     struct reading readings[MOST_READINGS];
     struct scope *scope;
-    GHashTable *scopes, *module_indices; /* by descriptive strings */
+    GHashTable *scopes; /* by descriptive strings */
+guint first_process; /* those before it are of other inputs */
 };
 
 static void scope_free(gpointer data) {
@@ -40,7 +41,7 @@ struct builder *builder_new(struct profile *profile, struct sink sink, uint64_t 
     builder->sink = sink;
     builder->memory_left = memory_limit;
     builder->scopes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, scope_free);
-    builder->module_indices = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    builder->first_process = profile->processes->len;
 
     return builder;
 }
@@ -76,10 +77,10 @@ void builder_finish(struct builder *builder) {
     if (!builder->profile->damage->len)
         g_hash_table_foreach(builder->scopes, check_completeness, builder->profile->damage);
     g_hash_table_foreach(builder->scopes, link_creators, NULL);
-    EACH_POINTER (struct process, process, builder->profile->processes)
-        builder->profile->lost_samples += process->status.lost_samples;
+        for (guint i = builder->first_process; i < builder->profile->processes->len; i++)
+        builder->profile->lost_samples += ((struct process *)builder->profile->processes->pdata[i])->status.lost_samples;
     g_hash_table_unref(builder->scopes);
-    g_hash_table_unref(builder->module_indices);
+    
 
     g_free(builder);
 }
@@ -174,22 +175,16 @@ static void add_thread(struct builder *builder, const struct thread_record *reco
 
 static void add_module(struct builder *builder, const struct module_record *record) {
 
+
     g_autofree char *build_id = hexadecimal(record->build_id);
-    g_autofree char *identity = g_strdup_printf(
-        "%s %lu %lu %.*s", build_id, record->file_size, record->modified, (int)record->path.size,
-        record->path.size ? (const char *)record->path.data : "");
-    gpointer index = g_hash_table_lookup(builder->module_indices, identity);
-    builder_charge(builder, 2 * HASH_ENTRY_SIZE);
-    if (!index) {
-        builder_charge(builder, sizeof(struct module) + strlen(identity));
-        struct module module = {.path = keep_text(builder, record->path),
-                                .build_id = keep_text(builder, bytes_of(build_id)),
+    guint known = builder->profile->modules->len;
+    struct module module = {.path = profile_keep_text(builder->profile, record->path),
+                                .build_id = profile_keep_text(builder->profile, bytes_of(build_id)),
                                 .file_size = record->file_size,
                                 .modified = record->modified};
-        index = KEY(profile_add_module(builder->profile, module));
-        g_hash_table_insert(builder->module_indices, g_steal_pointer(&identity), index);
-    }
-    g_hash_table_insert(builder->scope->modules, KEY(record->id), index);
+    guint index = profile_add_module(builder->profile, module);
+    builder_charge(builder, 2 * HASH_ENTRY_SIZE + (index && index < known ? 0 : sizeof module + 2 * (record->path.size + strlen(build_id))));
+g_hash_table_insert(builder->scope->modules, KEY(record->id), KEY(index));
     g_hash_table_insert(builder->scope->biases, KEY(record->id), KEY(record->bias));
 }
 

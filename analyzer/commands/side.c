@@ -1,0 +1,26 @@
+#include "analyzer/commands/side.h"
+
+#include "analyzer/analysis/analyse.h"
+
+bool side_analyse(struct side *side, const struct input_options *options, char **inputs, double least_share) {
+    if (!(side->profile = command_load_inputs(options, inputs)))
+        return false;
+    side->report = analyse(side->profile, (struct options){.least_share = least_share});
+    side->digest = digest_of_report(side->report);
+    return true;
+}
+
+bool side_load(struct side *side, const struct input_options *options, const char *input, double least_share) {
+    struct input_options alone = *options;
+    alone.path = NULL;
+    if (!is_saved_report(input))
+        return side_analyse(side, &alone, (char *[]){(char *)input, NULL}, least_share);
+    g_autoptr(GError) error = NULL;
+    return (side->digest = digest_load(input, &error)) || !complain("%s", error->message);
+}
+
+void side_clear(struct side *side) {
+    g_clear_pointer(&side->digest, digest_free);
+    g_clear_pointer(&side->report, report_free);
+    g_clear_pointer(&side->profile, profile_free);
+}

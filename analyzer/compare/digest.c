@@ -1,0 +1,170 @@
+#include "analyzer/compare/digest.h"
+
+#include "analyzer/model/each.h"
+#include "analyzer/model/error.h"
+#include "analyzer/readers/agent/directory.h"
+#include "common/system/files.h"
+
+#include <json.h>
+
+#define NAMES_IN_TITLE 3
+#define DECIDING_NAMES 2
+
+struct weighted_name {
+    const char *name;
+    double weight;
+};
+
+static void brief_clear(gpointer brief) {
+    g_ptr_array_unref(((struct brief *)brief)->names);
+}
+
+static struct digest *digest_new(const char *path, const char *measure, const char *doubt,
+                                 double cpu_seconds) {
+    struct digest *digest = g_new(struct digest, 1);
+    *digest = (struct digest){g_strdup(path), g_strdup(measure), g_strdup(doubt), cpu_seconds,
+                              NEW_ARRAY(struct brief)};
+    g_array_set_clear_func(digest->briefs, brief_clear);
+    return digest;
+}
+
+void digest_free(struct digest *digest) {
+    g_free(digest->path);
+    g_free(digest->measure);
+    g_free(digest->doubt);
+    g_array_unref(digest->briefs);
+    g_free(digest);
+}
+
+static gint heaviest_first(gconstpointer a, gconstpointer b) {
+    return COMPARE(((const struct weighted_name *)b)->weight,
+                   ((const struct weighted_name *)a)->weight);
+}
+
+static void add_brief(struct digest *digest, struct brief brief, GArray *names) {
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    brief.names = g_ptr_array_new_with_free_func(g_free);
+    g_array_sort(names, heaviest_first);
+    EACH_ELEMENT (struct weighted_name, named, names) {
+        if (g_hash_table_add(seen, (gpointer)named->name))
+            g_ptr_array_add(brief.names, g_strdup(named->name));
+    }
+    g_array_append_val(digest->briefs, brief);
+}
+
+struct digest *digest_of_report(const struct report *report) {
+    double unit = report->profile->measure == MEASURE_TIME ? (double)SECOND : -1;
+    struct digest *digest = digest_new(report->profile->path, measure_words(report->profile),
+                                       report->doubt, report->totals.cpu_time / unit);
+    EACH_POINTER (struct finding, finding, report->findings) {
+        g_autoptr(GArray) names = NEW_ARRAY(struct weighted_name);
+        EACH_POINTER (struct reported_line, line, finding->lines) {
+            EACH_POINTER (struct reported_access, access, line->accesses)
+                g_array_append_vals(names, &(struct weighted_name){access->identity, access->time},
+                                    1);
+        }
+        add_brief(
+            digest,
+            (struct brief){finding->kind, finding->cpu_share, finding->time / unit, NULL, finding},
+            names);
+    }
+    return digest;
+}
+
+/* A file may have passed through an editor that added a byte-order mark. */
+static const char *past_mark(const char *text) {
+    return text + (g_str_has_prefix(text, "\ufeff") ? strlen("\ufeff") : 0);
+}
+
+bool is_saved_report(const char *path) {
+    char start[64] = "";
+    if (g_file_test(path, G_FILE_TEST_IS_REGULAR))
+        file_read(path, start, sizeof start);
+    return past_mark(start)[strspn(past_mark(start), " \t\r\n")] == '{';
+}
+
+static const char *text_at(json_object *object, const char *key) {
+    return json_object_get_string(json_object_object_get(object, key));
+}
+
+static double number_at(json_object *object, const char *key) {
+    json_object *value = json_object_object_get(object, key);
+    return value ? json_object_get_double(value) : -1;
+}
+
+static json_object *list_at(json_object *object, const char *key) {
+    json_object *list = json_object_object_get(object, key);
+    return json_object_is_type(list, json_type_array) ? list : NULL;
+}
+
+static bool add_saved(struct digest *digest, json_object *finding) {
+    json_object *accesses = list_at(finding, "accesses");
+    g_autoptr(GArray) names = NEW_ARRAY(struct weighted_name);
+    for (size_t i = 0; accesses && i < json_object_array_length(accesses); i++) {
+        json_object *access = json_object_array_get_idx(accesses, i);
+        if (text_at(access, "identity"))
+            g_array_append_vals(names,
+                                &(struct weighted_name){text_at(access, "identity"),
+                                                        number_at(access, "cpu_share")},
+                                1);
+    }
+    enum sharing kind =
+        g_strcmp0(text_at(finding, "kind"), "true-sharing") == 0 ? SHARING_TRUE : SHARING_FALSE;
+    add_brief(digest,
+              (struct brief){kind, number_at(finding, "cpu_share"),
+                             number_at(finding, "cpu_seconds"), NULL, NULL},
+              names);
+    return names->len;
+}
+
+struct digest *digest_load(const char *path, GError **error) {
+    const char *fault = "it is not what 'linesman report --format json' writes";
+    g_autoptr(GBytes) bytes = file_load(path, &fault);
+    g_autofree char *text =
+        bytes ? g_strndup(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes)) : NULL;
+    json_object *root = text ? json_tokener_parse(past_mark(text)) : NULL;
+    json_object *summary = json_object_object_get(root, "summary"),
+                *findings = list_at(root, "findings");
+    struct digest *digest =
+        findings && text_at(summary, "shares_of")
+            ? digest_new(path, text_at(summary, "shares_of"), text_at(summary, "doubt"),
+                         number_at(summary, "cpu_seconds"))
+            : NULL;
+    for (size_t i = 0; digest && i < json_object_array_length(findings); i++) {
+        if (!add_saved(digest, json_object_array_get_idx(findings, i)))
+            g_clear_pointer(&digest, digest_free);
+    }
+    json_object_put(root);
+    if (!digest)
+        (void)FAIL(error, "cannot read %s: %s", path,
+                   bytes ? "it is not what 'linesman report --format json' writes" : fault);
+    return digest;
+}
+
+const struct brief *digest_match(const struct digest *digest, const struct brief *brief) {
+    const struct brief *best = NULL;
+    unsigned most = 0;
+    EACH_ELEMENT (struct brief, other, digest->briefs) {
+        unsigned common = 0, deciding = 0;
+        for (guint i = 0; other->kind == brief->kind && i < brief->names->len; i++) {
+            bool has = g_ptr_array_find_with_equal_func(other->names, brief->names->pdata[i],
+                                                        g_str_equal, NULL);
+            common += has;
+            deciding += has && i < DECIDING_NAMES;
+        }
+        if (deciding == MIN(brief->names->len, DECIDING_NAMES) && common > most) {
+            most = common;
+            best = other;
+        }
+    }
+    return best;
+}
+
+char *brief_title(const struct brief *brief) {
+    GString *title = g_string_new("");
+    for (guint i = 0; i < MIN(brief->names->len, NAMES_IN_TITLE); i++)
+        g_string_append_printf(title, "%s%s", i ? ", " : "", (const char *)brief->names->pdata[i]);
+    if (brief->names->len > NAMES_IN_TITLE)
+        g_string_append_printf(title, " and %u more", brief->names->len - NAMES_IN_TITLE);
+    return g_string_free(title, FALSE);
+}

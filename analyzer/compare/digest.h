@@ -1,0 +1,33 @@
+/* As much of a report as it takes to compare it with another, which may be a saved one. */
+#pragma once
+
+#include "analyzer/analysis/report.h"
+
+struct brief {
+    enum sharing kind;
+    double share, seconds;         /* the seconds are negative if the report has none */
+    GPtrArray *names;              /* its accesses' identities, the costliest first */
+    const struct finding *finding; /* NULL in a saved report */
+};
+
+struct digest {
+    char *path, *measure;
+    char *doubt; /* why findings may be missing, or NULL */
+    double cpu_seconds;
+    GArray *briefs;
+};
+
+/* The report must outlive it. */
+struct digest *digest_of_report(const struct report *report);
+/* Whether a file starts as `report --format json` does. */
+bool is_saved_report(const char *path);
+struct digest *digest_load(const char *path, GError **error);
+void digest_free(struct digest *digest);
+typedef struct digest Digest;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Digest, digest_free)
+
+/* The finding of the same kind that has most names in common with it, or NULL if none has one of
+ * its two costliest. */
+const struct brief *digest_match(const struct digest *digest, const struct brief *brief);
+/* Its first few names. */
+char *brief_title(const struct brief *brief);

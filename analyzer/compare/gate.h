@@ -1,0 +1,28 @@
+/* Decides whether a report passes a CI gate. */
+#pragma once
+
+#include "analyzer/compare/digest.h"
+
+/* These are the exit statuses. */
+enum gate_result { GATE_PASSED = 0, GATE_FAILED = 1, GATE_UNDECIDED = 3 };
+
+enum standing { STANDING_NEW, STANDING_IN_BASELINE, STANDING_SUPPRESSED };
+
+struct judged {
+    const struct brief *brief;
+    enum standing standing;
+    const char *pattern; /* that suppresses it */
+};
+
+struct gate {
+    const struct digest *digest;
+    enum gate_result result;
+    double budget, new_share;
+    bool has_baseline;
+    GArray *findings; /* struct judged, for the false sharing */
+    GStrv patterns;
+};
+
+/* `baseline` may be NULL. `suppressions` is the setting's list. */
+struct gate gate_judge(const struct digest *digest, const struct digest *baseline, const char *suppressions, double budget);
+void gate_clear(struct gate *gate);

@@ -1,0 +1,52 @@
+"""Heap blocks on lines of their own, without a rebuild."""
+import re
+
+import pytest
+
+from support import (AGENT, LINESMAN, build, environment, find_library, findings, line_number,
+                     record, report, run, under_agent)
+
+pytestmark = pytest.mark.usefixtures("sampling")
+EXAMPLE = "../examples/meters.c"
+
+
+def try_with_both_cpus(*arguments, folder):
+    return record([LINESMAN, "try", *arguments], None, environment(TMPDIR=folder), status=None)
+
+
+@pytest.mark.parametrize("allocator", [None, "libjemalloc.so", "libtcmalloc_minimal.so"])
+@pytest.mark.parametrize("enabled", ["true", "false"])
+def test_every_way_to_allocate(tmp_path, allocator, enabled):
+    program = build("programs/placement.cpp", tmp_path, "-fno-builtin")
+    for sites, expected in (("all", "isolated"), ("", "packed"), ("other+0x10", "packed")):
+        env = under_agent(tmp_path / "out", isolate=sites, enabled=enabled)
+        env["LD_PRELOAD"] = f"{AGENT} {find_library(allocator) if allocator else ''}"
+        done = run([program], env)
+        assert (done.returncode, done.stdout) == (0, expected + "\n"), done.stderr
+    assert (tmp_path / "out").exists() == (enabled == "true")
+
+
+def test_try_separates_the_blocks_that_collide(tmp_path):
+    program = build(EXAMPLE, tmp_path)
+    done = try_with_both_cpus("--runs", "1", "--", program, folder=tmp_path)
+    said = " ".join(done.stdout.split())
+    assert done.returncode == 0, done.stderr
+    assert f"from meter_new meters.c:{line_number(EXAMPLE, 'malloc(')}" in said
+    assert re.search(r"Measured speed-up: [\d.]+ times \([\d.]+ to [\d.]+ in 1 pair", said)
+    sites, folder = re.search(r"LINESMAN_ISOLATE=(\S+)\. The recordings are in (\S+)\.",
+                              said).groups()
+    assert re.fullmatch(r"meters\+0x[0-9a-f]+", sites)
+    assert findings(report(f"{folder}/before")) and not findings(report(f"{folder}/after"))
+
+
+def test_fields_of_one_object_leave_nothing_to_try(counters, tmp_path):
+    done = try_with_both_cpus(counters, folder=tmp_path)
+    assert done.returncode == 1 and "nothing to try" in done.stderr
+
+
+def test_a_program_that_behaves_differently_is_not_timed(tmp_path):
+    script = 'test "$LINESMAN_ISOLATE" != all'
+    done = run([LINESMAN, "try", "--isolate", "all", "sh", "-c", script],
+               environment(TMPDIR=tmp_path))
+    assert done.returncode == 2 and "cannot be compared" in done.stderr
+    assert "speed-up" not in done.stdout

@@ -48,7 +48,7 @@ static bool descriptors_are_short(int newest) {
 static bool attach(struct roster *roster, struct member *member, uint64_t now) {
     enum refused_step step;
     int error = tap_open(&member->tap, &roster->plan, member->tid,
-                         subject_sample_period(roster->subject), false, &step);
+                         budget_period(&roster->subject->budget), false, &step);
     if (!error && descriptors_are_short(tap_highest_descriptor(&member->tap))) {
         tap_close(&member->tap);
         error = -EMFILE;
@@ -123,15 +123,25 @@ static void attach_busy_threads(struct roster *roster, uint64_t now) {
 void roster_tick(struct roster *roster, uint64_t now) {
     roster->admitted = 0;
     roster_admit(roster);
-    uint64_t period = subject_sample_period(roster->subject);
+
     for (unsigned slot = 0; slot < roster->end; slot++) {
         struct member *member = &roster->members[slot];
         member->ended = member->id && host_thread_state(slot) == THREAD_ENDED;
-        if (tap_is_open(&member->tap) && member->tap.ring.period != period && !member->ended)
-            tap_set_period(&member->tap, period);
     }
     if (!roster->closing)
         attach_busy_threads(roster, now);
+}
+
+void roster_set_periods(struct roster *roster) {
+    uint64_t period = budget_period(&roster->subject->budget);
+    for (struct member *member = roster->members; member < roster->members + roster->end;
+         member++) {
+        if (!tap_is_open(&member->tap) || member->tap.ring.period == period)
+            continue;
+        /* The kernel starts the period afresh, on average half-way through the old one. */
+        member->cut_off = member->cut_off ? member->cut_off : member->tap.ring.period / 2;
+        tap_set_period(&member->tap, period);
+    }
 }
 
 static void refresh_name(struct member *member, const struct host_thread *thread) {

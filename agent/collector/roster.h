@@ -13,6 +13,8 @@ struct member {
     struct tap tap;
     struct readings readings;
     uint64_t last_active, cpu_time;
+    uint64_t
+        cut_off; /* the time that a change of period left out, for the next sample to stand for */
     uint64_t last_instruction; /* the latest access that was sampled */
     struct last_hit last_hit;
     bool sampled, ended;
@@ -37,6 +39,10 @@ bool roster_admit(struct roster *roster);
 
 /* Notes which threads have ended, and moves rings from idle threads to busy ones. */
 void roster_tick(struct roster *roster, uint64_t now);
+
+/* Gives the clocks the budget's period. Drain the rings first, since samples do not hold their own.
+ */
+void roster_set_periods(struct roster *roster);
 
 /* Frees the slots of the threads that had ended by the last tick. Drain their rings first. */
 void roster_reap(struct roster *roster);

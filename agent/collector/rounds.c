@@ -7,10 +7,9 @@
 #include <errno.h>
 #include <unistd.h>
 
-/* The credit starts full, for short runs. Half of it is kept for what turns up later. */
-#define MOST_CREDIT ((int64_t)(20 * MILLISECOND))
-#define CPU_TIME_PER_CREDIT 250
 #define ACTIVE_PERIODS 25
+/* More threads give samples enough without a burst. */
+#define MOST_BURST_THREADS 32
 #define PATH_HITS 8
 #define QUICK_TRAP (4 * MICROSECOND)
 /* Longer than a busy collector's tick, so that all of them read a notice in time. */
@@ -26,7 +25,7 @@ static void note_refusal(struct rounds *rounds, int error) {
 void rounds_init(struct rounds *rounds, struct roster *roster, struct functions *functions) {
     rounds->functions = functions;
     rounds->roster = roster;
-    rounds->credit = MOST_CREDIT;
+    rounds->budget = &roster->subject->budget;
     rounds->targets.line_size = roster->subject->settings.line_size;
     rounds->possible = roster->subject->settings.watchpoints;
     if (!rounds->possible)
@@ -42,12 +41,10 @@ static bool calibrate(struct rounds *rounds) {
     return cost >= 0;
 }
 
-void rounds_earn(struct rounds *rounds, uint64_t cpu_time) {
-    rounds->credit = MIN(rounds->credit + (int64_t)(cpu_time / CPU_TIME_PER_CREDIT), MOST_CREDIT);
-}
-
-void rounds_charge_hit(struct rounds *rounds) {
-    rounds->credit -= (int64_t)rounds->trap_time;
+void rounds_charge_hit(struct rounds *rounds, const struct member *member) {
+    rounds->budget->credit -= (int64_t)rounds->trap_time;
+    rounds->hit_by_several |= rounds->hits && member != rounds->last_hitter;
+    rounds->last_hitter = member;
     rounds->hits++;
 }
 
@@ -197,13 +194,14 @@ static struct target *choose_target(struct rounds *rounds, uint64_t now) {
     if (posted)
         rounds->last_notice = notice.time;
     if (!target)
-        target = targets_choose(&rounds->targets, now, rounds->credit < MOST_CREDIT / 2);
+        target = targets_choose(&rounds->targets, now, budget_period(rounds->budget),
+                                budget_is_low(rounds->budget));
     /* The board holds one notice at a time. */
     return target && target->shared && posted && !rounds->joint_time ? NULL : target;
 }
 
 void round_open(struct rounds *rounds, uint64_t now) {
-    if (!rounds->possible || rounds->watcher_count || rounds->credit <= 0)
+    if (!rounds->possible || rounds->watcher_count || rounds->budget->credit <= 0)
         return;
     struct target *target = choose_target(rounds, now);
     if (!target)
@@ -215,6 +213,7 @@ void round_open(struct rounds *rounds, uint64_t now) {
         return;
     }
     rounds->hits = 0;
+    rounds->hit_by_several = false;
     uint64_t before = clock_read(CLOCK_THREAD_CPUTIME_ID);
     rounds->for_paths = false;
     if (!rounds->joint_time && target_wants_paths(target)) {
@@ -227,7 +226,7 @@ void round_open(struct rounds *rounds, uint64_t now) {
     target->rounds += !rounds->for_paths;
     for (unsigned i = 0; i < rounds->watcher_count && !rounds->for_paths; i++)
         prepare(rounds, &rounds->watchers[i]);
-    rounds->credit -= (int64_t)(clock_read(CLOCK_THREAD_CPUTIME_ID) - before);
+    rounds->budget->credit -= (int64_t)(clock_read(CLOCK_THREAD_CPUTIME_ID) - before);
     rounds->waiting = rounds->joint_time;
     if (!rounds->waiting)
         round_start(rounds);
@@ -257,7 +256,7 @@ void round_start(struct rounds *rounds) {
         if (event == ARCH_WATCHPOINTS - 2)
             rounds->armed_time = time_now();
     }
-    rounds->credit -= (int64_t)(clock_read(CLOCK_THREAD_CPUTIME_ID) - before);
+    rounds->budget->credit -= (int64_t)(clock_read(CLOCK_THREAD_CPUTIME_ID) - before);
 }
 
 bool round_is_over(const struct rounds *rounds, uint64_t now) {
@@ -304,7 +303,10 @@ void round_close(struct rounds *rounds) {
     if (rounds->target.kind == BREAK_ON_ACCESS && !rounds->waiting && !rounds->for_paths &&
         rounds->hits < ROUND_HITS / 2)
         targets_note_elusive(&rounds->targets, &rounds->target, time_now());
+    if (rounds->hit_by_several && target_is_new_suspect(&rounds->target) &&
+        rounds->roster->rings <= MOST_BURST_THREADS)
+        budget_start_burst(rounds->budget, time_now());
     rounds->watcher_count = 0;
     rounds->waiting = false;
-    rounds->credit -= (int64_t)(clock_read(CLOCK_THREAD_CPUTIME_ID) - before);
+    rounds->budget->credit -= (int64_t)(clock_read(CLOCK_THREAD_CPUTIME_ID) - before);
 }

@@ -22,7 +22,7 @@ struct rounds {
     struct targets targets;
     bool possible;
     uint64_t trap_time;
-    int64_t credit; /* nanoseconds that may still be spent */
+    struct budget *budget;
     unsigned next_slot;
 
     struct target target; /* of the current or last round, as it was at the start */
@@ -33,6 +33,8 @@ struct rounds {
     uint64_t armed_time;
     uint64_t last_notice;
     unsigned hits, watcher_count;
+    const struct member *last_hitter;
+    bool hit_by_several;
     struct watcher watchers[ROUND_THREADS];
 };
 
@@ -40,9 +42,7 @@ void rounds_init(struct rounds *rounds, struct roster *roster, struct functions 
 /* What the current round has seen of a thread's way to the line, or NULL. */
 struct routes *rounds_routes_of(struct rounds *rounds, const struct member *member);
 
-/* Sampled CPU time earns credit, and hits spend it. */
-void rounds_earn(struct rounds *rounds, uint64_t cpu_time);
-void rounds_charge_hit(struct rounds *rounds);
+void rounds_charge_hit(struct rounds *rounds, const struct member *member);
 
 /* Call it last before sleeping, so that the collector does not hold a watched thread's CPU. */
 void round_open(struct rounds *rounds, uint64_t now);

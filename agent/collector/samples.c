@@ -128,7 +128,7 @@ static bool describe_access(struct address_map *map, const struct host_thread *t
 }
 
 /* Returns false if the sample says nothing. */
-static bool account_for(struct rounds *rounds, const struct raw_sample *raw,
+static bool account_for(struct rounds *rounds, struct member *member, const struct raw_sample *raw,
                         struct sample_record *sample) {
     if (raw->origin == ORIGIN_MEMORY) {
         sample->weight = raw->perf.period;
@@ -139,13 +139,14 @@ static bool account_for(struct rounds *rounds, const struct raw_sample *raw,
                !is_kernel_address(raw->perf.ip | raw->perf.address);
     }
     if (raw->origin == ORIGIN_CLOCK) {
-        sample->weight = raw->perf.period;
+        sample->weight = raw->perf.period + member->cut_off;
+        member->cut_off = 0;
         rounds->roster->subject->totals.samples++;
-        rounds_earn(rounds, raw->perf.period);
+        budget_note_sample(rounds->budget, sample->weight);
     } else if (raw->origin == ORIGIN_EVENT) {
         sample->weight = raw->perf.period;
     } else {
-        rounds_charge_hit(rounds);
+        rounds_charge_hit(rounds, member);
     }
     return true;
 }
@@ -218,7 +219,7 @@ static void take_sample(struct rounds *rounds, struct member *member, const stru
         RECORD_SAMPLE,
         .sample = {.time = raw->perf.time, .origin = raw->origin, .cpu = raw->perf.cpu}};
     struct routes *routes = raw->origin == ORIGIN_PROBE ? rounds_routes_of(rounds, member) : NULL;
-    if (!account_for(rounds, raw, &record.sample) ||
+    if (!account_for(rounds, member, raw, &record.sample) ||
         (routes && routes_note_hit(routes, raw->perf.ip, raw->perf.time >= rounds->armed_time)))
         return;
     unsigned slot = (unsigned)(member - roster->members);

@@ -1,8 +1,8 @@
 /* The process being recorded: what lasts while collectors start and stop. */
 #pragma once
 
+#include "agent/collector/budget.h"
 #include "common/perf/ring.h"
-#include "common/settings/settings.h"
 #include "linesman/format.h"
 
 #include <pthread.h>
@@ -22,6 +22,7 @@ struct subject {
     /* Holds the first thread's first samples until there is a collector. */
     struct ring early_ring;
 
+    struct budget budget;
     struct totals {
         uint64_t samples, lost_samples, collector_time, objects, written;
         uint64_t cpu_time_before; /* the delay was over */
@@ -37,14 +38,6 @@ struct subject {
     /* No shared mapping lies outside these addresses. */
     _Atomic uint64_t shared_low, shared_high;
 };
-
-/* Sampling starts fast, so that short runs give enough, and slows as samples add up. The periods
- * are not round, to stay out of step with the host's own timers. */
-static inline uint64_t subject_sample_period(const struct subject *subject) {
-    if (subject->settings.frequency)
-        return SECOND / subject->settings.frequency;
-    return 997 * MICROSECOND << MIN(subject->totals.samples / 2000, 2);
-}
 
 /* Whole call stacks take more than finding the way out of a library does. */
 static inline uint32_t subject_stack_size(const struct subject *subject) {

@@ -10,12 +10,16 @@
 #define FRESH_BONUS 4
 
 #define ROUNDS_TO_JUDGE 6
-#define COSTLY_HEAT (3 * MILLISECOND)
+#define COSTLY_SAMPLES 3
 #define ALL_WORDS UINT16_MAX
 
 bool target_is_suspect(const struct target *target) {
     return target->kind == BREAK_ON_ACCESS &&
            (target->shared || (target->user_count > 1 && target->written));
+}
+
+bool target_is_new_suspect(const struct target *target) {
+    return target_is_suspect(target) && target->rounds < ROUNDS_TO_JUDGE / 2;
 }
 
 bool target_wants_paths(const struct target *target) {
@@ -92,19 +96,21 @@ bool targets_is_elusive(const struct targets *targets, uint64_t instruction) {
     return target->address == instruction && target->elusive;
 }
 
-static bool is_urgent(const struct target *target) {
-    if (target_is_suspect(target) || (target->elusive && target->heat >= COSTLY_HEAT))
+static bool is_urgent(const struct target *target, uint64_t period) {
+    bool is_costly = target->heat >= COSTLY_SAMPLES * period;
+    if (target_is_suspect(target) || (target->elusive && is_costly))
         return target->rounds < ROUNDS_TO_JUDGE;
-    return target->rounds * ARCH_WATCHPOINTS < target->word_count && target->heat >= COSTLY_HEAT;
+    return target->rounds * ARCH_WATCHPOINTS < target->word_count && is_costly;
 }
 
-struct target *targets_choose(struct targets *targets, uint64_t now, bool urgent_only) {
+struct target *targets_choose(struct targets *targets, uint64_t now, uint64_t period,
+                              bool urgent_only) {
     struct target *best = NULL;
     uint64_t best_score = 0;
     for (struct target *target = targets->table; target < targets->table + COUNT_OF(targets->table);
          target++) {
         if (!target->heat || target->last_seen + STALE_AFTER < now ||
-            (urgent_only && !is_urgent(target)))
+            (urgent_only && !is_urgent(target, period)))
             continue;
         uint64_t score =
             target->heat * (target_is_suspect(target) ? SUSPECT_BONUS : 1) / (1 + target->rounds);

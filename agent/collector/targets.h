@@ -49,12 +49,14 @@ bool targets_is_elusive(const struct targets *targets, uint64_t instruction);
 
 /* Several threads use it and one writes, or it is in shared memory, where that cannot be seen. */
 bool target_is_suspect(const struct target *target);
+bool target_is_new_suspect(const struct target *target);
 
 /* Whether its next round should look for the ways that lead to it. */
 bool target_wants_paths(const struct target *target);
 /* The target that most deserves a round, or NULL. With `urgent_only`, it must be one that is
  * costly or suspect and still little known. */
-struct target *targets_choose(struct targets *targets, uint64_t now, bool urgent_only);
+struct target *targets_choose(struct targets *targets, uint64_t now, uint64_t period,
+                              bool urgent_only);
 
 /* The words of a line that a thread has been seen on. */
 word_set target_words_of(const struct target *target, unsigned slot);

@@ -9,7 +9,7 @@
 
 #define SHORTEST_TICK (5 * MILLISECOND)
 #define BUSY_TICK (20 * MILLISECOND)
-#define IDLE_TICK (50 * MILLISECOND)
+#define CALM_TICK (50 * MILLISECOND)
 /* With a tick added, a killed process loses less than a quarter of a second. */
 #define FLUSH_INTERVAL (150 * MILLISECOND)
 
@@ -114,7 +114,8 @@ static void flush(struct work *work, uint64_t now) {
     struct record status = {RECORD_STATUS,
                             .status = {now, subject->state, cpu_time - MIN(cpu_time, not_ours),
                                        totals->collector_time, totals->lost_samples,
-                                       work->rounds.trap_time, totals->written}};
+                                       work->rounds.trap_time, totals->written,
+                                       subject->budget.sample_cost}};
     output_add(&work->output, &work->output.process, &status);
     output_flush(&work->output, &work->output.process);
     work->unwritten = false;
@@ -133,12 +134,15 @@ static void start_sampling(struct work *work, uint64_t now) {
 }
 
 static uint64_t tick_length(const struct work *work, uint64_t now, unsigned samples) {
+    /* Other processes count on a busy tick, to read their notices in time. */
+    bool is_busy =
+        samples && (work->map.shared.count || !budget_is_settled(&work->subject->budget));
     uint64_t length = work->rounds.watcher_count && !work->rounds.waiting ? SHORTEST_TICK
-                      : samples                                           ? BUSY_TICK
-                                                                          : IDLE_TICK;
+                      : is_busy                                           ? BUSY_TICK
+                                                                          : CALM_TICK;
     length = MIN(length, MAX(now - work->start_time, SHORTEST_TICK));
     uint64_t capacity = RING_SIZE / (SAMPLE_HEAD_SIZE + subject_stack_size(work->subject));
-    return MIN(length, subject_sample_period(work->subject) * capacity / 2);
+    return MIN(length, budget_period(&work->subject->budget) * capacity / 2);
 }
 
 uint64_t work_tick(struct work *work, bool last) {
@@ -152,7 +156,7 @@ uint64_t work_tick(struct work *work, bool last) {
     last |= work->orphaned;
     if (now < subject->sampling_starts) {
         host_threads_free_ended();
-        return last ? 0 : MIN(subject->sampling_starts, now + IDLE_TICK);
+        return last ? 0 : MIN(subject->sampling_starts, now + CALM_TICK);
     }
     if (!work->sampling)
         start_sampling(work, now);
@@ -172,6 +176,8 @@ uint64_t work_tick(struct work *work, bool last) {
         flush(work, now);
     if (last)
         return 0;
+    budget_tick(&subject->budget, now);
+    roster_set_periods(&work->roster);
     round_open(&work->rounds, now);
     uint64_t next = time_now() + tick_length(work, now, samples);
     return work->rounds.waiting && work->rounds.joint_time < next + MILLISECOND

@@ -76,7 +76,6 @@ bool enrol(struct subject *subject, char *const *environment) {
         return false;
     placeholders_fill(settings->output, request.app, environment);
 
-
     bool joined = family_find(settings->output, environment, &family);
     if (joined && !*family.recording)
         return false;
@@ -121,7 +120,8 @@ bool enrol_forked_child(struct subject *subject) {
 
 bool enrolment_start_sampling(struct subject *subject) {
     char explanation[EXPLANATION_SIZE];
-    if (!ring_start_alone(&subject->early_ring, subject_sample_period(subject), explanation))
+    budget_init(&subject->budget, &subject->settings);
+    if (!ring_start_alone(&subject->early_ring, budget_period(&subject->budget), explanation))
         return refuse(explanation);
     /* Its samples would have no counters. */
     if (subject->start_time < subject->sampling_starts || *subject->settings.events)

@@ -63,6 +63,22 @@ static void count_threads_and_processes(struct report *report, struct cpu_times 
     }
 }
 
+/* Each process measures what a sample and a hit cost, unless it is short. */
+static void total_agent_time(struct report *report) {
+    struct totals *totals = &report->totals;
+    double sample_time = 0, trap_time = 0, measured = 0, watched = 0;
+    EACH_POINTER (struct process, process, report->profile->processes) {
+        sample_time += (double)process->status.sample_time;
+        trap_time += (double)process->status.trap_time;
+        measured += process->status.sample_time > 0;
+        watched += process->status.trap_time > 0;
+    }
+    if (measured > 0 && totals->cpu_time > 0 && report->profile->measure == MEASURE_TIME)
+        totals->agent_time = totals->collector_time +
+                             (double)totals->samples * sample_time / measured +
+                             (double)totals->hits * trap_time / MAX(watched, 1);
+}
+
 static double time_if_written(const struct line *line) {
     double time = 0;
     bool written = false;
@@ -105,6 +121,7 @@ struct report *analyse(const struct profile *profile, struct options options) {
                               g_new0(double, profile->space_count + 1)};
     count_events(report, &times);
     count_threads_and_processes(report, &times);
+    total_agent_time(report);
 
     report->lines = lines_collect(profile, report->namer, report->options.line_size);
     GArray *contentions = measure_lines(report, &report->lines, &times);
@@ -132,7 +149,7 @@ void report_free(struct report *report) {
     g_ptr_array_unref(report->warnings);
     g_free(report->headline);
     g_free(report->explanation);
-g_free(report->doubt);
+    g_free(report->doubt);
     lines_clear(&report->lines);
     namer_free(report->namer);
     g_free(report);

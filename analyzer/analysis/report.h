@@ -34,8 +34,8 @@ struct memory_samples {
 /* What one place in the code does to some bytes of a line. */
 struct reported_access {
     struct data_name data;
-    const char *identity; /* see identity.h */
-const struct object *object; /* may be NULL */
+    const char *identity;        /* see identity.h */
+    const struct object *object; /* may be NULL */
     byte_set bytes, written_bytes;
     unsigned offset, size; /* from the first of them to the last */
     uint16_t flags;
@@ -126,7 +126,8 @@ struct totals {
     unsigned threads, unsampled_threads, busy_threads, processes;
     unsigned lines, watched_lines, shared_lines;
     double cpu_time, sampled_time, collector_time, unsampled_time, duration;
-    double unsettled_time;      /* on lines that may be shared, but that were not watched */
+    double agent_time;     /* the collector's, the clock samples' and the hits'; 0 if not known */
+    double unsettled_time; /* on lines that may be shared, but that were not watched */
     double minor_false_sharing; /* the share of it in findings too small to list */
 };
 
@@ -137,7 +138,7 @@ struct options {
     /* Called if a gain is to be estimated and the profile has no costs. May be NULL. */
     bool (*measure_costs)(const char *recording, uint64_t boot, struct costs_record *costs);
     const struct metrics *metrics; /* may be NULL */
-    bool breakdown; /* of each finding, by time and by pair of threads */
+    bool breakdown;                /* of each finding, by time and by pair of threads */
 };
 
 struct report {
@@ -156,6 +157,6 @@ struct report {
     const char *reason; /* with CONCLUSION_UNKNOWN, a short key such as "one-thread" */
     char *headline;
     char *explanation;
-char *doubt; /* why findings may be missing, even if there are some; or NULL */
+    char *doubt; /* why findings may be missing, even if there are some; or NULL */
     GPtrArray *warnings;
 };

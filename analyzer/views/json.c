@@ -174,7 +174,7 @@ static void describe_access(json_object *object, const struct report *report,
                             const struct reported_access *access) {
     set_text(object, "variable", access->data.variable);
     set_text(object, "identity", access->identity);
-set_text(object, "storage", access->data.storage);
+    set_text(object, "storage", access->data.storage);
     set_allocators(object, access->allocation);
     set_address(object, "cache_line", line->address);
     set_count(object, "offset", access->offset);
@@ -239,10 +239,10 @@ static void describe_summary(json_object *object, const struct report *report) {
     set_text(object, "headline", report->headline);
     set_text(object, "explanation", report->explanation);
     set_text(object, "doubt", report->doubt);
-set_text(object, "program", report->program);
+    set_text(object, "program", report->program);
     set_text(object, "recording", report->profile->path);
     set_count(object, "inputs", MAX(report->profile->input_count, 1));
-set_text(object, "source", source_word(report->profile));
+    set_text(object, "source", source_word(report->profile));
     set_text(object, "source_reason", report->profile->source_reason);
     set_text(object, "shares_of", measure_words(report->profile));
     set_count(object, "line_size", report->options.line_size);
@@ -259,6 +259,10 @@ set_text(object, "source", source_word(report->profile));
     set_real(object, "seconds", totals->duration / SECOND);
     set_seconds(object, "cpu_seconds", report, totals->cpu_time);
     set_real(object, "collector_cpu_seconds", totals->collector_time / SECOND);
+    if (totals->agent_time > 0)
+        set_real(object, "overhead", totals->agent_time / totals->cpu_time);
+    else
+        set_child(object, "overhead", NULL);
     json_object *warnings = set_child(object, "warnings", json_object_new_array());
     EACH_POINTER (char, warning, report->warnings)
         json_object_array_add(warnings, new_text(warning));
@@ -281,5 +285,5 @@ json_object *report_json(const struct report *report) {
 }
 
 void report_write_json(const struct report *report, FILE *stream) {
-json_write(report_json(report), stream);
+    json_write(report_json(report), stream);
 }

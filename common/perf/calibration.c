@@ -8,6 +8,8 @@
 #include <unistd.h>
 
 #define HITS 11
+#define INTERRUPTS 5
+#define INTERRUPT_PERIOD (100 * MICROSECOND)
 
 int64_t watchpoint_measure_cost(void) {
     static volatile uint64_t word;
@@ -30,4 +32,41 @@ int64_t watchpoint_measure_cost(void) {
     close(event);
 
     return fired ? (int64_t)median(costs, HITS) : -EOPNOTSUPP;
+}
+
+/* The thread does nothing but read the time, so each interrupt shows as a gap. */
+static size_t time_interrupts(struct ring *ring, uint64_t gaps[INTERRUPTS]) {
+    const volatile __u64 *head = &ring->control->data_head;
+    size_t count = 0;
+    uint64_t seen = *head, last = time_now(), longest = 0;
+    for (uint64_t end = last + 4 * INTERRUPTS * INTERRUPT_PERIOD;
+         count < INTERRUPTS && last < end;) {
+        bool sampled = *head != seen;
+        uint64_t now = time_now();
+        longest = MAX(longest, now - last);
+        last = now;
+        if (sampled) {
+            seen = *head;
+            gaps[count++] = longest;
+            longest = 0;
+        }
+    }
+    return count;
+}
+
+uint64_t clock_measure_cost(void) {
+    struct perf_event_attr attributes = event_with_registers(SAMPLED_STACK_SIZE);
+    attributes.type = PERF_TYPE_SOFTWARE;
+    attributes.config = PERF_COUNT_SW_TASK_CLOCK;
+    attributes.sample_period = INTERRUPT_PERIOD;
+    struct ring ring = {0};
+    uint64_t gaps[INTERRUPTS];
+    int event = event_open(&attributes, 0, -1);
+    size_t count = event >= 0 && ring_map(&ring, event) == 0 && event_start(event, 0)
+                       ? time_interrupts(&ring, gaps)
+                       : 0;
+    ring_unmap(&ring);
+    if (event >= 0)
+        close(event);
+    return count ? MAX(median(gaps, count), 1) : 0;
 }

@@ -4,34 +4,33 @@
 
 struct layout {
     uint8_t numbers, strings;
-    bool timed; /* the first number is a time */
 };
 
-#define NUMBERS_ONLY(type, is_timed)                                                               \
-    { sizeof(struct type) / sizeof(uint64_t), 0, is_timed }
-#define STRINGS_FROM(type, first, ...)                                                             \
+#define NUMBERS_ONLY(type)                                                                         \
+    { sizeof(struct type) / sizeof(uint64_t), 0 }
+#define STRINGS_FROM(type, first)                                                                  \
     {                                                                                              \
         offsetof(struct type, first) / sizeof(uint64_t),                                           \
-            (sizeof(struct type) - offsetof(struct type, first)) / sizeof(struct bytes),           \
-            __VA_ARGS__ + 0                                                                        \
+            (sizeof(struct type) - offsetof(struct type, first)) / sizeof(struct bytes)            \
     }
+#define SAMPLE_FIELD(name) (offsetof(struct sample_record, name) / sizeof(uint64_t))
 
 static const struct layout LAYOUTS[RECORD_TYPE_END] = {
-    [RECORD_FRAME] = NUMBERS_ONLY(frame_record, false),
+    [RECORD_FRAME] = NUMBERS_ONLY(frame_record),
     [RECORD_MANIFEST] = STRINGS_FROM(manifest_record, program),
     [RECORD_PROBLEM] = STRINGS_FROM(problem_record, explanation),
     [RECORD_PROCESS] = STRINGS_FROM(process_record, executable),
-    [RECORD_STATUS] = NUMBERS_ONLY(status_record, false),
+    [RECORD_STATUS] = NUMBERS_ONLY(status_record),
     [RECORD_THREAD] = STRINGS_FROM(thread_record, name),
     [RECORD_MODULE] = STRINGS_FROM(module_record, build_id),
     [RECORD_STACK] = STRINGS_FROM(stack_record, frames),
     [RECORD_OBJECT] = STRINGS_FROM(object_record, path),
-    [RECORD_SAMPLE] = STRINGS_FROM(sample_record, branches, true),
-    [RECORD_WATCH] = NUMBERS_ONLY(watch_record, true),
-    [RECORD_COSTS] = NUMBERS_ONLY(costs_record, false),
+    [RECORD_SAMPLE] = STRINGS_FROM(sample_record, branches),
+    [RECORD_WATCH] = NUMBERS_ONLY(watch_record),
+    [RECORD_COSTS] = NUMBERS_ONLY(costs_record),
     [RECORD_SOURCE] = STRINGS_FROM(source_record, reason),
     [RECORD_COUNTER] = STRINGS_FROM(counter_record, name),
-    [RECORD_CPU] = NUMBERS_ONLY(cpu_record, false),
+    [RECORD_CPU] = NUMBERS_ONLY(cpu_record),
 };
 
 static uint8_t *put_varint(uint8_t *at, uint64_t value) {
@@ -60,6 +59,30 @@ static uint64_t unzigzag(uint64_t value) {
     return value >> 1 ^ (0 - (value & 1));
 }
 
+/* Where the latest value of a field is kept, or NULL if it is stored as it is. An access lies near
+ * the sample's own location, and a watched word near its address. */
+static inline uint64_t *base_of(struct cursor *cursor, uint64_t type, uint64_t field) {
+    if (type != RECORD_SAMPLE)
+        return type == RECORD_WATCH ? &cursor->watch[field] : NULL;
+    return &cursor->sample[field == SAMPLE_FIELD(instruction) ? SAMPLE_FIELD(location)
+                           : field == SAMPLE_FIELD(word)      ? SAMPLE_FIELD(address)
+                                                              : field];
+}
+
+/* 0 stays 0, and the differences that come before its own move up to make room. */
+static inline uint64_t to_difference(uint64_t value, uint64_t *base) {
+    if (!value || !base)
+        return value;
+    uint64_t code = zigzag(value - *base);
+    code += code < zigzag(0 - *base);
+    *base = value;
+    return code;
+}
+
+static inline uint64_t from_difference(uint64_t code, uint64_t *base) {
+    return code && base ? *base += unzigzag(code - (code <= zigzag(0 - *base))) : code;
+}
+
 bool record_encode(struct cursor *cursor, const struct record *record) {
     const struct layout *layout = &LAYOUTS[record->type];
     const uint64_t *numbers = (const void *)&record->frame;
@@ -67,7 +90,7 @@ bool record_encode(struct cursor *cursor, const struct record *record) {
 
     /* Trailing zeros are left out, which is most of a sample that has no access. */
     unsigned count = layout->numbers;
-    while (count > (unsigned)layout->timed && numbers[count - 1] == 0)
+    while (count && numbers[count - 1] == 0)
         count--;
 
     unsigned string_count = layout->strings;
@@ -83,21 +106,20 @@ bool record_encode(struct cursor *cursor, const struct record *record) {
     at = put_varint(at, count);
     at = put_varint(at, string_count);
     for (unsigned i = 0; i < count; i++)
-        at = put_varint(at,
-                        i == 0 && layout->timed ? zigzag(numbers[0] - cursor->time) : numbers[i]);
+        at = put_varint(at, to_difference(numbers[i], base_of(cursor, record->type, i)));
     for (unsigned i = 0; i < string_count; i++) {
         at = put_varint(at, strings[i].size);
         if (strings[i].size)
             at = mempcpy(at, strings[i].data, strings[i].size);
     }
     cursor->at = at;
-    if (layout->timed)
-        cursor->time = numbers[0];
+
     return true;
 }
 
 /* Reads all the fields that the writer stored, and keeps those that the layout knows. */
-static bool take_fields(struct cursor *cursor, const struct layout *layout, struct record *record) {
+static bool take_fields(struct cursor *cursor, uint64_t type, struct record *record) {
+    const struct layout *layout = &LAYOUTS[type];
     uint64_t *numbers = (void *)&record->frame;
     struct bytes *strings = (void *)(numbers + layout->numbers);
     uint64_t number_count, string_count, value;
@@ -107,7 +129,7 @@ static bool take_fields(struct cursor *cursor, const struct layout *layout, stru
         if (!take_varint(cursor, &value))
             return false;
         if (i < layout->numbers)
-            numbers[i] = value;
+            numbers[i] = from_difference(value, base_of(cursor, type, i));
     }
     for (uint64_t i = 0; i < string_count; i++) {
         if (!take_varint(cursor, &value) || value > (uint64_t)(cursor->end - cursor->at))
@@ -116,8 +138,7 @@ static bool take_fields(struct cursor *cursor, const struct layout *layout, stru
             strings[i] = (struct bytes){cursor->at, value};
         cursor->at += value;
     }
-    if (layout->timed)
-        numbers[0] = cursor->time += unzigzag(numbers[0]);
+
     return true;
 }
 
@@ -128,7 +149,7 @@ enum decode_result record_decode(struct cursor *cursor, struct record *record) {
             return DECODE_MALFORMED;
         bool known = type < RECORD_TYPE_END;
         memset(record, 0, sizeof *record);
-        if (!take_fields(cursor, &LAYOUTS[known ? type : 0], record))
+        if (!take_fields(cursor, known ? type : 0, record))
             return DECODE_MALFORMED;
         if (known) {
             record->type = (enum record_type)type;

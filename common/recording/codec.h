@@ -8,7 +8,9 @@
 /* A position in the content of one frame. */
 struct cursor {
     uint8_t *at, *end;
-    uint64_t time; /* of the last sample or watch, whose times are stored as differences */
+    /* Samples and watches are stored as differences from these: the latest that were not 0. */
+    uint64_t sample[offsetof(struct sample_record, branches) / sizeof(uint64_t)];
+    uint64_t watch[sizeof(struct watch_record) / sizeof(uint64_t)];
 };
 
 enum decode_result { DECODE_RECORD, DECODE_END, DECODE_MALFORMED };

@@ -38,7 +38,8 @@ struct compressor *compressor_init(void *memory) {
 
 void stream_clear(struct stream *stream) {
     struct record opening = {RECORD_FRAME, .frame = {FORMAT_MAGIC, FORMAT_VERSION, stream->thread}};
-    stream->cursor = (struct cursor){stream->buffer, stream->buffer + stream->capacity, 0};
+    stream->cursor =
+        (struct cursor){.at = stream->buffer, .end = stream->buffer + stream->capacity};
     stream->records = 0;
     record_encode(&stream->cursor, &opening);
 }

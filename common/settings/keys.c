@@ -47,6 +47,8 @@ static const struct word LINE_SIZES[] = {{"64", LINE_SIZE}, {"128", LONGEST_LINE
 static const struct word NO_WORDS[] = {{NULL, 0}};
 
 static const struct word CYCLES[] = {{"", 1}, {"cycles", 1}, {NULL, 0}};
+static const struct word PERCENTS[] = {
+    {"%", ONE_PERCENT}, {"", ONE_PERCENT}, {"percent", ONE_PERCENT}, {NULL, 0}};
 static const struct word HERTZ[] = {{"", 1}, {"Hz", 1}, {"kHz", 1000}, {"k", 1000}, {NULL, 0}};
 static const struct word TIMES[] = {{"s", SECOND},
                                     {"ms", MILLISECOND},
@@ -70,9 +72,12 @@ static const struct word SIZES[] = {
 
 static const struct key KEYS[] = {
     SWITCH(enabled),
-    {"output", KIND_PATH, AT(output), "a path under 1024 bytes, with % only in %e, %p, %h, %r or %%", NULL, NULL, 0, 0},
+    {"output", KIND_PATH, AT(output),
+     "a path under 1024 bytes, with % only in %e, %p, %h, %r or %%", NULL, NULL, 0, 0},
     SWITCH(quiet),
     {"source", KIND_SOURCE, AT(source), "auto, clock, pebs, ibs or spe", SOURCE_WORDS, NULL, 0, 0},
+    {"overhead", KIND_QUANTITY, AT(overhead), "a percentage from 0.2% to 10%", NO_WORDS, PERCENTS,
+     ONE_PERCENT / 5, 10ULL * ONE_PERCENT},
     {"frequency", KIND_QUANTITY, AT(frequency), "auto, or a whole number of Hz from 1 to 10000",
      AUTO, HERTZ, 1, 10000},
     {"ldlat", KIND_QUANTITY, AT(ldlat), "a whole number of cycles from 3 to 2048", NO_WORDS, CYCLES,
@@ -87,14 +92,16 @@ static const struct key KEYS[] = {
      UNLIMITED, TIMES, 0, YEAR},
     {"max_size", KIND_QUANTITY, AT(max_size), "a size from 64K to 64G, such as 500M", NO_WORDS,
      SIZES, 64 * KIB, 64 * KIB *MIB},
-{"isolate", KIND_SITES, AT(isolate), "all, or allocation sites such as app+0x1a2b", NULL, NULL, 0, 0},
-{"suppress", KIND_LIST, AT(suppress), "a list under 1024 bytes", NULL, NULL, 0, 0},
+    {"isolate", KIND_SITES, AT(isolate), "all, or allocation sites such as app+0x1a2b", NULL, NULL,
+     0, 0},
+    {"suppress", KIND_LIST, AT(suppress), "a list under 1024 bytes", NULL, NULL, 0, 0},
 };
 
 void settings_init(struct settings *settings) {
     *settings = (struct settings){.enabled = true,
                                   .watchpoints = true,
                                   .heap = true,
+                                  .overhead = ONE_PERCENT,
                                   .ldlat = 30,
                                   .branches = CHOICE_AUTO,
                                   .max_size = 256 * MIB,
@@ -183,7 +190,9 @@ static bool parse_quantity(const struct key *key, const char *text, uint64_t *va
 }
 
 static bool is_valid_text(const struct key *key, const char *value) {
-    return strlen(value) < SETTING_TEXT_SIZE && (key->kind != KIND_PATH || placeholders_are_valid(value)) && (key->kind != KIND_SITES || sites_are_valid(value));
+    return strlen(value) < SETTING_TEXT_SIZE &&
+           (key->kind != KIND_PATH || placeholders_are_valid(value)) &&
+           (key->kind != KIND_SITES || sites_are_valid(value));
 }
 
 bool key_accumulates(const struct key *key) {
@@ -194,7 +203,8 @@ static bool append(char list[SETTING_TEXT_SIZE], const char *value) {
     size_t length = strlen(list);
     if (length + strlen(", ") + strlen(value) >= SETTING_TEXT_SIZE)
         return false;
-    snprintf(list + length, SETTING_TEXT_SIZE - length, "%s%s", length && *value ? ", " : "", value);
+    snprintf(list + length, SETTING_TEXT_SIZE - length, "%s%s", length && *value ? ", " : "",
+             value);
     return true;
 }
 
@@ -202,9 +212,10 @@ bool key_set(const struct key *key, const char *value, struct settings *settings
              size_t capacity) {
     void *field = (char *)settings + key->offset;
     uint64_t number = 0;
-    bool valid = key->kind == KIND_LIST ? append(field, value) : key->kind >= KIND_TEXT ? is_valid_text(key, value)
-                                        : find_word(key->words, value, &number) ||
-                                              (key->units && parse_quantity(key, value, &number));
+    bool valid = key->kind == KIND_LIST   ? append(field, value)
+                 : key->kind >= KIND_TEXT ? is_valid_text(key, value)
+                                          : find_word(key->words, value, &number) ||
+                                                (key->units && parse_quantity(key, value, &number));
     if (!valid) {
         snprintf(fault, capacity, "bad value '%.60s' for '%s'; expected %s", value, key->name,
                  key->expected);
@@ -241,7 +252,14 @@ static void format_number(const struct key *key, uint64_t number, char *text, si
             return;
         }
     }
-    snprintf(text, capacity, "%" PRIu64 ".%09" PRIu64 "s", number / SECOND, number % SECOND);
+    /* Only times and percentages have fractions, and their first units are powers of ten. */
+    uint64_t unit = key->units == PERCENTS ? ONE_PERCENT : SECOND, fraction = number % unit;
+    int digits = snprintf(NULL, 0, "%" PRIu64, unit - 1);
+    for (; fraction % 10 == 0 && digits > 1; digits--)
+        fraction /= 10;
+    /* Three decimals would read as thousands. */
+    snprintf(text, capacity, "%" PRIu64 ".%0*" PRIu64 "%s%s", number / unit, digits, fraction,
+             digits == 3 ? "0" : "", key->units == PERCENTS ? "%" : "s");
 }
 
 void key_format(const struct key *key, const struct settings *settings, char *text,

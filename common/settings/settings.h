@@ -9,12 +9,14 @@
 #define SETTINGS_FILE_MAX_SIZE (256 * KIB)
 #define SETTING_TEXT_SIZE 1024
 #define SETTINGS_MESSAGE_SIZE 1024
+#define ONE_PERCENT 10000
 
 enum choice { CHOICE_NO, CHOICE_YES, CHOICE_AUTO };
 
 struct settings {
     bool enabled, quiet, watchpoints, heap;
     enum source source;
+    uint64_t overhead;            /* millionths of the CPU time */
     uint64_t frequency;           /* Hz; 0 lets the agent choose */
     uint64_t branches;            /* enum choice */
     uint64_t ldlat;               /* cycles that a load must take to be sampled */
@@ -22,8 +24,8 @@ struct settings {
     uint64_t max_size, line_size; /* bytes */
     char output[SETTING_TEXT_SIZE];
     char events[SETTING_TEXT_SIZE];
- char isolate[SETTING_TEXT_SIZE]; /* see sites.h */
- char suppress[SETTING_TEXT_SIZE];
+    char isolate[SETTING_TEXT_SIZE]; /* see sites.h */
+    char suppress[SETTING_TEXT_SIZE];
 };
 
 /* Receives each fault as "FILE:LINE: what is wrong". The faulty line is then skipped. */

@@ -122,8 +122,9 @@ struct status_record {
     uint64_t cpu_time;       /* of the program's threads, user and kernel */
     uint64_t collector_time; /* CPU time of the agent's own thread */
     uint64_t lost_samples;
-    uint64_t trap_time; /* what one watchpoint hit costs on this machine, or 0 */
-    uint64_t written;   /* records in the threads' streams */
+    uint64_t trap_time;   /* what one watchpoint hit costs on this machine, or 0 */
+    uint64_t written;     /* records in the threads' streams */
+    uint64_t sample_time; /* what one clock sample costs its thread, or 0 */
 };
 
 /* Written again whenever something changes; the latest one counts. */

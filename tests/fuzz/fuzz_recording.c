@@ -7,7 +7,7 @@
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 static void add_bare_records(struct builder *builder, const uint8_t *data, size_t size) {
-    struct cursor cursor = {(uint8_t *)data, (uint8_t *)data + size, 0};
+    struct cursor cursor = {.at = (uint8_t *)data, .end = (uint8_t *)data + size};
     uint64_t thread = 0;
     for (struct record record; record_decode(&cursor, &record) == DECODE_RECORD;) {
         if (record.type == RECORD_FRAME) {

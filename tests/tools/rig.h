@@ -31,8 +31,11 @@ static inline struct rig *rig_new(const char *output, const char *program, enum 
                 modules_init(rig->subject.executable) && call_stacks_init() && blocks_init() &&
                 host_threads_init(NULL) && unwinder_load(),
             "set up the agent");
-    rig->subject.settings =
-        (struct settings){.max_size = 64 * KIB * MIB, .line_size = LINE_SIZE, .watchpoints = true};
+    rig->subject.settings = (struct settings){.max_size = 64 * KIB * MIB,
+                                              .line_size = LINE_SIZE,
+                                              .watchpoints = true,
+                                              .overhead = ONE_PERCENT};
+    budget_init(&rig->subject.budget, &rig->subject.settings);
     rig->subject.pid = getpid();
     rig->subject.user = geteuid();
     rig->subject.start_time = time_now();

@@ -23,7 +23,7 @@ void frame_reader_free(struct frame_reader *reader) {
 
 static void open_frame(struct stream_reader *stream, const uint8_t *content, size_t size) {
     stream->content = memcpy(g_realloc(stream->content, size + 1), content, size);
-    struct cursor cursor = {stream->content, stream->content + size, 0};
+    struct cursor cursor = {.at = stream->content, .end = stream->content + size};
     struct record opening;
     if (record_decode(&cursor, &opening) != DECODE_RECORD || opening.type != RECORD_FRAME ||
         opening.frame.magic != FORMAT_MAGIC) {

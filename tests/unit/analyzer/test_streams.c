@@ -131,7 +131,7 @@ TEST(later_additions_to_the_format_are_skipped) {
     /* A record of type 99, then a status with eight numbers and a string. */
     uint8_t frame[] = {99, 1, 1, 5, 2, 'h', 'i', RECORD_STATUS, 8, 1, 1, 2, 3,
                        4,  5, 6, 7, 8, 1,   'x'};
-    struct cursor cursor = {frame, frame + sizeof frame, 0};
+    struct cursor cursor = {.at = frame, .end = frame + sizeof frame};
     struct record record;
     assert_int_equal(record_decode(&cursor, &record), DECODE_RECORD);
     assert_true(record.type == RECORD_STATUS && record.status.trap_time == 6);

@@ -1,0 +1,34 @@
+/* Spends the `overhead` setting. Four tenths of it go to clock samples and three to watchpoints.
+ * The rest is for the collector's ticks and for bursts. A process's first seconds get more. */
+#pragma once
+
+#include "common/settings/settings.h"
+
+struct budget {
+    const struct settings *settings;
+    uint64_t sampled_time;
+    uint64_t sample_cost; /* nanoseconds that a clock sample takes from its thread; 0 if unknown */
+    bool measured;
+    int64_t credit;       /* nanoseconds that watchpoints may still take */
+    int64_t burst_credit; /* and bursts */
+    uint64_t burst_end;   /* 0 outside a burst */
+};
+
+void budget_init(struct budget *budget, const struct settings *settings);
+
+/* Sampled CPU time earns credit. */
+void budget_note_sample(struct budget *budget, uint64_t weight);
+/* Call it from the collector, which it may keep for half a millisecond, once. */
+void budget_tick(struct budget *budget, uint64_t now);
+
+/* Samples at the first rate for a moment, if there is credit for that. */
+void budget_start_burst(struct budget *budget, uint64_t now);
+
+/* The clock's period: short at first, so that short runs give enough, and longer as time adds up.
+ */
+uint64_t budget_period(const struct budget *budget);
+/* Whether the start is over, and nothing new has turned up. */
+bool budget_is_settled(const struct budget *budget);
+
+/* Half of the watchpoints' credit is kept for what is urgent. */
+bool budget_is_low(const struct budget *budget);

@@ -2,6 +2,7 @@
 # make deps     install the Debian or Ubuntu packages that are missing
 # make demo     profile an example, then its fix
 # make test     run the unit and end-to-end tests
+# make bench    measure speed against the targets; ONLY=pigz,malloc and PAIRS=9 narrow and deepen it
 # make lint     check formatting, clang-tidy, strict warnings and the scripts
 # make fuzz     fuzz the recording and settings readers for FUZZ_SECONDS each
 

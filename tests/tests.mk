@@ -8,7 +8,7 @@ UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*/test_*.c))
 
 TOOLS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/tools/*.c))
 
-.PHONY: test unit-test end-to-end-test lint format
+.PHONY: test unit-test end-to-end-test bench lint format
 .SECONDARY:
 
 $(BUILD)/linesman-sanitized: $(call objects,sanitized,analyzer/main.c) $(SANITIZED_OBJECTS)
@@ -36,6 +36,11 @@ end-to-end-test: all $(BUILD)/linesman-sanitized $(TOOLS) | $(if $(filter test,$
 	BUILD_DIRECTORY=$(abspath $(BUILD)) $(PYTEST) -p no:cacheprovider -q -rs tests/end_to_end $(PYTEST_OPTIONS)
 
 test: unit-test end-to-end-test
+
+# The benchmarks share the tests' helpers, and so need the Python that has pytest.
+PYTHON ?= /usr/bin/python3
+bench: all $(TOOLS)
+	@BUILD_DIRECTORY=$(abspath $(BUILD)) $(PYTHON) -B tests/benchmarks/bench.py $(ONLY:%=--only %) $(PAIRS:%=--pairs %)
 
 C_FILES = $(shell find agent analyzer common include examples tests -name '*.[ch]' -o -name '*.cpp')
 SCRIPTS := .ci/run $(wildcard scripts/*)

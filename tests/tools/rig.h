@@ -9,6 +9,9 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+/* Above the most that the kernel gives out, so that no real thread is taken for one. */
+#define FIRST_GENERATED_TID 5000000
+
 struct rig {
     struct subject subject;
     struct output output;
@@ -25,6 +28,7 @@ static inline void require(bool condition, const char *what) {
     }
 }
 
+/* The program is named for where its records come from: "replayed" or "generated". */
 static inline struct rig *rig_new(const char *output, const char *program, enum source source) {
     struct rig *rig = pages_map(sizeof *rig);
     require(rig && realpath("/proc/self/exe", rig->subject.executable) &&
@@ -45,9 +49,10 @@ static inline struct rig *rig_new(const char *output, const char *program, enum 
     rig->roster.closing = true; /* so that it opens no events */
     address_map_init(&rig->map, &rig->output);
     rounds_init(&rig->rounds, &rig->roster, &rig->functions);
-    output_add(
-        &rig->output, &rig->output.process,
-        &(struct record){RECORD_SOURCE, .source = {source, bytes_of("its records were replayed")}});
+    char reason[64];
+    snprintf(reason, sizeof reason, "its records were %s", program);
+    output_add(&rig->output, &rig->output.process,
+               &(struct record){RECORD_SOURCE, .source = {source, bytes_of(reason)}});
     return rig;
 }
 

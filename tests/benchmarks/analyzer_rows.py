@@ -1,0 +1,98 @@
+"""How fast the analyzer reads large inputs."""
+from pathlib import Path
+
+import inputs
+from measure import (LINESMAN, Bench, Command, Cost, Figure, NotMeasured, cost_of,
+                     cost_with_memory, in_pairs, need, output_of, print_at_most, print_row)
+
+MILLION = 1_000_000
+PERF_SAMPLES = MILLION
+# Starting up makes a small input dearer for each sample, so any real growth is beyond this.
+LINEAR = 1.1
+COMMANDS = ["report", "report --format json", "report --format html", "c2c --stdio", "script",
+            "script --format json", "branches", "export --format pprof", "export --format folded"]
+
+
+def against_perf(bench: Bench, name: str, ours: Command, theirs: Command) -> None:
+    need("perf")
+    data = inputs.memory_samples(PERF_SAMPLES)
+    costs = in_pairs(bench.pairs, lambda: cost_with_memory([LINESMAN, *ours, "-i", data]),
+                     lambda: cost_with_memory(["perf", *theirs, "-i", data]))
+    speed = Figure(perf.wall / own.wall for own, perf in costs)
+    print_row(name, "3.0x perf", speed.text(".1f", "x"), speed.median >= 3,
+              f"CPU {Figure(perf.cpu / own.cpu for own, perf in costs).text('.1f', 'x')}; "
+              f"{Figure(own.wall for own, _ in costs).median:.2f} s for {PERF_SAMPLES:,} "
+              "generated samples")
+    print_at_most(f"{name}, memory", Figure(own.megabytes for own, _ in costs),
+                  Figure(perf.megabytes for _, perf in costs).median, ".0f", " MB",
+                  "the target is perf's")
+
+
+def script(bench: Bench) -> None:
+    command = ["script", "-F", "comm,tid,cpu,time,period,event,addr,ip,sym,symoff,dso"]
+    against_perf(bench, "script", command, command)
+
+
+def c2c(bench: Bench) -> None:
+    """Without source lines, for which perf would wait on addr2line."""
+    options = ["--stdio", "--no-source"]
+    against_perf(bench, "c2c", ["c2c", *options], ["c2c", "report", *options])
+
+
+def reports(bench: Bench, fewer: int, more: int) -> list[Cost]:
+    """Prints how the time grows between two sizes, and returns the costs of the larger."""
+    small, large = inputs.recording(fewer), inputs.recording(more)
+    for recording in small, large:
+        cost_of([LINESMAN, "report", recording])  # the first also measures the machine
+    costs = in_pairs(bench.pairs, lambda: cost_with_memory([LINESMAN, "report", small]),
+                     lambda: cost_with_memory([LINESMAN, "report", large]))
+    print_at_most(f"report, {fewer // MILLION} to {more // MILLION}M",
+                  Figure(second.cpu / first.cpu for first, second in costs), LINEAR * more / fewer,
+                  ".1f", "x", f"CPU time; {Figure(first.cpu for first, _ in costs).median:.2f} s "
+                  f"to {Figure(second.cpu for _, second in costs).median:.2f} s and "
+                  f"{Figure(second.megabytes for _, second in costs).median:.0f} MB, generated")
+    return [second for _, second in costs]
+
+
+def report(bench: Bench) -> None:
+    costs = reports(bench, MILLION, 10 * MILLION)
+    print_at_most("report", Figure(cost.wall for cost in costs), 3, ".2f", " s",
+                  f"10 million generated samples from {inputs.THREADS} threads")
+    print_at_most("report, memory", Figure(cost.megabytes for cost in costs), 300, ".0f", " MB")
+
+
+def report100(bench: Bench) -> None:
+    reports(bench, 10 * MILLION, 100 * MILLION)
+
+
+def record_large_program(bench: Bench) -> Path:
+    cost_of([inputs.large_program()], bench.with_agent())
+    return next(bench.scratch.glob("recordings/generated-*"))
+
+
+def dwarf(bench: Bench) -> None:
+    command = [LINESMAN, "report", record_large_program(bench)]
+    if "packets.sent" not in output_of(command):
+        raise NotMeasured("the report names no variable; sharing takes two idle CPUs")
+    costs = [cost_with_memory(command) for _ in range(bench.pairs)]
+    print_at_most("dwarf", Figure(cost.wall for cost in costs), 2, ".2f", " s",
+                  f"CPU {Figure(cost.cpu for cost in costs).median:.2f} s, "
+                  f"{Figure(cost.megabytes for cost in costs).median:.0f} MB; a generated program "
+                  f"with {inputs.dwarf_size(inputs.large_program()) / 1e6:.0f} MB of DWARF")
+
+
+def commands(bench: Bench) -> None:
+    """Every command and format, on small and large inputs. These have no targets."""
+    for label, path in [("10,000 samples", inputs.recording(10_000)),
+                        ("10 million samples", inputs.recording(10 * MILLION)),
+                        ("perf.data of 10,000", inputs.memory_samples(10_000)),
+                        ("perf.data of 1 million", inputs.memory_samples(PERF_SAMPLES)),
+                        ("program with large DWARF", record_large_program(bench))]:
+        for command in COMMANDS:
+            costs = [cost_with_memory([LINESMAN, *command.split(), path])
+                     for _ in range(bench.pairs)]
+            print_row(command.replace(" --format", ","), "",
+                      Figure(cost.wall for cost in costs).text(".2f", " s"), None,
+                      f"CPU {Figure(cost.cpu for cost in costs).median:.2f} s, "
+                      f"{Figure(cost.megabytes for cost in costs).median:.0f} MB; "
+                      f"generated {label}")

@@ -17,7 +17,9 @@ enum binary_state {
 struct binary {
     const struct module *module;
     enum binary_state state;
-    Dwfl *session;
+    Dwfl_Callbacks callbacks;
+char *debug_path;
+Dwfl *session;
     Dwfl_Module *file;             /* NULL if missing or changed */
     GHashTable *routines;          /* see routine.h */
     struct debug_index *debug;     /* NULL without debug information */
@@ -26,6 +28,8 @@ struct binary {
 
 struct binary *binary_open(const struct module *module);
 void binary_close(struct binary *binary);
+/* The separate file that holds its debug information, or NULL. */
+const char *binary_debug_file(const struct binary *binary);
 
 /* NULL without a file, or for a processor whose code cannot be read. */
 const struct architecture *binary_architecture(const struct binary *binary);

@@ -21,6 +21,8 @@ ROOT = Path("/") if NATIVE else ARM_BUILD / "root"
 TOOL_PREFIX = "aarch64-linux-gnu-"
 LIBRARIES = "usr/lib/aarch64-linux-gnu"
 HANG_SECONDS = 900
+# Setting a watchpoint takes an emulator so long that the usual budget ends after a round or two.
+SETTINGS = "" if NATIVE else "LINESMAN_OVERHEAD=10% LINESMAN_FREQUENCY=500"
 
 # Without LSE, the C library and the compiler's helpers fall back on exclusive loads and stores.
 WITH_LSE = "max,pauth-impdef=on"
@@ -108,5 +110,5 @@ def run_on_arm(folder, commands, cpu=WITH_LSE):
 
 
 def with_agent(folder, program, recording):
-    return (f"LD_PRELOAD={folder}/libagent.so LINESMAN_OUTPUT={folder}/results/{recording} "
-            f"{program}")
+    return (f"{SETTINGS} LD_PRELOAD={folder}/libagent.so "
+            f"LINESMAN_OUTPUT={folder}/results/{recording} {program}")

@@ -9,7 +9,8 @@
 
 static const struct command *const COMMANDS[] = {
     &RECORD_COMMAND, &REPORT_COMMAND, &C2C_COMMAND,    &BRANCHES_COMMAND,
-    &SCRIPT_COMMAND, &CHECK_COMMAND, &DIFF_COMMAND, &TRY_COMMAND, &PACK_COMMAND, &EXPORT_COMMAND, &CONFIG_COMMAND, &DOCTOR_COMMAND};
+    &SCRIPT_COMMAND, &CHECK_COMMAND,  &DIFF_COMMAND,   &TRY_COMMAND,
+    &PACK_COMMAND,   &EXPORT_COMMAND, &CONFIG_COMMAND, &DOCTOR_COMMAND};
 
 static void print_help(FILE *stream) {
     fputs("linesman finds false sharing, with no PMU and no root.\n\n"

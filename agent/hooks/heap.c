@@ -10,8 +10,10 @@
 HOOK void *malloc(size_t size) {
     if (detour_is_active())
         return detour_allocate(size);
+    if (UNLIKELY(!tracking_heap() && !isolation_line_size))
+        return next()->malloc(size);
     void *isolated = allocate_isolated(size, 0);
- return isolated ? isolated : track(next()->malloc(size), size);
+    return isolated ? isolated : track(next()->malloc(size), size);
 }
 
 HOOK void *calloc(size_t count, size_t size) {
@@ -24,7 +26,7 @@ HOOK void *calloc(size_t count, size_t size) {
     if (UNLIKELY(session_awaits_threads && !__libc_single_threaded))
         session_need_collector();
     void *isolated = overflows ? NULL : allocate_isolated(total, 0);
- return isolated ? memset(isolated, 0, total) : track(next()->calloc(count, size), total);
+    return isolated ? memset(isolated, 0, total) : track(next()->calloc(count, size), total);
 }
 
 HOOK void free(void *block) {
@@ -49,7 +51,7 @@ __attribute__((always_inline)) static inline void *retrack(struct block_entry *o
                                                            size_t size) {
     if (!block && size && old)
         blocks_restore(old);
-        void *isolated = block && size ? allocate_isolated(size, 0) : NULL;
+    void *isolated = block && size ? allocate_isolated(size, 0) : NULL;
     if (!isolated)
         return track(block, size);
     memcpy(isolated, block, size);
@@ -74,17 +76,19 @@ HOOK void *reallocarray(void *block, size_t count, size_t size) {
 
 HOOK void *memalign(size_t alignment, size_t size) {
     void *isolated = allocate_isolated(size, alignment);
- return isolated ? isolated : track_aligned(next()->memalign(alignment, size), size, alignment);
+    return isolated ? isolated : track_aligned(next()->memalign(alignment, size), size, alignment);
 }
 
 HOOK void *aligned_alloc(size_t alignment, size_t size) {
     void *isolated = allocate_isolated(size, alignment);
- return isolated ? isolated : track_aligned(next()->aligned_alloc(alignment, size), size, alignment);
+    return isolated ? isolated
+                    : track_aligned(next()->aligned_alloc(alignment, size), size, alignment);
 }
 
 HOOK int posix_memalign(void **block, size_t alignment, size_t size) {
     size_t whole = isolated_size(size);
-    int error = next()->posix_memalign(block, whole ? MAX(alignment, isolation_line_size) : alignment, whole ? whole : size);
+    int error = next()->posix_memalign(
+        block, whole ? MAX(alignment, isolation_line_size) : alignment, whole ? whole : size);
     if (error == 0)
         track_aligned(*block, size, alignment);
     return error;

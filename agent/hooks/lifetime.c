@@ -22,7 +22,9 @@ __attribute__((constructor)) static void at_start(int argc, char **argv, char **
     (void)argc, (void)argv;
     int saved_errno = errno;
     pthread_t outer = detour_begin();
-    struct session_start start = {environment, next()->pthread_create, hooks_come_first()};
+    struct session_start start = {
+        environment, next()->pthread_create, hooks_come_first(),
+        !same_module(next()->malloc, dlsym(RTLD_NEXT, "gnu_get_libc_version"))};
     operator_new_init();
     session_begin(&start);
     /* A failed look-up leaves a message, which the first call reports and the second frees. */

@@ -47,3 +47,9 @@ static inline const struct next_functions *next(void) {
         next_resolve();
     return &next_functions;
 }
+
+static inline bool same_module(void *a, void *b) {
+    struct dl_find_object first, second;
+    return _dl_find_object(a, &first) == 0 && _dl_find_object(b, &second) == 0 &&
+           first.dlfo_link_map == second.dlfo_link_map;
+}

@@ -30,9 +30,10 @@ static bool bypasses_malloc;
     void *hook##name(size_t size, uintptr_t second, uintptr_t third) {                             \
         if (!bypasses_malloc)                                                                      \
             return next##name(size, second, third);                                                \
-                size_t alignment = strstr(#name, "align_val") ? second : 0; \
-        void *isolated = allocate_isolated(size, alignment); \
-        return isolated ? isolated : track_aligned(next##name(size, second, third), size, alignment); \
+        size_t alignment = strstr(#name, "align_val") ? second : 0;                                \
+        void *isolated = allocate_isolated(size, alignment);                                       \
+        return isolated ? isolated                                                                 \
+                        : track_aligned(next##name(size, second, third), size, alignment);         \
     }
 NEW_OPERATORS(DEFINE_NEW)
 
@@ -42,19 +43,13 @@ NEW_OPERATORS(DEFINE_NEW)
     void hook##name(void *block, uintptr_t second, uintptr_t third) {                              \
         if (bypasses_malloc)                                                                       \
             untrack(block);                                                                        \
-                /* An isolated block is larger than the size that its owner passes. */ \
-        if (bypasses_malloc && isolation_line_size) \
-            next()->free(block); \
-        else \
-            next##name(block, second, third); \
+        /* An isolated block is larger than the size that its owner passes. */                     \
+        if (bypasses_malloc && isolation_line_size)                                                \
+            next()->free(block);                                                                   \
+        else                                                                                       \
+            next##name(block, second, third);                                                      \
     }
 DELETE_OPERATORS(DEFINE_DELETE)
-
-static bool same_module(void *a, void *b) {
-    struct dl_find_object first, second;
-    return _dl_find_object(a, &first) == 0 && _dl_find_object(b, &second) == 0 &&
-           first.dlfo_link_map == second.dlfo_link_map;
-}
 
 /* A C program may later load a C++ plugin, whose operators must then be its own or its libstdc++'s,
  * where RTLD_NEXT cannot reach. The loader skips a symbol without a value. */

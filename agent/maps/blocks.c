@@ -1,65 +1,28 @@
-/* Blocks are kept in levels by size. A level has one entry for each granule of address space, and
- * takes blocks of 1 to 16 granules, so no two live blocks share an entry and a look-up scans only a
- * few. Entries lie in leaves, which are mapped on first use and found through a hash table. */
 #include "agent/maps/blocks.h"
 
 #include "agent/base/pages.h"
 
-#include <stdalign.h>
-
-#define LEAF_BITS 16
-#define DIRECTORY_BITS 16
 #define DIRECTORY_PROBES 64
 #define LEVEL_STEP 4
-#define SMALL_SIZE_LIMIT 256
 #define SIZE_BITS 36
 
-enum level {
-    LEVEL_ODD, /* the small blocks of allocators that pack two into 16 bytes */
-    LEVEL_SMALL,
-    LEVEL_LAST = 7,
-};
+struct shadow shadow;
 
-struct life {
-    uint64_t owner : STACK_ID_BITS + 2, live : 1;
-    uint64_t small_size : 8;
-    uint64_t since : 16, until : 16;
-};
-
-struct block_entry {
-    _Atomic struct life life;
-    /* Above LEVEL_SMALL only: the start's offset in its granule, then SIZE_BITS of size. */
-    _Atomic uint64_t extent;
-};
-
-struct leaf {
-    _Atomic uint64_t key;
-    char *_Atomic entries;
-};
-
-static struct {
-    alignas(LINE_SIZE) struct leaf *directory;
-    _Atomic uint16_t epoch;
-} shadow;
-
-bool blocks_init(void) {
+bool blocks_init(bool packed) {
     shadow.directory = pages_map(sizeof(struct leaf) << DIRECTORY_BITS);
+    shadow.packing = packed ? (SMALL_LEVELS - 1) * WORD_SIZE : 0;
     return shadow.directory;
 }
 
-static inline unsigned granule_bits(unsigned level) {
-    return LEVEL_STEP * MAX(level, LEVEL_SMALL);
+static unsigned granule_bits(unsigned level) {
+    return level < SMALL_LEVELS ? SMALL_GRANULE_BITS : LEVEL_STEP * (level - SMALL_LEVELS + 2);
 }
 
-static inline size_t entry_size(unsigned level) {
-    return level <= LEVEL_SMALL ? sizeof(struct life) : sizeof(struct block_entry);
+static size_t entry_size(unsigned level) {
+    return level < SMALL_LEVELS ? sizeof(uint64_t) : sizeof(struct block_entry);
 }
 
-static inline unsigned small_level(uint64_t start) {
-    return start & WORD_SIZE ? LEVEL_ODD : LEVEL_SMALL;
-}
-
-__attribute__((noinline)) static char *find_leaf(uint64_t key, unsigned level, bool create) {
+static char *find_leaf(uint64_t key, unsigned level, bool create) {
     for (unsigned probe = 0; probe < DIRECTORY_PROBES; probe++) {
         struct leaf *leaf =
             &shadow.directory[(hash_bits(key, DIRECTORY_BITS) + probe) % (1U << DIRECTORY_BITS)];
@@ -83,127 +46,122 @@ __attribute__((noinline)) static char *find_leaf(uint64_t key, unsigned level, b
 }
 
 static inline struct block_entry *entry_at(unsigned level, uint64_t granule, bool create) {
-    uint64_t key = (granule >> LEAF_BITS) * 16 + level + 1;
-    struct leaf *leaf = &shadow.directory[hash_bits(key, DIRECTORY_BITS)];
-    char *entries = leaf->key == key ? leaf->entries : NULL;
-    if (UNLIKELY(!entries) && !(entries = find_leaf(key, level, create)))
-        return NULL;
-    return (struct block_entry *)(entries + granule % (1U << LEAF_BITS) * entry_size(level));
+    char *entries = find_leaf(shadow_key(level, granule), level, create);
+    return entries
+               ? (struct block_entry *)(entries + granule % (1U << LEAF_BITS) * entry_size(level))
+               : NULL;
 }
 
-static inline struct life life_of(const struct block_entry *entry) {
-    return atomic_load_explicit(&entry->life, memory_order_acquire);
-}
-
-static inline void set_life(struct block_entry *entry, struct life life) {
-    atomic_store_explicit(&entry->life, life, memory_order_release);
-}
-
-static inline uint64_t extent_of(unsigned level, uint64_t start, uint64_t size) {
+static uint64_t extent_of(unsigned level, uint64_t start, uint64_t size) {
     return start % (1ULL << granule_bits(level)) << SIZE_BITS | size;
 }
 
-/* A block that replaces its like carries on from it, so the names of short-lived objects stay
- * certain. One that replaces a different block is uncertain for the rest of that epoch. */
-static inline struct life next_life(struct life old, bool same_extent, uint32_t owner,
-                                    unsigned small_size) {
-    uint16_t now = atomic_load_explicit(&shadow.epoch, memory_order_relaxed);
-    uint16_t since = same_extent && old.owner == owner             ? old.since
-                     : old.live || (old.owner && old.until == now) ? now + 1
-                                                                   : now;
-    return (struct life){owner, true, small_size, since, 0};
+static unsigned level_of(uint64_t start, uint64_t size) {
+    return size < SMALL_SIZE_LIMIT
+               ? shadow_small_level(start)
+               : MIN((63U - (unsigned)__builtin_clzll(size)) / LEVEL_STEP - 2 + SMALL_LEVELS,
+                     LAST_LEVEL);
 }
 
-void blocks_add(uint64_t start, uint64_t size, uint32_t owner) {
-    if (LIKELY(size < SMALL_SIZE_LIMIT)) {
-        struct block_entry *entry = entry_at(small_level(start), start >> LEVEL_STEP, true);
-        if (LIKELY(entry)) {
-            struct life old = life_of(entry);
-            set_life(entry, next_life(old, old.small_size == size, owner, (unsigned)size));
-        }
-        return;
-    }
-    unsigned level = MIN((63U - (unsigned)__builtin_clzll(size)) / LEVEL_STEP, LEVEL_LAST);
+void blocks_add_any(uint64_t start, uint64_t size, uint32_t owner) {
+    unsigned level = level_of(start, size);
     struct block_entry *entry = entry_at(level, start >> granule_bits(level), true);
     if (!entry)
         return;
-    uint64_t extent = extent_of(level, start, MIN(size, (1ULL << SIZE_BITS) - 1));
-    struct life life = next_life(life_of(entry), entry->extent == extent, owner, 0);
-    set_life(entry, (struct life){0});
+    if (level < SMALL_LEVELS) {
+        life_begin_small(entry, start, size, owner);
+        return;
+    }
+    uint64_t extent = extent_of(level, start, MIN(size, (1ULL << SIZE_BITS) - 1)),
+             old = life_of(entry);
+    /* No large block has this bit, so it makes the old one differ. */
+    old |= old && entry->extent != extent ? LIFE_SECOND_HALF : 0;
+    life_set(entry, 0);
     atomic_store_explicit(&entry->extent, extent, memory_order_release);
-    set_life(entry, life);
+    life_set(entry, life_after(old, (uint64_t)owner << LIFE_OWNER_SHIFT));
 }
 
-static inline struct block_entry *end_life(struct block_entry *entry) {
-    struct life life = life_of(entry);
-    life.live = false;
-    life.until = atomic_load_explicit(&shadow.epoch, memory_order_relaxed);
-    set_life(entry, life);
-    return entry;
-}
-
-struct block_entry *blocks_remove(uint64_t start) {
-    struct block_entry *entry = entry_at(small_level(start), start >> LEVEL_STEP, false);
-    if (LIKELY(entry && life_of(entry).live))
-        return end_life(entry);
-    for (unsigned level = LEVEL_SMALL + 1; level <= LEVEL_LAST; level++) {
+struct block_entry *blocks_remove_any(uint64_t start) {
+    struct block_entry *entry =
+        entry_at(shadow_small_level(start), start >> SMALL_GRANULE_BITS, false);
+    if (life_end_small(entry, start))
+        return entry;
+    for (unsigned level = SMALL_LEVELS; level <= LAST_LEVEL; level++) {
         entry = entry_at(level, start >> granule_bits(level), false);
-        if (entry && life_of(entry).live &&
-            entry->extent >> SIZE_BITS == extent_of(level, start, 0) >> SIZE_BITS)
-            return end_life(entry);
+        if (entry && (life_of(entry) & LIFE_LIVE) &&
+            entry->extent >> SIZE_BITS == extent_of(level, start, 0) >> SIZE_BITS) {
+            life_end(entry, life_of(entry));
+            return entry;
+        }
     }
     return NULL;
 }
 
 void blocks_restore(struct block_entry *entry) {
-    struct life life = life_of(entry);
-    life.live = true;
-    set_life(entry, life);
+    life_set(entry, life_of(entry) | LIFE_LIVE);
 }
 
 uint16_t blocks_next_epoch(void) {
-    return ++shadow.epoch;
+    static uint16_t epoch;
+    shadow.epoch = ++epoch & EPOCH_MASK;
+    return epoch;
 }
 
 /* Epochs wrap, so they are compared by how long ago they were. */
-static uint16_t age_of(uint16_t epoch) {
-    return (uint16_t)(shadow.epoch + 1 - epoch);
+static uint64_t age_of(uint64_t epoch) {
+    return (shadow.epoch + 1 - epoch) & EPOCH_MASK;
 }
 
-static bool read_block(unsigned level, uint64_t granule, uint16_t epoch, struct block *block) {
-    const struct block_entry *entry = entry_at(level, granule, false);
-    if (!entry)
+static bool read_block(const struct block_entry *entry, unsigned level, uint64_t granule,
+                       uint16_t epoch, struct block *block) {
+    uint64_t life = life_of(entry);
+    if (!life || (!(life & LIFE_LIVE) && age_of(life >> LIFE_UNTIL_SHIFT) > age_of(epoch)))
         return false;
-    struct life life = life_of(entry);
-    if (!life.live && (!life.owner || age_of(life.until) > age_of(epoch)))
-        return false;
-    *block = (struct block){granule << granule_bits(level), life.small_size,
-                            life.owner & ~OWNER_ALIGNS, life.since, life.owner & OWNER_ALIGNS};
-    if (level == LEVEL_ODD)
-        block->start += WORD_SIZE;
-    if (level <= LEVEL_SMALL)
+    uint32_t owner = (uint32_t)((life & LIFE_IDENTITY) >> LIFE_OWNER_SHIFT);
+    *block = (struct block){
+        granule << granule_bits(level), (uint8_t)(life >> LIFE_SIZE_SHIFT), owner & ~OWNER_ALIGNS,
+        (uint16_t)(life >> LIFE_SINCE_SHIFT & EPOCH_MASK), owner & OWNER_ALIGNS};
+    if (level < SMALL_LEVELS) {
+        block->start |= level * WORD_SIZE | (life & LIFE_SECOND_HALF ? 16 : 0);
         return true;
+    }
     uint64_t extent = entry->extent;
     block->start += extent >> SIZE_BITS;
     block->size = extent % (1ULL << SIZE_BITS);
-    struct life again = life_of(entry);
-    return again.owner == life.owner && again.since == life.since;
+    return !((life_of(entry) ^ life) & ((1ULL << LIFE_UNTIL_SHIFT) - 1) & ~LIFE_LIVE);
+}
+
+/* Counts the blocks of one level that hold the address. */
+static unsigned search_level(unsigned level, uint64_t address, uint16_t epoch,
+                             struct block *block) {
+    uint64_t last = address >> granule_bits(level);
+    uint64_t reach =
+        level < SMALL_LEVELS
+            ? SMALL_SIZE_LIMIT >> SMALL_GRANULE_BITS
+            : 1ULL << (level == LAST_LEVEL ? SIZE_BITS - granule_bits(level) : LEVEL_STEP);
+    unsigned found = 0;
+    const char *leaf = NULL;
+    for (uint64_t first = last - MIN(last, reach), granule = first; granule <= last; granule++) {
+        uint64_t place = granule % (1U << LEAF_BITS);
+        if (granule == first || !place)
+            leaf = find_leaf(shadow_key(level, granule), level, false);
+        struct block candidate;
+        if (leaf &&
+            read_block((const struct block_entry *)(leaf + place * entry_size(level)), level,
+                       granule, epoch, &candidate) &&
+            address - candidate.start < candidate.size) {
+            *block = candidate;
+            found++;
+        }
+    }
+    return found;
 }
 
 bool blocks_find(uint64_t address, uint16_t epoch, struct block *block) {
     unsigned found = 0;
-    for (unsigned level = LEVEL_ODD; level <= LEVEL_LAST; level++) {
-        uint64_t last = address >> granule_bits(level);
-        uint64_t reach =
-            1ULL << (level == LEVEL_LAST ? SIZE_BITS - granule_bits(level) : LEVEL_STEP);
-        for (uint64_t granule = last - MIN(last, reach); granule <= last; granule++) {
-            struct block candidate;
-            if (read_block(level, granule, epoch, &candidate) &&
-                address - candidate.start < candidate.size) {
-                *block = candidate;
-                found++;
-            }
-        }
-    }
+    for (unsigned level = 0; level <= LAST_LEVEL; level++)
+        found += !level || level >= SMALL_LEVELS || shadow.packing
+                     ? search_level(level, address, epoch, block)
+                     : 0;
     return found == 1 && block->owner && age_of(block->since) >= age_of(epoch);
 }

@@ -5,7 +5,7 @@
  * entries also say in which of the collector's ticks (epochs) the block came and went. */
 #pragma once
 
-#include "agent/maps/call_stacks.h"
+#include "agent/maps/shadow.h"
 
 /* An owner is the id of the allocating stack, or this bit and the slot of a stack's thread. */
 #define OWNER_IS_THREAD (1U << STACK_ID_BITS)
@@ -20,13 +20,28 @@ struct block {
     bool aligned;
 };
 
-struct block_entry;
+/* Unless they are `packed`, blocks are aligned to 16 bytes and start at least 32 apart, like
+ * glibc's. */
+bool blocks_init(bool packed);
 
-bool blocks_init(void);
+/* The general forms of the next two. */
+void blocks_add_any(uint64_t start, uint64_t size, uint32_t owner);
+struct block_entry *blocks_remove_any(uint64_t start);
 
-void blocks_add(uint64_t start, uint64_t size, uint32_t owner);
+static inline void blocks_add(uint64_t start, uint64_t size, uint32_t owner) {
+    struct block_entry *entry = LIKELY(size < SMALL_SIZE_LIMIT) ? shadow_small_entry(start) : NULL;
+    if (LIKELY(entry))
+        life_begin_small(entry, start, size, owner);
+    else
+        blocks_add_any(start, size, owner);
+}
+
 /* Call it before the memory is released. Returns NULL if no block starts there. */
-struct block_entry *blocks_remove(uint64_t start);
+static inline struct block_entry *blocks_remove(uint64_t start) {
+    struct block_entry *entry = shadow_small_entry(start);
+    return life_end_small(entry, start) ? entry : blocks_remove_any(start);
+}
+
 /* Takes back a removal, after a failed realloc(). */
 void blocks_restore(struct block_entry *entry);
 

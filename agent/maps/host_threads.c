@@ -15,6 +15,7 @@ static struct table {
     struct host_thread threads[MOST_THREADS];
 } * table;
 static atomic_uint slots_end, last_id;
+struct host_thread *_Atomic host_thread_guesses[1 << THREAD_GUESS_BITS];
 
 /* A key, because thread-local data in the agent would make pthread_create() allocate more. */
 static pthread_key_t current_key;
@@ -50,6 +51,8 @@ void host_thread_enter(struct host_thread *thread, uint64_t stack_low, uint64_t 
     thread->stack_high = stack_high;
     blocks_add(stack_low, stack_high - stack_low, OWNER_IS_THREAD | slot_of(thread));
     pthread_setspecific(current_key, thread);
+    thread->pointer = __builtin_thread_pointer();
+    host_thread_guesses[hash_bits((uint64_t)thread->pointer, THREAD_GUESS_BITS)] = thread;
     host_thread_set_state(thread, THREAD_RUNNING);
 }
 
@@ -88,7 +91,7 @@ void host_threads_after_fork(void) {
             continue;
         if (table->states[slot] == THREAD_RUNNING && !thread->foreign)
             blocks_remove(thread->stack_low);
-        table->states[slot] = THREAD_FREE;
+        host_thread_set_state(thread, THREAD_FREE);
     }
     if (survivor) {
         survivor->tid = gettid();
@@ -123,6 +126,8 @@ enum thread_state host_thread_state(unsigned slot) {
     return table->states[slot];
 }
 
-void host_thread_set_state(const struct host_thread *thread, enum thread_state state) {
+void host_thread_set_state(struct host_thread *thread, enum thread_state state) {
+    if (state != THREAD_RUNNING)
+        thread->pointer = NULL;
     table->states[slot_of(thread)] = (unsigned char)state;
 }

@@ -17,6 +17,7 @@ struct host_thread {
     pid_t tid;
     atomic_uint admission; /* see host_thread_await_admission() */
     bool foreign;          /* started behind the hooks' back, and found by the collector */
+    void *_Atomic pointer; /* its thread pointer while it runs, or NULL */
     void *routine, *argument;
     uint64_t stack_low, stack_high; /* while only claimed, the size is in stack_high */
     uint64_t start_time, end_time, cpu_time;
@@ -40,6 +41,22 @@ void host_thread_leave(struct host_thread *thread);
 /* NULL in a thread that has not entered, or has left. */
 struct host_thread *host_thread_current(void);
 
+#define THREAD_GUESS_BITS 13
+extern struct host_thread *_Atomic host_thread_guesses[1 << THREAD_GUESS_BITS]
+    __attribute__((visibility("hidden")));
+
+/* The same without a call, but also NULL if another thread has taken the caller's place in the
+ * table. */
+static inline struct host_thread *host_thread_guess(void) {
+    void *pointer = __builtin_thread_pointer();
+    struct host_thread *thread =
+        atomic_load_explicit(&host_thread_guesses[hash_bits((uint64_t)pointer, THREAD_GUESS_BITS)],
+                             memory_order_relaxed);
+    return LIKELY(thread && atomic_load_explicit(&thread->pointer, memory_order_relaxed) == pointer)
+               ? thread
+               : NULL;
+}
+
 /* Forgets all threads but the caller, which gets its new tid. */
 void host_threads_after_fork(void);
 
@@ -52,4 +69,4 @@ bool host_threads_starting(void);
 unsigned host_threads_end(void);
 struct host_thread *host_thread_at(unsigned slot);
 enum thread_state host_thread_state(unsigned slot);
-void host_thread_set_state(const struct host_thread *thread, enum thread_state state);
+void host_thread_set_state(struct host_thread *thread, enum thread_state state);

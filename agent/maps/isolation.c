@@ -25,7 +25,8 @@ bool isolation_covers(uint32_t stack) {
     bool covered = sites_include(sites, "", 0);
     for (unsigned i = 0; i < depth && !covered; i++) {
         const char *path = module_get((unsigned)location_module(frames[i]))->path;
-        covered = path && sites_include(sites, path_basename(path), location_address(frames[i]) - 1);
+        covered =
+            path && sites_include(sites, path_basename(path), location_address(frames[i]) - 1);
     }
     answers[stack] = covered ? COVERED : LEFT_ALONE;
     return covered;

@@ -1,4 +1,5 @@
-/* Decides which allocations are to get whole cache lines, so that a fix can be tried without a rebuild. */
+/* Decides which allocations are to get whole cache lines, so that a fix can be tried without a
+ * rebuild. */
 #pragma once
 
 #include "common/settings/settings.h"

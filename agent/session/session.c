@@ -121,7 +121,7 @@ void session_count_thread(int change) {
 }
 
 static void on_thread_exit(void *thread) {
-        if (active)
+    if (active)
         host_thread_leave(thread);
     else if (isolation_line_size && !collector_is_started())
         host_thread_set_state(thread, THREAD_FREE);
@@ -241,7 +241,7 @@ static struct {
 
 static void before_fork(void) {
     struct interlude interlude;
-        if (!session_is_active() && !isolation_line_size)
+    if (!session_is_active() && !isolation_line_size)
         return;
     interlude_begin_writing(&interlude);
     if (!lock_take(&lock, PATIENCE)) {
@@ -307,8 +307,9 @@ static void begin(void *context) {
     bool records = enrol(&subject, start->environment) && enrolment_start_sampling(&subject);
     if (!records && !*subject.settings.isolate)
         return;
-    if (!modules_init(subject.executable) || !call_stacks_init() || !blocks_init() ||
-        !host_threads_init(on_thread_exit) || !enter_main_thread() ||
+    if (!modules_init(subject.executable) || !call_stacks_init() ||
+        !blocks_init(start->packs_blocks) || !host_threads_init(on_thread_exit) ||
+        !enter_main_thread() ||
         pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child) != 0) {
         ring_unmap(&subject.early_ring);
         say("not recording: out of memory; raise ulimit -v");

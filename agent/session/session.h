@@ -10,7 +10,8 @@ extern atomic_bool session_tracks_heap, session_awaits_threads;
 struct session_start {
     char *const *environment;
     __typeof__(&pthread_create) create_thread;
-    bool sees_heap; /* no allocator comes before the agent's hooks */
+    bool sees_heap;    /* no allocator comes before the agent's hooks */
+    bool packs_blocks; /* the allocator is not glibc's */
 };
 
 /* Call it inside a detour. */

@@ -6,8 +6,8 @@
 #include "analyzer/analysis/layout.h"
 #include "analyzer/analysis/matrix.h"
 #include "analyzer/analysis/spread.h"
-#include "analyzer/metrics/meter.h"
 #include "analyzer/analysis/timeline.h"
+#include "analyzer/metrics/meter.h"
 #include "analyzer/model/each.h"
 
 #define LINES_KEPT 8

@@ -16,7 +16,9 @@ const char *access_identity(struct namer *namer, const struct reported_access *a
     const char *variable = access->data.variable;
     enum object_kind kind = access->object ? access->object->kind : 0;
     GString *text = g_string_new("");
-    append_without_indices(text, variable ? variable : kind == OBJECT_HEAP ? "a heap block" : "unnamed data");
+    append_without_indices(text, variable              ? variable
+                                 : kind == OBJECT_HEAP ? "a heap block"
+                                                       : "unnamed data");
     /* The name of a pointer or of a library's type could be that of many things. */
     bool is_specific = variable && (kind == OBJECT_MODULE || path_struct(&access->data.path));
     if (!is_specific && access->allocation->len)

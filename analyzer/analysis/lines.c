@@ -39,7 +39,8 @@ static void mark_company(const GArray *events, bool backwards, bool *accompanied
                                                        : COMPANY_TIME;
         for (int i = 0; i < 2 && recent[i]; i++) {
             uint64_t apart = MAX(event->time, recent[i]->time) - MIN(event->time, recent[i]->time);
-            accompanied[index] |= ran_apart(recent[i], event) && apart <= reach && recent[i]->thread->process->boot == event->thread->process->boot;
+            accompanied[index] |= ran_apart(recent[i], event) && apart <= reach &&
+                                  recent[i]->thread->process->boot == event->thread->process->boot;
         }
         if (recent[0] && (event->cpu == NO_CPU ? recent[0]->thread != event->thread
                                                : recent[0]->cpu != event->cpu))

@@ -71,7 +71,8 @@ char *command_find_agent(void) {
 bool command_preload_agent(void) {
     g_autofree char *agent = command_find_agent();
     if (!agent)
-        return !complain("libagent.so is missing; it belongs beside linesman, or in ../lib/linesman");
+        return !complain(
+            "libagent.so is missing; it belongs beside linesman, or in ../lib/linesman");
     if (strpbrk(agent, " :"))
         return !complain("LD_PRELOAD cannot name %s, because of its space or colon; move linesman",
                          agent);

@@ -14,7 +14,8 @@ struct command {
 };
 
 extern const struct command RECORD_COMMAND, REPORT_COMMAND, C2C_COMMAND, BRANCHES_COMMAND,
-    SCRIPT_COMMAND, CHECK_COMMAND, DIFF_COMMAND, TRY_COMMAND, PACK_COMMAND, EXPORT_COMMAND, CONFIG_COMMAND, DOCTOR_COMMAND;
+    SCRIPT_COMMAND, CHECK_COMMAND, DIFF_COMMAND, TRY_COMMAND, PACK_COMMAND, EXPORT_COMMAND,
+    CONFIG_COMMAND, DOCTOR_COMMAND;
 
 /* Returns the arguments that are not options, or NULL after complaining. With `stop_at_operand`,
  * all that follows the first such argument is left alone. */
@@ -33,7 +34,8 @@ char *command_find_agent(void);
 /* Adds it to LD_PRELOAD, or complains. */
 bool command_preload_agent(void);
 
-/* The index of a value among names that end in NULL: 0 if the value is NULL, -1 after complaining. */
+/* The index of a value among names that end in NULL: 0 if the value is NULL, -1 after complaining.
+ */
 int command_choose(const char *what, const char *value, const char *const *names);
 
 #define METRICS_ENTRY(path)                                                                        \

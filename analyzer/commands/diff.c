@@ -8,24 +8,32 @@ static int run(const struct command *command, char **arguments) {
     g_autofree char *percentage = NULL, *format = NULL;
     const GOptionEntry options[] = {
         {"format", 'f', 0, G_OPTION_ARG_STRING, &format, "text (the default) or json", "FORMAT"},
-        {"min-share", 0, 0, G_OPTION_ARG_STRING, &percentage, "Leave out findings below this share of CPU time (default 1)", "PERCENT"},
+        {"min-share", 0, 0, G_OPTION_ARG_STRING, &percentage,
+         "Leave out findings below this share of CPU time (default 1)", "PERCENT"},
         BINARY_ENTRIES(input),
         {0}};
     g_auto(GStrv) inputs = command_parse(command, arguments, options, false);
     double least_share = DEFAULT_LEAST_SHARE;
-    int form = inputs ? command_choose("format", format, (const char *const[]){"text", "json", NULL}) : -1;
+    int form =
+        inputs ? command_choose("format", format, (const char *const[]){"text", "json", NULL}) : -1;
     if (form < 0 || !command_parse_share("--min-share", percentage, &least_share))
         return EXIT_ERROR;
     if (g_strv_length(inputs) != 2)
         return complain("diff takes two inputs, as in: linesman diff before after");
     SIDE before = {0};
     SIDE after = {0};
-    if (!side_load(&before, &input, inputs[0], least_share) || !side_load(&after, &input, inputs[1], least_share))
+    if (!side_load(&before, &input, inputs[0], least_share) ||
+        !side_load(&after, &input, inputs[1], least_share))
         return EXIT_ERROR;
-    for (const struct side *const *side = (const struct side *const[]){&before, &after, NULL}; *side; side++) {
+    for (const struct side *const *side = (const struct side *const[]){&before, &after, NULL};
+         *side; side++) {
         /* Without names, a finding that is still there would read as one fixed and one new. */
-        if ((*side)->report && (*side)->report->findings->len && program_is_unnamed((*side)->report))
-            return complain("the program of %s is gone or has been rebuilt, so its findings have no names. Before a rebuild, keep them with 'linesman pack' or 'linesman report --format json'", (*side)->profile->path);
+        if ((*side)->report && (*side)->report->findings->len &&
+            program_is_unnamed((*side)->report))
+            return complain("the program of %s is gone or has been rebuilt, so its findings have "
+                            "no names. Before a rebuild, keep them with 'linesman pack' or "
+                            "'linesman report --format json'",
+                            (*side)->profile->path);
     }
     g_autoptr(GArray) changes = changes_between(before.digest, after.digest);
     struct page page = page_open(stdout);
@@ -38,7 +46,8 @@ static int run(const struct command *command, char **arguments) {
 
 const struct command DIFF_COMMAND = {
     "diff", "OLD NEW", "List the findings that are fixed, new or changed",
-    "Each is a recording, a perf.data, or a report that was saved as JSON. Findings are matched by\n"
+    "Each is a recording, a perf.data, or a report that was saved as JSON. Findings are matched "
+    "by\n"
     "name. A recording needs its own build of the program, so pack it before rebuilding.\n\n"
     "Examples:\n"
     "  linesman record -o before -- ./app && linesman pack before\n"

@@ -6,8 +6,8 @@
 #include "common/perf/pmu.h"
 #include "common/perf/trial.h"
 #include "common/recording/home.h"
-#include "common/settings/placeholders.h"
 #include "common/settings/keys.h"
+#include "common/settings/placeholders.h"
 #include "common/system/files.h"
 
 #include <sched.h>
@@ -120,7 +120,7 @@ static void check_installation(struct doctor *doctor) {
             settings.enabled ? "" : "; enabled is false by default");
     home_path(home);
     placeholders_fill(settings.output, "PROGRAM", environ);
-int error = recording_check_output(settings.output);
+    int error = recording_check_output(settings.output);
 
     recording_explain_failure(settings.output, error, explanation, sizeof explanation);
     if (error)

@@ -54,11 +54,13 @@ bool command_load_input(struct profile *profile) {
 
 struct profile *command_load_inputs(const struct input_options *options, char **operands) {
     bool merges = !options->path && g_strv_length(operands) > 1;
-    g_autoptr(Profile) profile = command_open_input(options, merges ? (char *[]){operands[0], NULL} : operands);
+    g_autoptr(Profile) profile =
+        command_open_input(options, merges ? (char *[]){operands[0], NULL} : operands);
     if (!profile || !merges)
         return profile && command_load_input(profile) ? g_steal_pointer(&profile) : NULL;
     g_autoptr(GError) error = NULL;
-    bool read = merge_inputs(profile, operands, progress_start((struct sink){store_event, profile}), &error);
+    bool read = merge_inputs(profile, operands, progress_start((struct sink){store_event, profile}),
+                             &error);
     progress_end();
     store_finish(profile);
     return read || !complain("%s", error->message) ? g_steal_pointer(&profile) : NULL;

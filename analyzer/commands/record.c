@@ -109,7 +109,7 @@ static int end_like(int status) {
 static int record(const char *executable, char **command, const struct settings *settings) {
     /* The agents find this process among their ancestors, and join its recording. */
     struct family family = {.founder = true};
-        int error = recording_create(settings->output, path_basename(executable), family.recording);
+    int error = recording_create(settings->output, path_basename(executable), family.recording);
     if (error) {
         char explanation[SETTING_TEXT_SIZE + 128];
         recording_explain_failure(settings->output, error, explanation, sizeof explanation);
@@ -197,7 +197,7 @@ static int run(const struct command *command, char **arguments) {
     /* All of the command's processes belong in this recording, whatever their own sections say. */
     if (*settings.output)
         set_variable("LINESMAN_OUTPUT", settings.output);
-        /* Each process then chooses its own directory, and says which. */
+    /* Each process then chooses its own directory, and says which. */
     if (placeholders_are_used(settings.output))
         return end_like(run_to_end(executable, operands));
     placeholders_fill(settings.output, request.app, environ);

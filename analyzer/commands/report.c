@@ -28,10 +28,12 @@ static int run(const struct command *command, char **arguments) {
         INPUT_ENTRIES(input),
         {0}};
     g_auto(GStrv) inputs = command_parse(command, arguments, options, false);
-        int form = inputs ? command_choose("format", format, (const char *const[]){"text", "json", "html", NULL}) : -1;
+    int form = inputs ? command_choose("format", format,
+                                       (const char *const[]){"text", "json", "html", NULL})
+                      : -1;
     if (form < 0)
         return EXIT_ERROR;
-struct options wanted = {DEFAULT_LEAST_SHARE,
+    struct options wanted = {DEFAULT_LEAST_SHARE,
                              g_strcmp0(line_size, "128") == 0  ? LONGEST_LINE
                              : g_strcmp0(line_size, "64") == 0 ? LINE_SIZE
                                                                : 0,
@@ -41,15 +43,15 @@ struct options wanted = {DEFAULT_LEAST_SHARE,
 
                              .breakdown = form == FORMAT_HTML};
     if (!command_parse_share("--min-share", percentage, &wanted.least_share))
-return EXIT_ERROR;
-if (line_size && !wanted.line_size)
+        return EXIT_ERROR;
+    if (line_size && !wanted.line_size)
         return complain("bad value '%s' for --line-size; expected 64 or 128", line_size);
     if (grouping && g_ascii_strcasecmp(grouping, "type") != 0)
         return complain("bad value '%s' for --by; expected type", grouping);
     g_autoptr(Metrics) metrics = command_load_metrics(metrics_path);
     wanted.metrics = metrics;
     g_autoptr(Profile) profile = metrics ? command_load_inputs(&input, inputs) : NULL;
-if (!profile)
+    if (!profile)
         return EXIT_ERROR;
     struct report *report = analyse(profile, wanted);
     struct page page = page_open(stdout);

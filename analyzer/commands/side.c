@@ -2,7 +2,8 @@
 
 #include "analyzer/analysis/analyse.h"
 
-bool side_analyse(struct side *side, const struct input_options *options, char **inputs, double least_share) {
+bool side_analyse(struct side *side, const struct input_options *options, char **inputs,
+                  double least_share) {
     if (!(side->profile = command_load_inputs(options, inputs)))
         return false;
     side->report = analyse(side->profile, (struct options){.least_share = least_share});
@@ -10,7 +11,8 @@ bool side_analyse(struct side *side, const struct input_options *options, char *
     return true;
 }
 
-bool side_load(struct side *side, const struct input_options *options, const char *input, double least_share) {
+bool side_load(struct side *side, const struct input_options *options, const char *input,
+               double least_share) {
     struct input_options alone = *options;
     alone.path = NULL;
     if (!is_saved_report(input))

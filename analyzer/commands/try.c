@@ -25,19 +25,24 @@ struct trial {
 /* The program's input and output are left out, so that every run is the same. */
 static bool run_quietly(char **command, char **environment, int *status) {
     g_autoptr(GError) error = NULL;
-    if (!g_spawn_sync(NULL, command, environment, G_SPAWN_SEARCH_PATH | G_SPAWN_STDOUT_TO_DEV_NULL, NULL, NULL, NULL, NULL, status, &error))
+    if (!g_spawn_sync(NULL, command, environment, G_SPAWN_SEARCH_PATH | G_SPAWN_STDOUT_TO_DEV_NULL,
+                      NULL, NULL, NULL, NULL, status, &error))
         return !complain("%s", error->message);
     return !WIFSIGNALED(*status) || !complain("the program died of signal %d", WTERMSIG(*status));
 }
 
-static bool record(struct trial *trial, const char *name, const char *sites, int *status, struct side *side) {
+static bool record(struct trial *trial, const char *name, const char *sites, int *status,
+                   struct side *side) {
     g_autofree char *output = g_build_filename(trial->folder, name, NULL);
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
-    g_strv_builder_add_many(words, "/proc/self/exe", "record", "--quiet", "--output", output, "--", NULL);
+    g_strv_builder_add_many(words, "/proc/self/exe", "record", "--quiet", "--output", output, "--",
+                            NULL);
     g_strv_builder_addv(words, (const char **)trial->command);
-    g_auto(GStrv) command = g_strv_builder_end(words), environment = g_environ_setenv(g_get_environ(), "LINESMAN_ISOLATE", sites, TRUE);
+    g_auto(GStrv) command = g_strv_builder_end(words),
+                  environment = g_environ_setenv(g_get_environ(), "LINESMAN_ISOLATE", sites, TRUE);
     return run_quietly(command, environment, status) && g_file_test(output, G_FILE_TEST_IS_DIR) &&
-           side_analyse(side, &(struct input_options){0}, (char *[]){output, NULL}, DEFAULT_LEAST_SHARE);
+           side_analyse(side, &(struct input_options){0}, (char *[]){output, NULL},
+                        DEFAULT_LEAST_SHARE);
 }
 
 static bool has_several_blocks(const struct reported_line *line) {
@@ -55,9 +60,11 @@ static bool has_several_blocks(const struct reported_line *line) {
 static void add_sites(struct trial *trial, const struct reported_line *line, GString *sites) {
     EACH_POINTER (struct reported_access, access, line->accesses) {
         const struct source_frame *site = user_frame(access->allocation);
-        if (!site || !site->module || sites_include(sites->str, site->module, site->address) || sites->len + strlen(site->module) + 24 > SETTING_TEXT_SIZE)
+        if (!site || !site->module || sites_include(sites->str, site->module, site->address) ||
+            sites->len + strlen(site->module) + 24 > SETTING_TEXT_SIZE)
             continue;
-        g_string_append_printf(sites, "%s%s+0x%lx", sites->len ? "," : "", site->module, site->address);
+        g_string_append_printf(sites, "%s%s+0x%lx", sites->len ? "," : "", site->module,
+                               site->address);
         g_autofree char *place = frame_text(site);
         page_line(&trial->page, 0, 2);
         page_write(&trial->page, STYLE_PLAIN, "Giving whole lines to the blocks from %s", place);
@@ -76,16 +83,22 @@ static char *choose_sites(struct trial *trial, const struct report *report) {
 }
 
 static bool has_same_status(const struct trial *trial, int status) {
-    return status == trial->status || !complain("the program exited with %d, and before with %d, so its times cannot be compared. It may depend on where its blocks lie",
-                                                WEXITSTATUS(status), WEXITSTATUS(trial->status));
+    return status == trial->status ||
+           !complain("the program exited with %d, and before with %d, so its times cannot be "
+                     "compared. It may depend on where its blocks lie",
+                     WEXITSTATUS(status), WEXITSTATUS(trial->status));
 }
 
 /* Returns 0 on failure. */
 static uint64_t time_run(const struct trial *trial, const char *sites) {
-    g_auto(GStrv) environment = g_environ_setenv(g_environ_setenv(g_get_environ(), "LINESMAN_ISOLATE", sites, TRUE), "LINESMAN_ENABLED", "false", TRUE);
+    g_auto(GStrv) environment =
+        g_environ_setenv(g_environ_setenv(g_get_environ(), "LINESMAN_ISOLATE", sites, TRUE),
+                         "LINESMAN_ENABLED", "false", TRUE);
     int status;
     uint64_t start = time_now();
-    return run_quietly(trial->command, environment, &status) && has_same_status(trial, status) ? time_now() - start : 0;
+    return run_quietly(trial->command, environment, &status) && has_same_status(trial, status)
+               ? time_now() - start
+               : 0;
 }
 
 static double false_share(const struct digest *digest) {
@@ -107,11 +120,15 @@ static bool measure(struct trial *trial, const char *sites, size_t pairs) {
         ratios[pair] = times[0][pair] * PARTS / times[1][pair];
     }
     struct page *page = &trial->page;
-    double middle = (double)median(ratios, pairs) / PARTS, least = (double)ratios[0] / PARTS, most = (double)ratios[pairs - 1] / PARTS;
+    double middle = (double)median(ratios, pairs) / PARTS, least = (double)ratios[0] / PARTS,
+           most = (double)ratios[pairs - 1] / PARTS;
     page_line(page, 0, 2);
-    page_write(page, least > 1 ? STYLE_GOOD : STYLE_CAUTION, "Measured speed-up: %.2f times", middle);
-    page_write(page, STYLE_PLAIN, " (%.2f to %.2f in %zu pair%s of runs), from %.3f s to %.3f s.%s", least, most, pairs, PLURAL(pairs),
-               (double)median(times[0], pairs) / SECOND, (double)median(times[1], pairs) / SECOND, least <= 1 && most >= 1 ? " That is within the noise." : "");
+    page_write(page, least > 1 ? STYLE_GOOD : STYLE_CAUTION, "Measured speed-up: %.2f times",
+               middle);
+    page_write(page, STYLE_PLAIN, " (%.2f to %.2f in %zu pair%s of runs), from %.3f s to %.3f s.%s",
+               least, most, pairs, PLURAL(pairs), (double)median(times[0], pairs) / SECOND,
+               (double)median(times[1], pairs) / SECOND,
+               least <= 1 && most >= 1 ? " That is within the noise." : "");
     return true;
 }
 
@@ -123,18 +140,26 @@ static int try_sites(struct trial *trial, const char *given, size_t pairs) {
         return EXIT_ERROR;
     g_autofree char *sites = given ? g_strdup(given) : choose_sites(trial, before.report);
     if (!sites) {
-        complain("%s No separate heap blocks were seen to share a line, so there is nothing to try. See: linesman report", before.report->headline);
+        complain("%s No separate heap blocks were seen to share a line, so there is nothing to "
+                 "try. See: linesman report",
+                 before.report->headline);
         return EXIT_NOTHING_TO_TRY;
     }
     page_line(&trial->page, 0, 2);
     fflush(stdout);
-    if (!record(trial, "after", sites, &status, &after) || !has_same_status(trial, status) || !command_preload_agent() || !measure(trial, sites, pairs))
+    if (!record(trial, "after", sites, &status, &after) || !has_same_status(trial, status) ||
+        !command_preload_agent() || !measure(trial, sites, pairs))
         return EXIT_ERROR;
     char quoted[2 * SETTING_TEXT_SIZE];
     page_line(&trial->page, 0, 2);
-    page_write(&trial->page, STYLE_PLAIN, "False sharing took %.0f%% of the CPU time, and then %.0f%%%s.", 100 * false_share(before.digest), 100 * false_share(after.digest), after.digest->doubt ? ", on too little data" : "");
+    page_write(&trial->page, STYLE_PLAIN,
+               "False sharing took %.0f%% of the CPU time, and then %.0f%%%s.",
+               100 * false_share(before.digest), 100 * false_share(after.digest),
+               after.digest->doubt ? ", on too little data" : "");
     page_line(&trial->page, 0, 2);
-    page_write(&trial->page, STYLE_FAINT, "The setting was LINESMAN_ISOLATE=%s. The recordings are in %s.", shell_quote(sites, quoted, sizeof quoted), trial->folder);
+    page_write(&trial->page, STYLE_FAINT,
+               "The setting was LINESMAN_ISOLATE=%s. The recordings are in %s.",
+               shell_quote(sites, quoted, sizeof quoted), trial->folder);
     page_line(&trial->page, 0, 0);
     return 0;
 }
@@ -142,10 +167,12 @@ static int try_sites(struct trial *trial, const char *given, size_t pairs) {
 static int run(const struct command *command, char **arguments) {
     g_autofree char *sites = NULL;
     int pairs = DEFAULT_PAIRS;
-    const GOptionEntry options[] = {
-        {"runs", 'n', 0, G_OPTION_ARG_INT, &pairs, "Time this many runs each way (default 5)", "COUNT"},
-        {"isolate", 0, 0, G_OPTION_ARG_FILENAME, &sites, "These allocation sites or all, and not the ones found", "SITES"},
-        {0}};
+    const GOptionEntry options[] = {{"runs", 'n', 0, G_OPTION_ARG_INT, &pairs,
+                                     "Time this many runs each way (default 5)", "COUNT"},
+                                    {"isolate", 0, 0, G_OPTION_ARG_FILENAME, &sites,
+                                     "These allocation sites or all, and not the ones found",
+                                     "SITES"},
+                                    {0}};
     g_auto(GStrv) operands = command_parse(command, arguments, options, true);
     if (!operands)
         return EXIT_ERROR;
@@ -154,18 +181,23 @@ static int run(const struct command *command, char **arguments) {
     if (pairs < 1 || pairs > MOST_PAIRS)
         return complain("bad value '%d' for --runs; expected 1 to %d", pairs, MOST_PAIRS);
     if (sites && (!*sites || !sites_are_valid(sites)))
-        return complain("bad value '%s' for --isolate; expected all, or sites such as app+0x1a2b", sites);
+        return complain("bad value '%s' for --isolate; expected all, or sites such as app+0x1a2b",
+                        sites);
     g_autoptr(GError) error = NULL;
     g_autofree char *folder = g_dir_make_tmp("linesman-try-XXXXXX", &error);
-    return folder ? try_sites(&(struct trial){operands, folder, 0, page_open(stdout)}, sites, (size_t)pairs) : complain("%s", error->message);
+    return folder ? try_sites(&(struct trial){operands, folder, 0, page_open(stdout)}, sites,
+                              (size_t)pairs)
+                  : complain("%s", error->message);
 }
 
-const struct command TRY_COMMAND = {
-    "try", "-- COMMAND [ARGUMENT...]", "Measure what separating heap blocks gains, without a rebuild",
-    "It records the command, has the agent give whole cache lines to the heap blocks that collide, and\n"
-    "times it both ways. By default that is 12 runs, with no input and with standard output discarded.\n"
-    "The exit status is 1 if no heap blocks collide.\n\n"
-    "Examples:\n"
-    "  linesman try -- ./app --threads 4\n"
-    "  linesman try --isolate all --runs 9 -- ./app\n",
-    run};
+const struct command TRY_COMMAND = {"try", "-- COMMAND [ARGUMENT...]",
+                                    "Measure what separating heap blocks gains, without a rebuild",
+                                    "It records the command, has the agent give whole cache lines "
+                                    "to the heap blocks that collide, and\n"
+                                    "times it both ways. By default that is 12 runs, with no input "
+                                    "and with standard output discarded.\n"
+                                    "The exit status is 1 if no heap blocks collide.\n\n"
+                                    "Examples:\n"
+                                    "  linesman try -- ./app --threads 4\n"
+                                    "  linesman try --isolate all --runs 9 -- ./app\n",
+                                    run};

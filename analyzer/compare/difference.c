@@ -6,7 +6,8 @@
 #define NOISE 1.25
 
 static enum change_kind compare(const struct brief *before, const struct brief *after) {
-    double ratio = before->seconds > 0 && after->seconds > 0 ? after->seconds / before->seconds : after->share / before->share;
+    double ratio = before->seconds > 0 && after->seconds > 0 ? after->seconds / before->seconds
+                                                             : after->share / before->share;
     return ratio > NOISE ? CHANGE_WORSE : ratio < 1 / NOISE ? CHANGE_BETTER : CHANGE_NONE;
 }
 
@@ -20,12 +21,22 @@ GArray *changes_between(const struct digest *before, const struct digest *after)
     EACH_ELEMENT (struct brief, brief, after->briefs) {
         const struct brief *old = digest_match(before, brief);
         g_hash_table_add(paired, (gpointer)old);
-        g_array_append_vals(changes, &(struct change){old ? compare(old, brief) : before->doubt ? CHANGE_FIRST_SEEN : CHANGE_NEW, old, brief}, 1);
+        g_array_append_vals(changes,
+                            &(struct change){old             ? compare(old, brief)
+                                             : before->doubt ? CHANGE_FIRST_SEEN
+                                                             : CHANGE_NEW,
+                                             old, brief},
+                            1);
     }
     EACH_ELEMENT (struct brief, old, before->briefs) {
         const struct brief *still = digest_match(after, old);
         if (!g_hash_table_contains(paired, old))
-            g_array_append_vals(changes, &(struct change){still ? compare(old, still) : after->doubt ? CHANGE_UNSEEN : CHANGE_FIXED, old, still}, 1);
+            g_array_append_vals(changes,
+                                &(struct change){still          ? compare(old, still)
+                                                 : after->doubt ? CHANGE_UNSEEN
+                                                                : CHANGE_FIXED,
+                                                 old, still},
+                                1);
     }
     g_array_sort(changes, by_kind);
     return changes;

@@ -8,7 +8,7 @@ enum change_kind {
     CHANGE_WORSE,
     CHANGE_BETTER,
     CHANGE_FIXED,
-    CHANGE_UNSEEN, /* absent from a report that has too little data to show it */
+    CHANGE_UNSEEN,     /* absent from a report that has too little data to show it */
     CHANGE_FIRST_SEEN, /* likewise, where that is the old one */
     CHANGE_NONE,
 };

@@ -24,5 +24,6 @@ struct gate {
 };
 
 /* `baseline` may be NULL. `suppressions` is the setting's list. */
-struct gate gate_judge(const struct digest *digest, const struct digest *baseline, const char *suppressions, double budget);
+struct gate gate_judge(const struct digest *digest, const struct digest *baseline,
+                       const char *suppressions, double budget);
 void gate_clear(struct gate *gate);

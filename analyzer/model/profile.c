@@ -32,7 +32,7 @@ struct profile *profile_new(const char *path) {
     profile->stacks = g_hash_table_new_full(hash_stack, same_stack, g_free, NULL);
     profile->shared_spaces = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     profile->module_indices = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-profile->counters =
+    profile->counters =
         g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
     profile->cpus = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     profile->memory_nodes = NEW_ARRAY(uint16_t);
@@ -52,7 +52,7 @@ void profile_free(struct profile *profile) {
     g_hash_table_unref(profile->stacks);
     g_hash_table_unref(profile->shared_spaces);
     g_hash_table_unref(profile->counters);
-g_hash_table_unref(profile->module_indices);
+    g_hash_table_unref(profile->module_indices);
     g_hash_table_unref(profile->cpus);
     g_array_unref(profile->memory_nodes);
     EACH_ELEMENT (struct event, event, profile->events)
@@ -71,7 +71,8 @@ const char *profile_keep_text(struct profile *profile, struct bytes text) {
 static void look_for_copy(struct profile *profile, struct module *module) {
     g_autofree char *packed = g_build_filename(profile->path, SYMBOLS_DIRECTORY, NULL);
     const char *root = profile->symfs ? profile->symfs : packed;
-    g_autofree char *path = g_canonicalize_filename(module->path, "/"), *copy = g_build_filename(root, path, NULL);
+    g_autofree char *path = g_canonicalize_filename(module->path, "/"),
+                    *copy = g_build_filename(root, path, NULL);
     /* One with a build id can be checked, so the original serves as well as a copy. */
     if ((profile->symfs && !*module->build_id) || g_file_test(copy, G_FILE_TEST_EXISTS)) {
         module->file = g_string_chunk_insert(profile->strings, copy);
@@ -80,7 +81,8 @@ static void look_for_copy(struct profile *profile, struct module *module) {
 }
 
 guint profile_add_module(struct profile *profile, struct module module) {
-    char *identity = g_strdup_printf("%s %lu %lu %s", module.build_id, module.file_size, *module.build_id ? 0 : module.modified, module.path);
+    char *identity = g_strdup_printf("%s %lu %lu %s", module.build_id, module.file_size,
+                                     *module.build_id ? 0 : module.modified, module.path);
     guint index = GPOINTER_TO_UINT(g_hash_table_lookup(profile->module_indices, identity));
     if (!index && !(profile->modules->len >> (64 - LOCATION_ADDRESS_BITS))) {
         index = profile->modules->len;
@@ -97,7 +99,7 @@ guint profile_add_module(struct profile *profile, struct module module) {
 
 struct process *profile_add_process(struct profile *profile, struct process process) {
     process.space = ++profile->space_count;
-process.boot = profile->boot;
+    process.boot = profile->boot;
     g_ptr_array_add(profile->processes, g_memdup2(&process, sizeof process));
     return profile->processes->pdata[profile->processes->len - 1];
 }
@@ -113,8 +115,9 @@ const struct object *profile_add_shared_object(struct profile *profile,
                                                const char *path) {
     /* System V segments have their id as inode, on the device that anonymous shared memory uses
      * too. */
-    char *identity = g_strdup_printf("%lu %lu %lu %d %s", profile->boot, record->device, record->inode,
-                                     g_str_has_prefix(path, "/SYSV"), record->device ? "" : path);
+    char *identity =
+        g_strdup_printf("%lu %lu %lu %d %s", profile->boot, record->device, record->inode,
+                        g_str_has_prefix(path, "/SYSV"), record->device ? "" : path);
     guint space = GPOINTER_TO_UINT(g_hash_table_lookup(profile->shared_spaces, identity));
     space = space ? space : ++profile->space_count;
     g_hash_table_insert(profile->shared_spaces, identity, GUINT_TO_POINTER(space));

@@ -9,8 +9,8 @@
 struct module {
     const char *path;
     const char *file;     /* where it is to be found on this machine; NULL if it is no file */
-    const char *root; /* the directory that `file` is a copy under, or NULL */
-const char *build_id; /* in hexadecimal; empty if it has none */
+    const char *root;     /* the directory that `file` is a copy under, or NULL */
+    const char *build_id; /* in hexadecimal; empty if it has none */
     uint64_t file_size, modified;
     bool runtime; /* a language runtime or an allocator, which acts on the user's behalf */
 };
@@ -22,8 +22,8 @@ struct stack {
 
 struct process {
     uint32_t space; /* names its private memory */
-    uint64_t boot; /* tells machines apart */
-uint64_t pid, parent_pid, start_time;
+    uint64_t boot;  /* tells machines apart */
+    uint64_t pid, parent_pid, start_time;
     const char *executable;
     const char *first_name; /* what its threads are called unless they are given names */
     struct status_record status;
@@ -91,9 +91,9 @@ struct thinning {
 
 struct profile {
     const char *path, *program;
-    const char *symfs; /* a directory that holds the modules under their own paths, or NULL */
+    const char *symfs;    /* a directory that holds the modules under their own paths, or NULL */
     unsigned input_count; /* if several were merged; the path is then the first one's */
-bool from_perf;
+    bool from_perf;
     enum source source;
     const char *source_reason, *event_names; /* may be NULL */
 
@@ -130,7 +130,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Profile, profile_free)
 
 /* As far as the first NUL. Equal texts give one pointer. */
 const char *profile_keep_text(struct profile *profile, struct bytes text);
-/* Returns its index, or 0 if there are too many. Equal modules get one index. Its strings must be the profile's own. */
+/* Returns its index, or 0 if there are too many. Equal modules get one index. Its strings must be
+ * the profile's own. */
 guint profile_add_module(struct profile *profile, struct module module);
 /* These fill in the space and the index. */
 struct process *profile_add_process(struct profile *profile, struct process process);

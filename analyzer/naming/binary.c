@@ -50,8 +50,10 @@ struct binary *binary_open(const struct module *module) {
     struct stat status;
     if (!module->file || stat(module->file, &status) != 0 || !S_ISREG(status.st_mode))
         return binary;
-        binary->debug_path = module->root && !strchr(module->root, ':') ? debug_path_under(module->root) : NULL;
-    binary->callbacks = (Dwfl_Callbacks){dwfl_build_id_find_elf, dwfl_standard_find_debuginfo, dwfl_offline_section_address, &binary->debug_path};
+    binary->debug_path =
+        module->root && !strchr(module->root, ':') ? debug_path_under(module->root) : NULL;
+    binary->callbacks = (Dwfl_Callbacks){dwfl_build_id_find_elf, dwfl_standard_find_debuginfo,
+                                         dwfl_offline_section_address, &binary->debug_path};
     binary->session = dwfl_begin(&binary->callbacks);
     binary->file = dwfl_report_elf(binary->session, module->path, module->file, -1, 0, true);
     dwfl_report_end(binary->session, NULL, NULL);
@@ -78,7 +80,7 @@ void binary_close(struct binary *binary) {
     g_clear_pointer(&binary->routines, g_hash_table_unref);
     g_clear_pointer(&binary->kernel, kernel_symbols_free);
     dwfl_end(binary->session);
-g_free(binary->debug_path);
+    g_free(binary->debug_path);
     g_free(binary);
 }
 

@@ -17,8 +17,8 @@ struct binary {
     const struct module *module;
     enum binary_state state;
     Dwfl_Callbacks callbacks;
-char *debug_path;
-Dwfl *session;
+    char *debug_path;
+    Dwfl *session;
     Dwfl_Module *file;             /* NULL if missing or changed */
     GHashTable *routines;          /* see routine.h */
     struct debug_index *debug;     /* NULL without debug information */

@@ -35,7 +35,8 @@ static void take_shifted(void *context, const struct event *event) {
 
 static bool read_one(struct merger *merger, GError **error) {
     struct profile *profile = merger->profile;
-    guint watch = profile->watches->len, thread = profile->threads->len, damage = profile->damage->len;
+    guint watch = profile->watches->len, thread = profile->threads->len,
+          damage = profile->damage->len;
     merger->has_shift = false;
     /* An input that does not give its boot is a machine of its own. */
     profile->boot = profile->input_count;
@@ -77,7 +78,10 @@ bool merge_inputs(struct profile *profile, char **inputs, struct sink sink, GErr
         if (!first.path)
             first = *profile;
         if (profile->from_perf != first.from_perf)
-            return FAIL(error, "%s and %s measure different things; merge only recordings, or only files from perf", first.path, profile->path);
+            return FAIL(error,
+                        "%s and %s measure different things; merge only recordings, or only files "
+                        "from perf",
+                        first.path, profile->path);
     }
     profile->path = first.path;
     profile->boot = first.boot;

@@ -1,5 +1,5 @@
-/* Reads several inputs into one profile. Only those from one boot of one machine can share memory or
- * run at the same time. The others are laid one after another in time. */
+/* Reads several inputs into one profile. Only those from one boot of one machine can share memory
+ * or run at the same time. The others are laid one after another in time. */
 #pragma once
 
 #include "analyzer/model/profile.h"

@@ -6,8 +6,10 @@
 
 #define DETAIL 12
 
-static const char *const WORDS[] = {[CHANGE_NEW] = "new", [CHANGE_WORSE] = "worse", [CHANGE_BETTER] = "better", [CHANGE_FIXED] = "fixed",
-    [CHANGE_UNSEEN] = "unseen", [CHANGE_FIRST_SEEN] = "seen", [CHANGE_NONE] = "unchanged"};
+static const char *const WORDS[] = {
+    [CHANGE_NEW] = "new",       [CHANGE_WORSE] = "worse",   [CHANGE_BETTER] = "better",
+    [CHANGE_FIXED] = "fixed",   [CHANGE_UNSEEN] = "unseen", [CHANGE_FIRST_SEEN] = "seen",
+    [CHANGE_NONE] = "unchanged"};
 
 static void write_cost(struct page *page, const struct brief *brief) {
     if (!brief)
@@ -26,7 +28,11 @@ static void write_change(struct page *page, const struct change *change) {
     const struct brief *brief = change->after ? change->after : change->before;
     g_autofree char *title = brief_title(brief);
     page_line(page, 0, DETAIL);
-    page_write(page, change->kind <= CHANGE_WORSE ? STYLE_BAD : change->kind <= CHANGE_FIXED ? STYLE_GOOD : STYLE_FAINT, "%s", WORDS[change->kind]);
+    page_write(page,
+               change->kind <= CHANGE_WORSE   ? STYLE_BAD
+               : change->kind <= CHANGE_FIXED ? STYLE_GOOD
+                                              : STYLE_FAINT,
+               "%s", WORDS[change->kind]);
     page_pad(page, DETAIL);
     page_write(page, STYLE_PLAIN, "%s sharing: ", brief->kind == SHARING_FALSE ? "false" : "true");
     page_write(page, STYLE_STRONG, "%s", title);
@@ -35,7 +41,8 @@ static void write_change(struct page *page, const struct change *change) {
     page_write(page, STYLE_PLAIN, " -> ");
     write_cost(page, change->after);
     if (seconds_of(change->before) >= 0 && seconds_of(change->after) >= 0)
-        page_write(page, STYLE_PLAIN, ", %+.2f s", seconds_of(change->after) - seconds_of(change->before));
+        page_write(page, STYLE_PLAIN, ", %+.2f s",
+                   seconds_of(change->after) - seconds_of(change->before));
 }
 
 static void write_doubt(struct page *page, const struct digest *digest) {
@@ -46,16 +53,19 @@ static void write_doubt(struct page *page, const struct digest *digest) {
     page_write(page, STYLE_PLAIN, "%s", digest->doubt);
 }
 
-void changes_write_text(const GArray *changes, const struct digest *before, const struct digest *after, struct page *page) {
+void changes_write_text(const GArray *changes, const struct digest *before,
+                        const struct digest *after, struct page *page) {
     if (!changes->len)
         page_write(page, STYLE_PLAIN, "Neither has any findings.");
     EACH_ELEMENT (struct change, change, changes)
         write_change(page, change);
     page_gap(page);
     if (before->cpu_seconds > 0 && after->cpu_seconds > 0)
-        page_write(page, STYLE_STRONG, "CPU time: %.2f s -> %.2f s (%+.0f%%).", before->cpu_seconds, after->cpu_seconds, 100 * (after->cpu_seconds / before->cpu_seconds - 1));
+        page_write(page, STYLE_STRONG, "CPU time: %.2f s -> %.2f s (%+.0f%%).", before->cpu_seconds,
+                   after->cpu_seconds, 100 * (after->cpu_seconds / before->cpu_seconds - 1));
     else
-        page_write(page, STYLE_PLAIN, "Shares are of %s, then of %s.", before->measure, after->measure);
+        page_write(page, STYLE_PLAIN, "Shares are of %s, then of %s.", before->measure,
+                   after->measure);
     write_doubt(page, before);
     write_doubt(page, after);
     page_line(page, 0, 0);
@@ -83,7 +93,8 @@ static void set_digest(json_object *object, const char *key, const struct digest
     set_seconds(summary, digest->cpu_seconds);
 }
 
-void changes_write_json(const GArray *changes, const struct digest *before, const struct digest *after, FILE *stream) {
+void changes_write_json(const GArray *changes, const struct digest *before,
+                        const struct digest *after, FILE *stream) {
     json_object *root = json_object_new_object();
     set_count(root, "schema", 1);
     set_digest(root, "old", before);

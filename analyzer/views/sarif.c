@@ -14,17 +14,20 @@ static json_object *set_object(json_object *object, const char *key) {
 /* In a result's message, brackets make links and braces placeholders. */
 static void set_message(json_object *object, const char *key, const char *text) {
     g_autoptr(GString) escaped = g_string_new(text);
-    const char *const replacements[][2] = {{"\\", "\\\\"}, {"[", "\\["}, {"]", "\\]"}, {"{", "{{"}, {"}", "}}"}};
+    const char *const replacements[][2] = {
+        {"\\", "\\\\"}, {"[", "\\["}, {"]", "\\]"}, {"{", "{{"}, {"}", "}}"}};
     for (size_t i = 0; i < COUNT_OF(replacements); i++)
         g_string_replace(escaped, replacements[i][0], replacements[i][1], 0);
     set_text(set_object(object, key), "text", escaped->str);
 }
 
-/* A file below the working directory is given from there, which is how services find it in a checkout. */
+/* A file below the working directory is given from there, which is how services find it in a
+ * checkout. */
 static void describe_file(json_object *object, const char *file) {
     g_autofree char *here = g_get_current_dir(), *path = g_canonicalize_filename(file, NULL);
     bool is_below = g_str_has_prefix(path, here) && path[strlen(here)] == '/';
-    g_autofree char *uri = is_below ? g_uri_escape_string(path + strlen(here) + 1, "/", FALSE) : g_filename_to_uri(path, NULL, NULL);
+    g_autofree char *uri = is_below ? g_uri_escape_string(path + strlen(here) + 1, "/", FALSE)
+                                    : g_filename_to_uri(path, NULL, NULL);
     set_text(object, "uri", uri);
 }
 
@@ -37,14 +40,16 @@ static void describe_location(json_object *object, const struct reported_access 
         set_count(set_object(physical, "region"), "startLine", frame->line);
     }
     if (frame && frame->function)
-        set_text(append_object(set_child(object, "logicalLocations", json_object_new_array())), "fullyQualifiedName", frame->function);
+        set_text(append_object(set_child(object, "logicalLocations", json_object_new_array())),
+                 "fullyQualifiedName", frame->function);
 }
 
 static void set_locations(json_object *object, const struct reported_line *line) {
     const struct reported_access *costliest = line->accesses->pdata[0];
     EACH_POINTER (struct reported_access, access, line->accesses)
         costliest = access->time > costliest->time ? access : costliest;
-    describe_location(append_object(set_child(object, "locations", json_object_new_array())), costliest);
+    describe_location(append_object(set_child(object, "locations", json_object_new_array())),
+                      costliest);
     json_object *related = set_child(object, "relatedLocations", json_object_new_array());
     for (guint i = 0; i < MIN(line->accesses->len, MOST_RELATED); i++) {
         if (line->accesses->pdata[i] == costliest)
@@ -67,12 +72,17 @@ static char *fingerprint_of(const struct brief *brief) {
     return g_compute_checksum_for_string(G_CHECKSUM_SHA256, both, -1);
 }
 
-static void describe_result(json_object *object, const struct gate *gate, const struct judged *judged) {
+static void describe_result(json_object *object, const struct gate *gate,
+                            const struct judged *judged) {
     const struct finding *finding = judged->brief->finding;
-    g_autofree char *title = brief_title(judged->brief), *fingerprint = fingerprint_of(judged->brief);
-    g_autofree char *text = g_strdup_printf("False sharing of %s takes %.1f%% of the %s. %s", title, 100 * finding->cpu_share, gate->digest->measure, finding->advice);
+    g_autofree char *title = brief_title(judged->brief),
+                    *fingerprint = fingerprint_of(judged->brief);
+    g_autofree char *text =
+        g_strdup_printf("False sharing of %s takes %.1f%% of the %s. %s", title,
+                        100 * finding->cpu_share, gate->digest->measure, finding->advice);
     set_text(object, "ruleId", RULE);
-    set_text(object, "level", judged->standing == STANDING_NEW && gate->result == GATE_FAILED ? "error" : "note");
+    set_text(object, "level",
+             judged->standing == STANDING_NEW && gate->result == GATE_FAILED ? "error" : "note");
     set_message(object, "message", text);
     set_locations(object, finding->lines->pdata[0]);
     set_text(set_object(object, "partialFingerprints"), "names/v1", fingerprint);
@@ -95,10 +105,13 @@ void gate_write_sarif(const struct gate *gate, FILE *stream) {
     set_message(rule, "shortDescription", "Threads use different bytes of one cache line");
 
     json_object *invocation = append_object(set_child(run, "invocations", json_object_new_array()));
-    set_child(invocation, "executionSuccessful", json_object_new_boolean(gate->result != GATE_UNDECIDED));
+    set_child(invocation, "executionSuccessful",
+              json_object_new_boolean(gate->result != GATE_UNDECIDED));
     set_count(invocation, "exitCode", gate->result);
     if (gate->digest->doubt)
-        set_message(append_object(set_child(invocation, "toolExecutionNotifications", json_object_new_array())), "message", gate->digest->doubt);
+        set_message(append_object(set_child(invocation, "toolExecutionNotifications",
+                                            json_object_new_array())),
+                    "message", gate->digest->doubt);
     json_object *results = set_child(run, "results", json_object_new_array());
     EACH_ELEMENT (struct judged, judged, gate->findings)
         describe_result(append_object(results), gate, judged);

@@ -75,7 +75,8 @@ static void take_key(void *owner, const char *name, const char *value) {
     if (!key) {
         ini_complain(&reader->ini, "%s", fault);
     } else if (key_accumulates(key)) {
-        if (reader->section != SECTION_OTHER && !key_set(key, value, reader->settings, fault, sizeof fault))
+        if (reader->section != SECTION_OTHER &&
+            !key_set(key, value, reader->settings, fault, sizeof fault))
             ini_complain(&reader->ini, "%s", fault);
     } else if (set_in_section(reader, key, value)) {
         /* An app's section wins over [default], wherever each stands in the file. */

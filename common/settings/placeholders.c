@@ -23,14 +23,16 @@ bool placeholders_are_used(const char *text) {
 
 static const char *rank_in(char *const *environment) {
     /* Slurm's comes last, because an mpirun inside a job leaves all its ranks with the job's. */
-    static const char *const names[] = {"OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", "MV2_COMM_WORLD_RANK", "SLURM_PROCID"};
+    static const char *const names[] = {"OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK",
+                                        "MV2_COMM_WORLD_RANK", "SLURM_PROCID"};
     const char *rank = NULL;
     for (size_t i = 0; i < COUNT_OF(names) && !rank; i++)
         rank = environment_value(environment, names[i]);
     return rank ? rank : "none";
 }
 
-void placeholders_fill(char text[SETTING_TEXT_SIZE], const char *program, char *const *environment) {
+void placeholders_fill(char text[SETTING_TEXT_SIZE], const char *program,
+                       char *const *environment) {
     if (!strchr(text, '%'))
         return;
     char pattern[SETTING_TEXT_SIZE], pid[16], *end = text;
@@ -43,7 +45,10 @@ void placeholders_fill(char text[SETTING_TEXT_SIZE], const char *program, char *
             *end++ = *at;
             continue;
         }
-        const char *value = *at == 'e' ? program : *at == 'p' ? pid : *at == 'h' ? machine.nodename : rank_in(environment);
+        const char *value = *at == 'e'   ? program
+                            : *at == 'p' ? pid
+                            : *at == 'h' ? machine.nodename
+                                         : rank_in(environment);
         /* A value names no other directory. */
         for (const char *from = value; *from && end < text + SETTING_TEXT_SIZE - 1; from++)
             *end++ = *from == '/' || (from == value && *from == '.') ? '_' : *from;

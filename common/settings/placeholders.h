@@ -1,4 +1,5 @@
-/* The placeholders in `output`: %e is the program, %p its pid, %h the host, %r the rank, and %% a %. */
+/* The placeholders in `output`: %e is the program, %p its pid, %h the host, %r the rank, and %% a
+ * %. */
 #pragma once
 
 #include "common/settings/settings.h"

@@ -33,8 +33,10 @@ static unsigned complain(const struct settings_request *request, const char *pla
 }
 
 static void choose_file(const struct settings_request *request, char path[PATH_MAX]) {
-    const char *named = request->file ? request->file : environment_value(request->environment, CONFIG_VARIABLE);
-    const char *xdg = environment_value(request->environment, "XDG_CONFIG_HOME"), *home = environment_value(request->environment, "HOME");
+    const char *named =
+        request->file ? request->file : environment_value(request->environment, CONFIG_VARIABLE);
+    const char *xdg = environment_value(request->environment, "XDG_CONFIG_HOME"),
+               *home = environment_value(request->environment, "HOME");
     path[0] = '\0';
     if (named)
         snprintf(path, PATH_MAX, "%s", named);

@@ -38,7 +38,8 @@ bool sites_are_valid(const char *sites) {
 bool sites_include(const char *sites, const char *module, uint64_t address) {
     const char *rest = sites;
     for (struct site site; take_site(&rest, &site);) {
-        if (site.address == address && strlen(module) == site.length && memcmp(module, site.module, site.length) == 0)
+        if (site.address == address && strlen(module) == site.length &&
+            memcmp(module, site.module, site.length) == 0)
             return true;
     }
     return strcasecmp(sites, ALL) == 0;

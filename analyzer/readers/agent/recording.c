@@ -153,7 +153,7 @@ static void read_file(struct loader *loader, const char *name) {
 static bool read_all(struct loader *loader, GError **error) {
     struct profile *profile = loader->profile;
     guint earlier_processes = profile->processes->len;
-g_autoptr(GPtrArray) processes = list_processes(profile->path);
+    g_autoptr(GPtrArray) processes = list_processes(profile->path);
     if (total_size(processes) > RECORDING_SIZE_LIMIT)
         return FAIL(error, "%s is larger than 1 GiB, the most that linesman reads", profile->path);
     read_file(loader, MANIFEST_FILE);

@@ -22,8 +22,8 @@ struct builder {
     struct branch branches[MOST_BRANCHES];
     struct reading readings[MOST_READINGS];
     struct scope *scope;
-    GHashTable *scopes; /* by descriptive strings */
-guint first_process; /* those before it are of other inputs */
+    GHashTable *scopes;  /* by descriptive strings */
+    guint first_process; /* those before it are of other inputs */
 };
 
 static void scope_free(gpointer data) {
@@ -77,10 +77,10 @@ void builder_finish(struct builder *builder) {
     if (!builder->profile->damage->len)
         g_hash_table_foreach(builder->scopes, check_completeness, builder->profile->damage);
     g_hash_table_foreach(builder->scopes, link_creators, NULL);
-        for (guint i = builder->first_process; i < builder->profile->processes->len; i++)
-        builder->profile->lost_samples += ((struct process *)builder->profile->processes->pdata[i])->status.lost_samples;
+    for (guint i = builder->first_process; i < builder->profile->processes->len; i++)
+        builder->profile->lost_samples +=
+            ((struct process *)builder->profile->processes->pdata[i])->status.lost_samples;
     g_hash_table_unref(builder->scopes);
-    
 
     g_free(builder);
 }
@@ -175,16 +175,18 @@ static void add_thread(struct builder *builder, const struct thread_record *reco
 
 static void add_module(struct builder *builder, const struct module_record *record) {
 
-
     g_autofree char *build_id = hexadecimal(record->build_id);
     guint known = builder->profile->modules->len;
     struct module module = {.path = profile_keep_text(builder->profile, record->path),
-                                .build_id = profile_keep_text(builder->profile, bytes_of(build_id)),
-                                .file_size = record->file_size,
-                                .modified = record->modified};
+                            .build_id = profile_keep_text(builder->profile, bytes_of(build_id)),
+                            .file_size = record->file_size,
+                            .modified = record->modified};
     guint index = profile_add_module(builder->profile, module);
-    builder_charge(builder, 2 * HASH_ENTRY_SIZE + (index && index < known ? 0 : sizeof module + 2 * (record->path.size + strlen(build_id))));
-g_hash_table_insert(builder->scope->modules, KEY(record->id), KEY(index));
+    builder_charge(builder, 2 * HASH_ENTRY_SIZE +
+                                (index && index < known
+                                     ? 0
+                                     : sizeof module + 2 * (record->path.size + strlen(build_id))));
+    g_hash_table_insert(builder->scope->modules, KEY(record->id), KEY(index));
     g_hash_table_insert(builder->scope->biases, KEY(record->id), KEY(record->bias));
 }
 

@@ -3,7 +3,7 @@
 
 static int set_up(void **state) {
     (void)state;
-    return !blocks_init();
+    return !blocks_init(true);
 }
 
 static uint32_t owner_at(uint64_t address, uint16_t epoch) {
@@ -69,7 +69,30 @@ TEST(a_block_outlives_the_wrapping_of_epochs) {
     assert_int_equal(owner_at(0x9000, blocks_next_epoch()), 5);
 }
 
-RUN_TESTS(set_up, CASE(blocks_of_every_size_are_found_to_their_last_byte),
+TEST(blocks_that_share_a_granule_are_told_apart) {
+    uint16_t epoch = blocks_next_epoch();
+    for (uint32_t i = 0; i < 8; i++)
+        blocks_add(0xa000 + i * WORD_SIZE, WORD_SIZE, i + 1);
+    for (uint32_t i = 0; i < 8; i++)
+        assert_int_equal(owner_at(0xa007 + i * WORD_SIZE, epoch), i + 1);
+}
+
+TEST(glibc_blocks_are_told_apart_by_their_half) {
+    assert_true(blocks_init(false));
+    uint16_t epoch = blocks_next_epoch();
+    blocks_add(0xb010, 24, 5);
+    blocks_add(0xb030, 255, 6);
+    assert_int_equal(owner_at(0xb00f, epoch), 0);
+    assert_int_equal(owner_at(0xb027, epoch), 5);
+    assert_int_equal(owner_at(0xb030 + 254, epoch), 6);
+    assert_null(blocks_remove(0xb000));
+    assert_non_null(blocks_remove(0xb010));
+    assert_true(blocks_init(true));
+}
+
+RUN_TESTS(set_up, CASE(blocks_that_share_a_granule_are_told_apart),
+          CASE(glibc_blocks_are_told_apart_by_their_half),
+          CASE(blocks_of_every_size_are_found_to_their_last_byte),
           CASE(a_freed_block_names_only_samples_from_its_time),
           CASE(reuse_by_another_site_is_unknown_until_the_next_epoch),
           CASE(reuse_by_the_same_site_stays_certain),

@@ -69,10 +69,11 @@ def test_files_are_private_and_hold_no_data(server, tmp_path):
     assert {path.stat().st_mode & 0o777 for path in paths} == {0o600, 0o700}
     content = subprocess.check_output(["zstd", "-dc", *(p for p in paths if p.suffix == ".zst")])
     secret = 0x5ec2e75ec2e75ec2
-    as_varint = bytes(secret >> shift & 0x7f | 0x80 for shift in range(0, 42, 7))
     assert b"server" in content
-    for leak in (b"hunter2", secret.to_bytes(8, "little")[:6], as_varint):
+    for leak in (b"hunter2", secret.to_bytes(8, "little")[:6]):
         assert leak not in content
+    numbers = linesman("script", "-F", "ip,addr", tmp_path / "out").stdout
+    assert numbers and f"{secret:x}"[-10:-2] not in numbers
 
 
 @pytest.mark.parametrize("output", ["link", "link/", "foreign/below"])

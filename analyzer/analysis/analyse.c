@@ -5,6 +5,7 @@
 #include "analyzer/analysis/conclusion.h"
 #include "analyzer/analysis/findings.h"
 #include "analyzer/analysis/latent.h"
+#include "analyzer/analysis/sampled_lines.h"
 #include "analyzer/model/each.h"
 #include "common/system/files.h"
 
@@ -107,6 +108,7 @@ struct report *analyse(const struct profile *profile, struct options options) {
     count_threads_and_processes(report, &times);
 
     report->lines = lines_collect(profile, report->namer, report->options.line_size);
+    sampled_lines_review(&report->lines);
     GArray *contentions = measure_lines(report, &report->lines, &times);
     findings_build(report, &report->lines, contentions, &times);
     EACH_POINTER (struct finding, finding, report->findings) {

@@ -52,10 +52,21 @@ static bool nothing_was_sampled(struct report *report) {
                        program);
 }
 
+static bool any_has_address(const struct profile *profile) {
+    EACH_ELEMENT (struct event, event, profile->events) {
+        if (event->address)
+            return true;
+    }
+    return false;
+}
+
 static bool hardware_evidence_is_lacking(struct report *report) {
     const struct totals *totals = &report->totals;
     if (report->profile->measure == MEASURE_EVENTS)
-        return cannot_tell(report, "no-addresses", "the samples have no data addresses",
+        return cannot_tell(report, "no-addresses",
+                           any_has_address(report->profile)
+                               ? "the samples are not of loads and stores"
+                               : "the samples have no data addresses",
                            "Record with 'perf c2c record' or 'linesman record'. To see which of "
                            "%s's types and fields take the time, add --by type.",
                            report->program);
@@ -71,9 +82,11 @@ static bool hardware_evidence_is_lacking(struct report *report) {
             "Without them, a line's writers are unknown. Record with 'perf c2c record'.");
     return totals->unsettled_time > MOST_UNSETTLED_SHARE * totals->cpu_time &&
            cannot_tell(
-               report, "unconfirmed", "some suspect lines have too few samples",
+               report, "unconfirmed", "the samples do not settle some suspect lines",
                "%.0f%% of the sampled latency is on written lines that several threads use, with "
-               "too few samples on each to judge it. Record for longer, or with 'linesman record'.",
+               "too few samples to judge each, or with accesses whose sizes only the binary can "
+               "tell. "
+               "Record for longer, supply the binaries, or use 'linesman record'.",
                100 * totals->unsettled_time / totals->cpu_time);
 }
 

@@ -173,6 +173,16 @@ static bool all_are_known(GArray *observations) {
     return observations->len;
 }
 
+static bool any_ran_together(GArray *observations) {
+    EACH_ELEMENT (struct observation, observation, observations) {
+        EACH_ELEMENT (struct observed_thread, thread, observation->threads) {
+            if (thread->together)
+                return true;
+        }
+    }
+    return false;
+}
+
 void contention_clear(gpointer contention) {
     g_array_unref(((struct contention *)contention)->charges);
 }
@@ -185,8 +195,13 @@ bool contention_measure(const struct line *line, const double *thread_times, GAr
     judge(line, observations);
     collect_verdicts(observations, actors, contended);
     bool watched = observations->len && g_array_index(observations, struct observation, 0).watched;
+    bool in_doubt = line->sizes_in_doubt && any_ran_together(observations);
+    if (line->may_be_chance && contended[SHARING_FALSE]) {
+        contended[SHARING_FALSE] = 0;
+        in_doubt |= !contended[SHARING_TRUE];
+    }
     if (!contended[SHARING_FALSE] && !contended[SHARING_TRUE])
-        return line->hit || (!line->timed && all_are_known(observations));
+        return line->hit || (!line->timed && !in_doubt && all_are_known(observations));
 
     EACH_ELEMENT (struct touch, touch, line->touches) {
         actor_of(actors, touch->event->thread, touch->bytes, touch->flags)->time += touch->weight;
@@ -208,5 +223,5 @@ bool contention_measure(const struct line *line, const double *thread_times, GAr
         else
             contention_clear(&found[kind]);
     }
-    return true;
+    return !in_doubt;
 }

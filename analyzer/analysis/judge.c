@@ -19,16 +19,22 @@ static bool takes_line(const struct use *a, const struct use *b) {
            ((a->flags & b->flags & ACCESS_IN_LOCK_ROUTINE) && (a->bytes & b->bytes));
 }
 
+/* As with a slot for each CPU, which stays in one cache whichever thread runs there. */
+static bool on_one_cpu(const struct use *a, const struct use *b) {
+    return a->only_cpu && a->only_cpu == b->only_cpu;
+}
+
 /* Whether one must take the line from the other. An access of unknown kind might be a write. */
 static bool conflict(const struct use *a, const struct use *b) {
-    return a->thread != b->thread &&
+    return a->thread != b->thread && !on_one_cpu(a, b) &&
            (takes_line(a, b) || !(a->flags & ACCESS_READ) || !(b->flags & ACCESS_READ));
 }
 
 /* How `other` shares the line with `use`, taken on its own. */
 static enum sharing relation(const struct observation *observation, const struct use *use,
                              const struct use *other) {
-    if (!uses_coincide(observation, use, other) || !takes_line(use, other))
+    if (!uses_coincide(observation, use, other) || !takes_line(use, other) ||
+        on_one_cpu(use, other))
         return SHARING_NONE;
     /* A hardware sample of unknown size still has its exact address. */
     bool same_address = !observation->watched && first_byte(use->bytes) == first_byte(other->bytes);

@@ -30,6 +30,10 @@ struct line {
     bool fleeting;   /* busy, but for too short a time to be watched */
     bool shared;     /* more than one thread touches it */
     bool timed;      /* its weights are CPU time */
+
+    /* Only where there is nothing but hardware samples. */
+    bool sizes_in_doubt; /* accesses of unknown size may or may not overlap */
+    bool may_be_chance;  /* if its threads seem to keep to different bytes */
 };
 
 struct lines {

@@ -47,6 +47,7 @@ void observation_add_use(struct observation *observation, struct use added) {
             use->intensity += added.intensity;
             use->met |= added.met;
             use->end = MAX(use->end, added.end);
+            use->only_cpu = use->only_cpu == added.only_cpu ? use->only_cpu : 0;
             use->blind &= added.blind;
             return;
         }

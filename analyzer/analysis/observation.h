@@ -18,6 +18,7 @@ struct use {
     double intensity;    /* how often it is, beside the other uses */
     unsigned thread;     /* an index into the observation's threads */
     uint16_t flags;
+    uint16_t only_cpu; /* 1 more than the CPU of all its hardware samples, or 0 */
 
     bool blind; /* another thread was on the line then, where its hits could not be seen */
 

@@ -48,11 +48,13 @@ static void add_sample(struct observation *observation, struct window *window,
     }
     window->latest[thread] = touch;
     window->samples[thread]++;
+    uint16_t only_cpu = touch->event->cpu == NO_CPU ? 0 : touch->event->cpu + 1;
     window->at_byte[thread][first_byte(touch->bytes)]++;
     observation_add_use(observation, (struct use){.thread = (unsigned)thread,
                                                   .bytes = touch->bytes,
                                                   .instruction = touch->event->instruction,
                                                   .flags = touch->flags,
+                                                  .only_cpu = only_cpu,
                                                   .start = touch->event->time,
                                                   .end = touch->event->time,
                                                   .rate = SECOND / SHORTEST_GAP,

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #define PAGE_SIZE (4 * KIB) /* the smallest */
+#define LARGEST_PAGE (64 * KIB)
 
 struct mapped_file {
     struct mapped_files *all;
@@ -138,4 +139,19 @@ const struct object *mapped_file_data(struct mapped_file *file, uint64_t start, 
         }
     }
     return NULL;
+}
+
+bool mapped_file_starts_zeroes(const struct mapped_file *file, uint64_t bias, uint64_t start) {
+    EACH_ELEMENT (GElf_Phdr, segment, file->segments) {
+        uint64_t zeroes = bias + segment->p_vaddr + segment->p_filesz;
+        for (uint64_t page = PAGE_SIZE; segment->p_memsz > segment->p_filesz &&
+                                        page <= CLAMP(segment->p_align, PAGE_SIZE, LARGEST_PAGE);
+             page *= 2) {
+            /* The page with the file's last bytes is mapped from the file. */
+            if (start % page == 0 &&
+                (start - zeroes < page || (!segment->p_filesz && zeroes - start < page)))
+                return true;
+        }
+    }
+    return false;
 }

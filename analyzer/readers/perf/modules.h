@@ -22,3 +22,6 @@ uint64_t mapped_file_location(struct mapped_file *file, uint64_t offset);
  * mapped at `start`. Else NULL. */
 const struct object *mapped_file_data(struct mapped_file *file, uint64_t start, uint64_t offset,
                                       uint64_t address);
+/* Whether the loader would start an anonymous mapping there, for the zeroed data of the file whose
+ * static data starts at `bias`. */
+bool mapped_file_starts_zeroes(const struct mapped_file *file, uint64_t bias, uint64_t start);

@@ -1,5 +1,6 @@
 #include "analyzer/readers/perf/tasks.h"
 
+#include "analyzer/model/each.h"
 #include "analyzer/readers/perf/mappings.h"
 
 #include <sys/mman.h>
@@ -7,7 +8,7 @@
 #define KEY(number) GSIZE_TO_POINTER(number)
 
 /* A process's mappings are never known to be done with, since samples can follow its exit. */
-#define MOST_MAPPINGS 20000000
+#define MOST_MAPPINGS 10000000
 
 /* One program image of a process. */
 struct image {
@@ -33,16 +34,12 @@ struct tasks {
     struct mappings *kernel;
     const struct object *kernel_memory;
     uint64_t mapping_count;
+    bool overflowed;
 };
 
-static void forget_mappings(struct image *image) {
-    g_clear_pointer(&image->all, mappings_release);
-    g_clear_pointer(&image->code, mappings_release);
-}
-
-static void image_free(gpointer image) {
-    forget_mappings(image);
-    g_free(image);
+static void forget_mappings(struct tasks *tasks, struct image *image) {
+    mappings_release(g_steal_pointer(&image->all), &tasks->mapping_count);
+    mappings_release(g_steal_pointer(&image->code), &tasks->mapping_count);
 }
 
 struct tasks *tasks_new(const struct perf_header *header, uint64_t recorded) {
@@ -54,7 +51,7 @@ struct tasks *tasks_new(const struct perf_header *header, uint64_t recorded) {
                        mapped_files_new(profile, recorded),
                        g_hash_table_new(NULL, NULL),
                        g_hash_table_new_full(NULL, NULL, NULL, g_free),
-                       g_ptr_array_new_with_free_func(image_free),
+                       g_ptr_array_new_with_free_func(g_free),
                        .kernel_memory = profile_add_shared_object(
                            profile, &(struct object_record){.size = UINT64_MAX}, KERNEL_MEMORY)};
     return tasks;
@@ -63,8 +60,10 @@ struct tasks *tasks_new(const struct perf_header *header, uint64_t recorded) {
 void tasks_free(struct tasks *tasks) {
     g_hash_table_unref(tasks->images);
     g_hash_table_unref(tasks->by_tid);
+    EACH_POINTER (struct image, image, tasks->all_images)
+        forget_mappings(tasks, image);
     g_ptr_array_unref(tasks->all_images);
-    mappings_release(tasks->kernel);
+    mappings_release(tasks->kernel, &tasks->mapping_count);
     mapped_files_free(tasks->files);
     g_free(tasks);
 }
@@ -73,7 +72,7 @@ static struct image *start_image(struct tasks *tasks, uint32_t pid) {
     struct image *image = g_new(struct image, 1),
                  *old = g_hash_table_lookup(tasks->images, KEY(pid));
     if (old)
-        forget_mappings(old);
+        forget_mappings(tasks, old);
     *image = (struct image){.pid = pid};
     g_ptr_array_add(tasks->all_images, image);
     g_hash_table_insert(tasks->images, KEY(pid), image);
@@ -155,6 +154,17 @@ static uint64_t offset_in_kernel(const char *path, uint64_t start, uint64_t offs
     return strcmp(path, KERNEL_MODULE) == 0 && is_kernel_address(offset) ? start - offset : 0;
 }
 
+/* What the process had mapped goes too, since it would name whatever takes its place. */
+static void overflow(struct tasks *tasks, uint32_t pid) {
+    forget_mappings(tasks, image_of(tasks, pid));
+    if (!tasks->overflowed)
+        g_ptr_array_add(tasks->profile->damage,
+                        g_strdup_printf("it has over %d mappings, so some processes lack names and "
+                                        "their shared memory is missed",
+                                        MOST_MAPPINGS));
+    tasks->overflowed = true;
+}
+
 static void note_mapping(struct tasks *tasks, struct perf_record record) {
     struct {
         uint32_t pid, tid;
@@ -173,9 +183,12 @@ static void note_mapping(struct tasks *tasks, struct perf_record record) {
     } more = {0};
     bool is_long = record.header.type == PERF_RECORD_MMAP2,
          has_id = is_long && (record.header.misc & PERF_RECORD_MISC_MMAP_BUILD_ID);
-    if (!TAKE(&record.content, head) || (is_long && !TAKE(&record.content, more)) ||
-        tasks->mapping_count > MOST_MAPPINGS)
+    if (!TAKE(&record.content, head) || (is_long && !TAKE(&record.content, more)))
         return;
+    if (tasks->mapping_count > MOST_MAPPINGS) {
+        overflow(tasks, head.pid);
+        return;
+    }
     g_autofree char *text = g_strndup(record.content.data, record.content.size);
     const char *path = g_str_has_prefix(text, KERNEL_MODULE) ? KERNEL_MODULE : text;
     g_autofree char *build_id =
@@ -185,12 +198,14 @@ static void note_mapping(struct tasks *tasks, struct perf_record record) {
     bool in_kernel =
         (record.header.misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL;
     struct mapping mapping = {
-        head.start, head.start + MIN(head.size, ~head.start),
+        head.start,
+        head.start + MIN(head.size, ~head.start),
         in_kernel ? offset_in_kernel(path, head.start, head.offset) : head.offset,
+        head.start,
         in_kernel || !is_anonymous(path) ? mapped_file_of(tasks->files, path, build_id) : NULL,
         NULL};
     if (in_kernel) {
-        tasks->mapping_count += mappings_add(&tasks->kernel, mapping);
+        mappings_add(&tasks->kernel, mapping, &tasks->mapping_count);
         return;
     }
     if (more.flags & MAP_SHARED)
@@ -203,10 +218,11 @@ static void note_mapping(struct tasks *tasks, struct perf_record record) {
                                     .file_offset = head.offset},
             path);
     struct image *image = image_of(tasks, head.pid);
-    tasks->mapping_count += mappings_add(&image->all, mapping);
+    mappings_add(&image->all, mapping, &tasks->mapping_count);
+    mappings_remove(&image->code, mapping.start, mapping.end, &tasks->mapping_count);
     if (mapping.file && (is_long ? more.protection & PROT_EXEC
                                  : !(record.header.misc & PERF_RECORD_MISC_MMAP_DATA))) {
-        tasks->mapping_count += mappings_add(&image->code, mapping);
+        mappings_add(&image->code, mapping, &tasks->mapping_count);
         image->executable = image->executable ? image->executable : mapped_file_path(mapping.file);
     }
 }
@@ -229,6 +245,15 @@ uint64_t task_location(struct tasks *tasks, struct task *task, uint64_t address,
                : location_make(0, address);
 }
 
+/* Nothing records an unmapping, so a library is known to be gone only by what takes its place. */
+static bool is_part_of(const struct image *image, const struct mapping *mapping,
+                       const struct mapping *code, const struct object *module) {
+    if (mapping->file)
+        return mapping->file == code->file;
+    return mapped_file_path(code->file) == image->executable ||
+           mapped_file_starts_zeroes(code->file, module->start, mapping->first_start);
+}
+
 const struct object *task_object(struct tasks *tasks, struct task *task, uint64_t address,
                                  bool in_kernel, bool *unmapped) {
     const struct mapping *mapping =
@@ -238,5 +263,7 @@ const struct object *task_object(struct tasks *tasks, struct task *task, uint64_
         return is_kernel_address(address) ? tasks->kernel_memory : mapping->shared;
     /* A module's data lies behind its code, whether or not perf recorded data mappings. */
     const struct mapping *code = mappings_at_or_below(task->image->code, address);
-    return code ? mapped_file_data(code->file, code->start, code->offset, address) : NULL;
+    const struct object *module =
+        code ? mapped_file_data(code->file, code->start, code->offset, address) : NULL;
+    return module && (!mapping || is_part_of(task->image, mapping, code, module)) ? module : NULL;
 }

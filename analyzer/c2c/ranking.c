@@ -7,6 +7,9 @@
 #define LEAST_SHARE 0.001
 /* Where the cost is spread so evenly that no line has that share. */
 #define SHOWN_ANYWAY 20
+/* Fewer samples may be strays, and must not hide a far costlier line. */
+#define LEAST_TO_SORT_ON 10
+#define FAR_COSTLIER 4
 
 const struct sort_kind SORT_KINDS[SORT_COUNT] = {
     [SORT_TOTAL_HITM] = {"tot", "Total HITMs", ANY_HITM},
@@ -35,9 +38,38 @@ bool sort_has_data(const struct c2c_tally *tally, enum c2c_sort sort) {
     return false;
 }
 
+/* What a sort would list. */
+struct coverage {
+    uint64_t samples;
+    bool misses_hot_line;
+};
+
+static struct coverage coverage_of(const struct c2c_tally *tally, enum c2c_sort sort) {
+    uint64_t samples = 0, listed_cost = 0, missed_cost = 0;
+    EACH_POINTER (struct c2c_line, line, tally->lines) {
+        uint64_t value = line->several_threads || !needs_several_threads(sort)
+                             ? sort_value(sort, &line->tally)
+                             : 0;
+        bool may_be_written =
+            line->tally.counts[COUNT_STORES] || !tally->total.counts[COUNT_STORES];
+        samples += value;
+        if (value)
+            listed_cost += line->tally.cost;
+        else if (line->several_threads && may_be_written)
+            missed_cost = MAX(missed_cost, line->tally.cost);
+    }
+    return (struct coverage){samples, missed_cost > FAR_COSTLIER * listed_cost};
+}
+
+static bool is_worth_sorting_on(const struct c2c_tally *tally, enum c2c_sort sort) {
+    struct coverage coverage = coverage_of(tally, sort);
+    return sort_has_data(tally, sort) &&
+           (coverage.samples >= LEAST_TO_SORT_ON || !coverage.misses_hot_line);
+}
+
 static enum c2c_sort best_sort(const struct c2c_tally *tally) {
     enum c2c_sort sort = sort_has_data(tally, SORT_REMOTE_HITM) ? SORT_TOTAL_HITM : SORT_LOCAL_HITM;
-    while (sort < SORT_COST && !sort_has_data(tally, sort))
+    while (sort < SORT_COST && !is_worth_sorting_on(tally, sort))
         sort++;
     return sort;
 }
@@ -63,9 +95,26 @@ static char *explain_sort(const struct ranking *ranking, enum c2c_sort wanted) {
                    ? NULL
                    : g_strdup_printf("-d %s has no data here, but -d %s has, and is shown instead.",
                                      SORT_KINDS[wanted].option, option);
-    const char *reason =
-        ranking->has_levels ? reasons[ranking->sort] : "Clock samples have no cache levels";
+    for (enum c2c_sort passed = 0; passed < ranking->sort; passed++) {
+        if (ranking->sort >= SORT_PEER && sort_has_data(tally, passed))
+            return g_strdup_printf("-d %s has too few samples, and misses the costliest shared "
+                                   "line, so this is -d %s.",
+                                   SORT_KINDS[passed].option, option);
+    }
+    const char *reason = ranking->has_levels ? reasons[ranking->sort]
+                         : ranking->has_accesses
+                             ? "Clock samples have no cache levels"
+                             : "These samples have no cache levels or latencies";
     return reason ? g_strdup_printf("%s, so this is -d %s.", reason, option) : NULL;
+}
+
+/* Takes the note. */
+static char *point_to_hot_line(const struct ranking *ranking, char *note) {
+    if (!coverage_of(ranking->tally, ranking->sort).misses_hot_line)
+        return note;
+    g_autofree char *first = note;
+    return g_strconcat(first ? first : "", first ? " " : "",
+                       "A far costlier shared line shows with -d time.", NULL);
 }
 
 static gint compare_lines(gconstpointer first, gconstpointer second, gpointer context) {
@@ -111,14 +160,16 @@ struct ranking *ranking_new(const struct c2c_tally *tally, struct namer *namer,
     ranking->tally = tally;
     ranking->namer = namer;
     ranking->sort = wanted != SORT_BEST && sort_has_data(tally, wanted) ? wanted : best_sort(tally);
-    ranking->sort_title = ranking->sort == SORT_COST && !tally->has_clock
-                              ? "Sampled latency"
-                              : SORT_KINDS[ranking->sort].title;
-    ranking->has_levels = has_hardware_samples(profile);
+    ranking->has_accesses = !profile->from_perf || tally->memory_samples;
+    ranking->sort_title = ranking->sort != SORT_COST || tally->has_clock
+                              ? SORT_KINDS[ranking->sort].title
+                          : ranking->has_accesses ? "Sampled latency"
+                                                  : "Samples";
+    ranking->has_levels = has_hardware_samples(profile) && ranking->has_accesses;
     ranking->has_hitm = ranking->has_levels && profile->source != SOURCE_SPE;
     ranking->has_stores = tally->total.counts[COUNT_STORES] || !ranking->has_levels;
     ranking->total = sort_value(ranking->sort, &tally->total);
-    ranking->note = explain_sort(ranking, wanted);
+    ranking->note = point_to_hot_line(ranking, explain_sort(ranking, wanted));
     ranking->lines = g_ptr_array_new();
     choose_lines(ranking, show_all);
     return ranking;

@@ -29,6 +29,7 @@ struct ranking {
     const char *sort_title;
     char *note; /* why it is that sort, or why there is nothing to show; may be NULL */
     bool has_levels, has_hitm, has_stores; /* whether the source can measure them */
+    bool has_accesses;                     /* it tells loads from stores */
     uint64_t total;                        /* of what is sorted on */
     unsigned shared_count;
     struct tally shared;

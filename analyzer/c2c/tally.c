@@ -82,9 +82,10 @@ static struct share share_of(const struct c2c_tally *tally, const struct event *
         return (struct share){
             data_source_classify(details->data_source, has_address, details->unmapped), false,
             tally->profile->from_perf ? data_source_cycles(details) : 0};
+    if (tally->profile->from_perf)
+        return (struct share){IN(RECORDS) | IN(UNPARSED), false, has_address};
     if (event->origin != ORIGIN_CLOCK)
-        return (struct share){tally->profile->from_perf ? IN(RECORDS) | IN(UNPARSED) : 0,
-                              event->origin == ORIGIN_WATCH, 0};
+        return (struct share){0, event->origin == ORIGIN_WATCH, 0};
     count_set counts =
         event->flags & ACCESS_WRITE  ? IN(STORES) | (has_address ? 0 : IN(STORE_NO_ADDRESS))
         : event->flags & ACCESS_READ ? IN(LOADS) | (has_address ? 0 : IN(LOAD_NO_ADDRESS))
@@ -198,8 +199,8 @@ static void note_callers(struct c2c_row *row, const struct stack *callers) {
 void c2c_tally_add(void *context, const struct event *event) {
     struct c2c_tally *tally = context;
     const struct event_details *details = event->details;
-    bool has_address =
-        event->address && !(event->flags & ACCESS_CANDIDATE) && event->origin != ORIGIN_EVENT;
+    bool has_address = event->address && !(event->flags & ACCESS_CANDIDATE) &&
+                       (event->origin != ORIGIN_EVENT || tally->profile->from_perf);
     struct share share = share_of(tally, event, has_address);
     add_share(&tally->total, share);
     tally->memory_samples += event->origin == ORIGIN_MEMORY;

@@ -16,7 +16,7 @@ struct tally_options {
 struct tally {
     uint32_t counts[COUNT_KINDS];
     uint32_t hits; /* of watchpoints */
-    uint64_t cost; /* nanoseconds where there are clock samples, and else cycles */
+    uint64_t cost; /* nanoseconds where there are clock samples, else cycles, or else samples */
 };
 
 struct physical {

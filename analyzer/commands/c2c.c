@@ -102,7 +102,8 @@ static int show(struct profile *profile) {
 
 static int run(const struct command *command, char **arguments) {
     INPUT_OPTIONS input = {0};
-    gboolean full_symbols = FALSE, no_source = FALSE, double_lines = FALSE;
+    gboolean full_symbols = FALSE, no_source = FALSE, double_lines = FALSE, ignored = FALSE;
+    g_autofree char *vmlinux = NULL;
     const GOptionEntry options[] = {
         {"display", 'd', 0, G_OPTION_ARG_CALLBACK, set_sort,
          "Sort on tot, lcl or rmt HITMs, peer, llc or time", "TYPE"},
@@ -120,6 +121,10 @@ static int run(const struct command *command, char **arguments) {
         {"full-symbols", 0, 0, G_OPTION_ARG_NONE, &full_symbols, "Do not cut symbols short", NULL},
         {"no-source", 0, 0, G_OPTION_ARG_NONE, &no_source, "Leave out the source lines", NULL},
         {"double-cl", 0, 0, G_OPTION_ARG_NONE, &double_lines, "Take lines in adjacent pairs", NULL},
+        {"force", 'f', 0, G_OPTION_ARG_NONE, &ignored, "Ignored: anyone's file is read", NULL},
+        {"verbose", 'v', 0, G_OPTION_ARG_NONE, &ignored, "Ignored: warnings are always shown",
+         NULL},
+        {"vmlinux", 'k', 0, G_OPTION_ARG_FILENAME, &vmlinux, "Ignored, with a warning", "FILE"},
         INPUT_ENTRIES(input),
         {0}};
     g_auto(GStrv) operands = command_parse(command, arguments, options, false);
@@ -127,6 +132,9 @@ static int run(const struct command *command, char **arguments) {
         return EXIT_ERROR;
     if (g_strcmp0(operands[0], "record") == 0)
         return complain("to record, run: linesman record -- COMMAND");
+    if (vmlinux)
+        complain("warning: -k is ignored. Kernel functions are named from /proc/kallsyms, under "
+                 "the kernel that was recorded.");
     wanted.display.full_symbols = full_symbols;
     wanted.display.source_lines = !no_source;
     wanted.tally.line_size = double_lines ? LONGEST_LINE : LINE_SIZE;

@@ -86,6 +86,7 @@ struct profile {
     const char *path, *program;
     const char *symfs; /* a directory that holds the modules under their own paths, or NULL */
     bool from_perf;
+    bool in_parts; /* a perf.data that is a directory */
     enum source source;
     const char *source_reason, *event_names; /* may be NULL */
 

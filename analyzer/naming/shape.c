@@ -18,7 +18,9 @@ static const struct access *access_near(struct namer *namer, uint64_t location, 
 struct event event_with_shape(struct namer *namer, const struct event *event) {
     struct event whole = *event;
     bool is_memory = event->origin == ORIGIN_MEMORY;
-    if (event->size || !(is_memory ? event->flags : event->origin == ORIGIN_EVENT && event->weight))
+    /* An address, such as a page fault's, need not be that of the access nearby. */
+    bool is_plain = event->origin == ORIGIN_EVENT && event->weight && !event->address;
+    if (event->size || !(is_memory ? event->flags : is_plain))
         return whole;
     const struct access *access =
         access_near(namer, event->location, is_memory || event->details->exact);

@@ -107,6 +107,14 @@ class PerfData:
             *(record(80, words(feature) + padded(data))
               for feature, data in self.features().items()), *self.records])
 
+    def write_parts(self, path, parts):
+        """As `perf record --threads` does. Each part is a list of records."""
+        path.mkdir()
+        self.write(path / "data")
+        for number, records in enumerate(parts):
+            (path / f"data.{number}").write_bytes(b"".join(records))
+        return path
+
     def write(self, path):
         count, features, data = len(self.events), self.features(), b"".join(self.records)
         entry_size = self.attribute_size + 16

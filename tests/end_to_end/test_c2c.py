@@ -110,6 +110,34 @@ def test_a_sort_without_data_names_one_that_has(tmp_path):
     assert "-d rmt has no data here, but -d lcl has" in tables.text and tables.lines
 
 
+def with_strays(folder, load, count):
+    """A line that two threads keep writing, and a few loads of another."""
+    data = two_processes()
+    for time in range(1, 2000):
+        names, line = (load, HEAP + 4096) if time <= count else ("STORE MISS L1", HEAP)
+        data.sample(1 + ("STORE" in names), 100, 100 + time % 2, time=time * 1000, ip=CODE,
+                    addr=line + 8 * (time % 2), cpu=time % 2, source=source(names))
+    return data.write(folder / "perf.data")
+
+
+@pytest.mark.parametrize("load", ["LOAD HIT REM_CCE1 HITM", "LOAD HIT L3 HITM", "LOAD HIT L2 PEER",
+                                  "LOAD HIT L3"])
+def test_strays_do_not_hide_the_hot_line(tmp_path, load):
+    tables = c2c(with_strays(tmp_path, load, 2))
+    assert next(iter(tables.lines)) == hex(HEAP) and "has too few samples" in tables.text
+
+
+@pytest.mark.parametrize("count, options", [(2, ["-d", "lcl"]), (30, [])])
+def test_a_sort_that_misses_the_hot_line_says_so(tmp_path, count, options):
+    tables = c2c(with_strays(tmp_path, "LOAD HIT L3 HITM", count), *options)
+    assert tables.sort == "Local HITMs" and "shows with -d time" in tables.text
+
+
+def test_perfs_other_options_are_accepted(every_source):
+    done = linesman("c2c", "report", "-f", "-vv", "-k", "vmlinux", "-i", every_source)
+    assert done.stdout == c2c(every_source).text and "-k is ignored" in done.stderr
+
+
 def test_one_thread_still_shows_its_lines(tmp_path):
     tables = c2c(hot_line(tmp_path, "LOAD HIT L3", threads=1))
     assert "No line was seen in use by several threads" in tables.text
@@ -126,14 +154,16 @@ def test_what_was_not_measured_is_absent(tmp_path):
 
 
 def test_lines_in_pairs(every_source):
-    single, double = (c2c(every_source, "--show-all", *more).lines for more in ([], ["--double-cl"]))
+    single, double = (c2c(every_source, "--show-all", *more).lines
+                      for more in ([], ["--double-cl"]))
     assert all(int(address, 16) % 128 == 0 for address in double)
     assert int(double[hex(SHARED)]["loads"]) == \
         int(single[hex(SHARED)]["loads"]) + int(single[hex(SHARED + 64)]["loads"])
 
 
 def test_callers(tmp_path):
-    file = hot_line(tmp_path, "LOAD HIT L3 HITM", fields="identifier ip tid time addr source callchain")
+    file = hot_line(tmp_path, "LOAD HIT L3 HITM",
+                    fields="identifier ip tid time addr source callchain")
     assert re.search(r"\|--5\d\.\d\d%\n +\| +server\+0x[89]00\n", c2c("-i", file, "-g").text)
     assert "|" not in c2c("-i", file).text + c2c("-i", file, "-g", "none").text
 

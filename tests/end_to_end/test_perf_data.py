@@ -167,6 +167,45 @@ def test_losses_and_damage_are_told(program, tmp_path):
                      " ".join(result["summary"]["warnings"]))
 
 
+def test_a_killed_perf_is_told(program, tmp_path):
+    data = program.contend(program.start())
+    content = data.write(tmp_path / "data").read_bytes()
+    end = int.from_bytes(content[40:48], "little") + sum(map(len, data.records))
+    (tmp_path / "data").write_bytes(content[:48] + words(0) + content[56:end])
+    result = report(tmp_path / "data")
+    assert_names_the_meters(result)
+    assert "incomplete: perf record was killed" in result["summary"]["warnings"][0]
+
+
+def test_a_directory_of_parts_is_merged_by_time(program, tmp_path):
+    data = program.contend(program.start(path="/no/such/file"))
+    data.map(7, BASE + 0x1000, 0x1000, program.path, offset=0x1000, code=True, inode=4, time=5)
+    whole = linesman("script", data.write(tmp_path / "whole")).stdout
+    data.records, rest = data.records[:-1001], data.records[-1001:]
+    parts = data.write_parts(tmp_path / "parts", [rest[:-1:2], [], rest[1::2] + rest[-1:]])
+    assert linesman("script", parts).stdout == whole
+    assert_names_the_meters(report(parts))
+    (parts / "data.1").write_bytes(rest[0][:-8])
+    assert "data.1: it is cut short" in report(parts)["summary"]["warnings"][0]
+
+
+@pytest.mark.parametrize("kind, address, words_said", [
+    (1, 0, "have no data addresses"), (0, 0, "have no data addresses"),
+    (1, HEAP, "not of loads and stores")], ids=["cpu-clock", "cycles", "page-faults"])
+def test_a_data_source_alone_makes_no_memory_sample(tmp_path, kind, address, words_said):
+    data = PerfData()
+    data.event("other", kind=kind)
+    for time in range(1, 400):
+        data.sample(1, 7, 7 + time % 2, time=time, addr=address, cpu=time % 2,
+                    source=source("NO_OP NA"))
+    file = data.write(tmp_path / "data")
+    assert words_said in linesman("report", file).stdout
+    tables = c2c(file)
+    assert dict(tables.summary)["Load Local HITM"] == "-" and "latency" not in tables.sort
+    assert [(line["records"], line["loads"], line["hitm"]) for line in tables.lines.values()] == \
+        [("399", "-", "-")] * bool(address)
+
+
 @pytest.mark.parametrize("seed", range(20))
 def test_random_damage_is_survived(program, tmp_path, seed):
     choice, file = random.Random(seed), program.contend(program.start()).write(tmp_path / "data")

@@ -185,6 +185,10 @@ bool perf_header_read(struct perf_header *header, int descriptor, uint64_t *size
     read_sections(header, descriptor, &file);
     /* A perf that was killed leaves the size at 0. */
     *size = file.data.size ? file.data.size : UINT64_MAX;
+    if (!file.data.size)
+        g_ptr_array_add(header->profile->damage,
+                        g_strdup("perf record was killed or is still running, so its last samples "
+                                 "and its build ids are missing"));
     return true;
 }
 

@@ -3,6 +3,7 @@
 #include "analyzer/model/each.h"
 #include "analyzer/model/error.h"
 #include "analyzer/readers/perf/order.h"
+#include "analyzer/readers/perf/parts.h"
 #include "analyzer/readers/perf/tasks.h"
 #include "common/recording/codec.h"
 #include "common/system/files.h"
@@ -21,6 +22,7 @@ struct reader {
     struct sink sink;
     struct perf_header header;
     struct tasks *tasks;
+    struct order *order;
     const struct perf_event *primary; /* the first to have a sample */
     GHashTable *totals;               /* struct total, each its own key */
     GHashTable *enabled_times;        /* likewise, by event and thread */
@@ -51,8 +53,17 @@ static bool is_primary(struct reader *reader, const struct perf_event *event) {
            (uint32_t)event->attributes.config == (uint32_t)reader->primary->attributes.config;
 }
 
-static void describe_access(struct reader *reader, struct task *task, struct event *event,
-                            struct event_details *details) {
+/* perf asks any event for a data source, with -d or --call-graph dwarf, and gets "not available".
+ * A memory event, which has latencies, gets the same for an operation that is no access. */
+static bool is_memory_sample(const struct perf_event_attr *attributes, uint64_t data_source) {
+    bool is_raw = attributes->type == PERF_TYPE_RAW || attributes->type >= PERF_TYPE_MAX;
+    return (attributes->sample_type & PERF_SAMPLE_DATA_SRC) &&
+           (memory_direction(data_source) ||
+            (is_raw &&
+             (attributes->sample_type & (PERF_SAMPLE_WEIGHT | PERF_SAMPLE_WEIGHT_STRUCT))));
+}
+
+static void describe_access(struct event *event, const struct event_details *details) {
     union perf_mem_data_src source = {.val = details->data_source};
     event->origin = ORIGIN_MEMORY;
     event->weight = 0;
@@ -60,9 +71,6 @@ static void describe_access(struct reader *reader, struct task *task, struct eve
     if (event->flags && (source.mem_lock & PERF_MEM_LOCK_LOCKED))
         event->flags = ACCESS_READ | ACCESS_WRITE | ACCESS_ATOMIC;
     event->instruction = event->location;
-    if (event->address)
-        event->object = task_object(reader->tasks, task, event->address, details->in_kernel,
-                                    &details->unmapped);
 }
 
 static guint hash_total(gconstpointer key) {
@@ -173,8 +181,11 @@ static void take_sample(struct reader *reader, const struct perf_record *record)
     add_readings(reader, &sample, readings, &details);
     if (details.reading_count)
         discount_other_cpus(reader, sampled, &sample, &details);
-    if (sampled->attributes.sample_type & PERF_SAMPLE_DATA_SRC)
-        describe_access(reader, task, &event, &details);
+    if (is_memory_sample(&sampled->attributes, sample.data_source))
+        describe_access(&event, &details);
+    if (event.address)
+        event.object =
+            task_object(reader->tasks, task, event.address, details.in_kernel, &details.unmapped);
     reader->sink.take(reader->sink.context, &event);
 }
 
@@ -191,25 +202,36 @@ static void take_record(void *context, const struct perf_record *record) {
     tasks_update(reader->tasks, record);
 }
 
-static void read_records(struct reader *reader, struct perf_file *file) {
-    struct order *order = order_new(take_record, reader);
-    for (struct perf_record record; perf_file_next(file, &record);) {
-        if (record.header.type == TOOL_RECORD_FINISHED_ROUND) {
-            order_end_round(order);
-        } else if (record.header.type >= TOOL_RECORD_ATTRIBUTES) {
-            perf_header_add(&reader->header, &record);
-        } else {
-            const struct perf_event *event = perf_header_event_of(&reader->header, &record);
-            uint64_t time = event ? perf_record_field(&event->attributes, record.header.type,
-                                                      record.content, PERF_SAMPLE_TIME)
-                                  : 0;
-            if (time && time != UINT64_MAX)
-                order_add(order, time, &record);
-            else
-                take_record(reader, &record);
-        }
+static uint64_t queue_record(void *context, const struct perf_record *record) {
+    struct reader *reader = context;
+    if (record->header.type >= TOOL_RECORD_ATTRIBUTES) {
+        perf_header_add(&reader->header, record);
+        return 0;
     }
-    order_finish(order);
+    const struct perf_event *event = perf_header_event_of(&reader->header, record);
+    uint64_t time = event ? perf_record_field(&event->attributes, record->header.type,
+                                              record->content, PERF_SAMPLE_TIME)
+                          : 0;
+    if (!time || time == UINT64_MAX) {
+        take_record(reader, record);
+        return 0;
+    }
+    order_add(reader->order, time, record);
+    return time;
+}
+
+static void read_records(struct reader *reader, struct perf_file *file) {
+    reader->order = order_new(take_record, reader);
+    for (struct perf_record record; perf_file_next(file, &record);) {
+        /* One file's rounds say nothing of the others. */
+        if (record.header.type == TOOL_RECORD_FINISHED_ROUND && !reader->profile->in_parts)
+            order_end_round(reader->order);
+        else
+            queue_record(reader, &record);
+    }
+    if (reader->profile->in_parts)
+        parts_read(reader->profile, queue_record, reader);
+    order_finish(reader->order);
 }
 
 static void describe_source(struct profile *profile, const GPtrArray *events) {

@@ -6,6 +6,8 @@
 #define FIRST_TO_GO 99
 
 static bool is_measured(const struct ranking *ranking, count_set counts) {
+    if (!ranking->has_accesses)
+        return counts & IN(RECORDS);
     if (counts & (IN(RECORDS) | IN(LOADS)))
         return true;
     if (!(counts & ~(IN(STORES) | STORE_LEVELS)))
@@ -64,11 +66,13 @@ void add_physical(struct grid *grid, const char *group, const struct physical *p
         grid_add(grid, changes, "%s", physical ? ABSENT : "");
 }
 
-struct column share_column(enum c2c_sort sort, bool timed) {
+struct column share_column(const struct ranking *ranking, enum c2c_sort sort) {
     static const char *const headings[SORT_COUNT][2] = {{"Tot", "Hitm"}, {"Lcl", "Hitm"},
                                                         {"Rmt", "Hitm"}, {"Peer", "Snoop"},
                                                         {"LLC", "Hit"},  {"CPU", "time"}};
-    return sort == SORT_COST && !timed
+    if (!ranking->has_accesses)
+        return (struct column){"All", "samples", 0, false};
+    return sort == SORT_COST && !ranking->tally->has_clock
                ? (struct column){"Sampled", "latency", 0, false}
                : (struct column){headings[sort][0], headings[sort][1], 0, false};
 }

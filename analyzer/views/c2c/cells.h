@@ -20,7 +20,7 @@ static inline count_set records_of(const struct ranking *ranking) {
     return ranking->has_levels ? LOAD_LEVELS | STORE_LEVELS : IN(RECORDS);
 }
 
-struct column share_column(enum c2c_sort sort, bool timed);
+struct column share_column(const struct ranking *ranking, enum c2c_sort sort);
 
 void add_absent(struct grid *grid, struct column column);
 void add_percentage(struct grid *grid, struct column column, uint64_t part, uint64_t whole);

@@ -62,14 +62,14 @@ void c2c_add_line(struct grid *grid, const struct ranking *ranking, guint index)
     grid_add(grid, (struct column){NULL, "Index", 0, false}, "%u", index);
     grid_add(grid, (struct column){"Cacheline", "Address", 0, false}, "0x%lx", line->address);
     add_physical(grid, "Cacheline", &line->physical, all->has_physical);
-    add_percentage(grid, share_column(ranking->sort, all->has_clock),
+    add_percentage(grid, share_column(ranking, ranking->sort),
                    sort_value(ranking->sort, &line->tally), ranking->total);
     add_counts(grid, ranking, totals, &line->tally, NULL);
     add_counts(grid, ranking, stores, &line->tally, NULL);
     add_counts(grid, ranking, ranking->sort == SORT_PEER ? peers : hitms, &line->tally, NULL);
     add_counts(grid, ranking, levels, &line->tally, NULL);
     if (all->has_clock && ranking->sort != SORT_COST)
-        add_percentage(grid, share_column(SORT_COST, true), line->tally.cost, all->total.cost);
+        add_percentage(grid, share_column(ranking, SORT_COST), line->tally.cost, all->total.cost);
     add_variables(grid, ranking, line);
     grid_end_row(grid);
 }

@@ -182,7 +182,7 @@ void c2c_add_row(struct grid *grid, const struct ranking *ranking,
     add_totals(grid, ranking, row);
     enum c2c_sort own = ranking->sort > SORT_PEER ? ranking->sort : SORT_COST;
     if (ranking->sort > SORT_PEER || all->has_clock)
-        add_percentage(grid, share_column(own, all->has_clock),
+        add_percentage(grid, share_column(ranking, own),
                        sort_value(own, row ? &row->tally : &line->tally),
                        sort_value(own, row ? &line->tally : &all->total));
     add_code(grid, ranking, display, row);

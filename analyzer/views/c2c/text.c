@@ -87,6 +87,7 @@ static void write_statistics(FILE *stream, const struct ranking *ranking,
         uint64_t count = tally_count(tally, rows->counts), whole = tally_count(tally, rows->whole);
         fprintf(stream, "  %-34s: ", rows->label);
         if ((!ranking->has_levels && (rows->counts & ~WITHOUT_HARDWARE)) ||
+            (!ranking->has_accesses && (rows->counts & ~(IN(RECORDS) | IN(UNPARSED)))) ||
             (!ranking->has_hitm && !(rows->counts & ~ANY_HITM)) || (rows->whole && !whole))
             fprintf(stream, "%10s\n", ABSENT);
         else if (rows->whole)

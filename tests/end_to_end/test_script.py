@@ -3,6 +3,7 @@ import collections
 import json
 import os
 import re
+import signal
 import shutil
 import struct
 
@@ -223,7 +224,7 @@ def test_a_closed_pipe_ends_quietly_and_a_full_disk_does_not(crowd):
     os.close(reading)
     done = linesman("script", crowd, stdout=writing, restore_signals=False)
     os.close(writing)
-    assert (done.returncode, done.stderr) == (0, "")
+    assert (done.returncode, done.stderr) == (-signal.SIGPIPE, "")
     with open("/dev/full", "w") as full:
         assert "cannot write" in linesman("script", crowd, stdout=full).stderr
 

@@ -91,10 +91,10 @@ struct thinning {
 
 struct profile {
     const char *path, *program;
-    const char *symfs; /* a directory that holds the modules under their own paths, or NULL */
-    bool from_perf;
-    bool in_parts;        /* a perf.data that is a directory */
+    const char *symfs;    /* a directory that holds the modules under their own paths, or NULL */
     unsigned input_count; /* if several were merged; the path is then the first one's */
+    bool from_perf;
+    bool in_parts; /* a perf.data that is a directory */
     enum source source;
     const char *source_reason, *event_names; /* may be NULL */
 

@@ -106,11 +106,13 @@ void call_stacks_walk(struct frame frame, const struct stack_window *window, enu
     struct frame_rule rule;
     uint64_t slot = 0;
     walk->depth = 0;
+    walk->by_frame_register = false;
     do {
         rule = call_stacks_rule(frame.pc - 1, asker);
         /* Past the first frame, an address in no module might be anything, even the host's data. */
         if (!rule.module && (walk->depth || asker == ASKER_COLLECTOR))
             break;
+        walk->by_frame_register |= rule.base > BASE_STACK;
         walk->return_addresses[walk->depth] = frame.pc;
         walk->locations[walk->depth] = module_location(rule.module, frame.pc);
         walk->slots[walk->depth++] = slot;

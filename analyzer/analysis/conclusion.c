@@ -52,10 +52,21 @@ static bool nothing_was_sampled(struct report *report) {
                        program);
 }
 
+static bool any_has_address(const struct profile *profile) {
+    EACH_ELEMENT (struct event, event, profile->events) {
+        if (event->address)
+            return true;
+    }
+    return false;
+}
+
 static bool hardware_evidence_is_lacking(struct report *report) {
     const struct totals *totals = &report->totals;
     if (report->profile->measure == MEASURE_EVENTS)
-        return cannot_tell(report, "no-addresses", "the samples have no data addresses",
+        return cannot_tell(report, "no-addresses",
+                           any_has_address(report->profile)
+                               ? "the samples are not of loads and stores"
+                               : "the samples have no data addresses",
                            "Record with 'perf c2c record' or 'linesman record'. To see which of "
                            "%s's types and fields take the time, add --by type.",
                            report->program);
@@ -71,9 +82,11 @@ static bool hardware_evidence_is_lacking(struct report *report) {
             "Without them, a line's writers are unknown. Record with 'perf c2c record'.");
     return totals->unsettled_time > MOST_UNSETTLED_SHARE * totals->cpu_time &&
            cannot_tell(
-               report, "unconfirmed", "some suspect lines have too few samples",
+               report, "unconfirmed", "the samples do not settle some suspect lines",
                "%.0f%% of the sampled latency is on written lines that several threads use, with "
-               "too few samples on each to judge it. Record for longer, or with 'linesman record'.",
+               "too few samples to judge each, or with accesses whose sizes only the binary can "
+               "tell. "
+               "Record for longer, supply the binaries, or use 'linesman record'.",
                100 * totals->unsettled_time / totals->cpu_time);
 }
 
@@ -177,9 +190,9 @@ static bool found_false_sharing(struct report *report) {
     if (!count)
         return false;
     report->conclusion = CONCLUSION_FALSE_SHARING;
-report->reason = NULL;
-g_clear_pointer(&report->explanation, g_free);
-g_free(report->headline);
+    report->reason = NULL;
+    g_clear_pointer(&report->explanation, g_free);
+    g_free(report->headline);
     report->headline = g_strdup_printf("False sharing in %s: %u finding%s, %.*f%% of its %s.",
                                        report->program, count, PLURAL(count), share < 0.095,
                                        100 * MIN(share, 1), measure_words(report->profile));
@@ -218,7 +231,7 @@ static void warn_of_analysis(struct report *report) {
              "The recording is large, so shares and counts come from a random %u of its samples "
              "and %u of its hits.",
              profile->samples.kept, profile->hits.kept);
-        /* The program itself is looked at even if nothing in it had to be named. */
+    /* The program itself is looked at even if nothing in it had to be named. */
     program_is_unnamed(report);
 }
 
@@ -226,10 +239,11 @@ void conclude(struct report *report) {
     if (nothing_was_sampled(report) || evidence_is_lacking(report))
         report->doubt = g_strconcat(report->headline, " ", report->explanation, NULL);
     else if (report->profile->damage->len)
-        report->doubt = g_strdup_printf("Cannot tell: the recording is damaged: %s.", (char *)report->profile->damage->pdata[0]);
+        report->doubt = g_strdup_printf("Cannot tell: the recording is damaged: %s.",
+                                        (char *)report->profile->damage->pdata[0]);
     if (!found_false_sharing(report) && !report->reason)
         conclude_clean(report);
-warn_of_recording(report->warnings, report->profile, report->explanation);
+    warn_of_recording(report->warnings, report->profile, report->explanation);
     warn_of_analysis(report);
     warn_of_binaries(report->warnings, report->namer);
 }

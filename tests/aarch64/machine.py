@@ -25,6 +25,7 @@ HANG_SECONDS = 900
 SETTINGS = "" if NATIVE else "LINESMAN_OVERHEAD=10% LINESMAN_FREQUENCY=500"
 
 # Without LSE, the C library and the compiler's helpers fall back on exclusive loads and stores.
+# Most cases need that, because in QEMU 7.2 an LSE atomic trips no watchpoint.
 WITH_LSE = "max,pauth-impdef=on"
 WITHOUT_LSE = "cortex-a57"
 

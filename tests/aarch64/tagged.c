@@ -1,7 +1,8 @@
 /* Two threads count in one heap object, each through a pointer with a tag of its own. */
 #include "../cases/case.h"
 
-#define ROUNDS 30000000
+#define BATCHES 100000
+#define BATCH_SIZE 2000
 #define SEPARATE __attribute__((noinline)) static
 
 struct meter {
@@ -15,23 +16,25 @@ static struct meter *tagged(struct meter *meter, uintptr_t tag) {
 }
 
 SEPARATE void count_sent(struct meter *meter) {
-    meter->sent++;
+    for (int i = 0; i < BATCH_SIZE; i++)
+        meter->sent++;
 }
 
 SEPARATE void count_received(struct meter *meter) {
-    meter->received++;
+    for (int i = 0; i < BATCH_SIZE; i++)
+        meter->received++;
 }
 
 static void *sender(void *unused) {
     struct meter *meter = tagged(shared_meter, 0x2a);
-    for (long i = 0; i < ROUNDS; i++)
+    for (long i = 0; i < BATCHES; i++)
         count_sent(meter);
     return unused;
 }
 
 static void *receiver(void *unused) {
     struct meter *meter = tagged(shared_meter, 0xf3);
-    for (long i = 0; i < ROUNDS; i++)
+    for (long i = 0; i < BATCHES; i++)
         count_received(meter);
     return unused;
 }

@@ -32,24 +32,23 @@ def profile(source, folder, flags="", cpu=WITH_LSE):
 
 
 @pytest.mark.parametrize("case, flags, cpu", [
-    ("pos_adjacent_globals.c", "", WITH_LSE),
     ("pos_adjacent_globals.c", "", WITHOUT_LSE),
+    ("pos_arena.c", "", WITHOUT_LSE),
     ("pos_config_beside_counter.c", LSE, WITH_LSE),
-    ("pos_counter_vector.cpp", "", WITH_LSE),
-    ("pos_heap_neighbours.c", SIGNED, WITH_LSE),
+    ("pos_counter_vector.cpp", "", WITHOUT_LSE),
+    ("pos_fork_scoreboard.c", "", WITHOUT_LSE),
+    ("pos_heap_neighbours.c", "", WITHOUT_LSE),
+    ("pos_heap_sums.c", SIGNED, WITH_LSE),
     ("pos_hidden_store.c", "", WITH_LSE),
-    ("pos_mutex_pool.c", "", WITH_LSE),
-    ("pos_pointer_chase.c", "", WITH_LSE),
-    ("pos_stack_struct.cpp", SIGNED, WITH_LSE),
-    ("pos_arena.c", "", WITH_LSE),
-    ("pos_fork_scoreboard.c", "", WITH_LSE),
-    ("neg_mutex_with_data.c", "", WITH_LSE),
+    ("pos_mutex_pool.c", "", WITHOUT_LSE),
+    ("pos_pointer_chase.c", "", WITHOUT_LSE),
+    ("pos_stack_struct.cpp", "", WITHOUT_LSE),
     ("neg_mutex_with_data.c", "", WITHOUT_LSE),
-    ("neg_padded_counters.c", "", WITH_LSE),
+    ("neg_padded_counters.c", LSE, WITH_LSE),
     ("neg_read_only.c", "", WITH_LSE),
-    ("neg_shared_atomic.c", "", WITH_LSE),
-    ("neg_spinlock_with_data.c", LSE, WITH_LSE),
-    ("neg_strict_phases.c", "", WITH_LSE),
+    ("neg_shared_atomic.c", "", WITHOUT_LSE),
+    ("neg_spinlock_with_data.c", "", WITHOUT_LSE),
+    ("neg_strict_phases.c", "", WITHOUT_LSE),
 ])
 def test_case(case, flags, cpu, tmp_path):
     kind, *expected = (TESTS / "cases" / case).read_text().splitlines()[0].split()[2:]

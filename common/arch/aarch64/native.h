@@ -18,6 +18,8 @@
 /* x0 to x30 and sp, from asm/perf_regs.h. */
 #define ARCH_PERF_REGISTER_MASK 0xffffffffULL
 #define ARCH_ADDRESS_MASK AARCH64_ADDRESS_MASK
+/* A frame that alloca() grows can leave an earlier call's return addresses in their old places. */
+#define ARCH_FRAMES_HIDE_THEIR_SIZE true
 
 #define ARCH_RELOCATION_RELATIVE R_AARCH64_RELATIVE
 #define ARCH_RELOCATION_GLOBAL R_AARCH64_GLOB_DAT

@@ -18,6 +18,7 @@
 /* rax to rsp and r8 to r15, from asm/perf_regs.h. */
 #define ARCH_PERF_REGISTER_MASK 0xff00ffULL
 #define ARCH_ADDRESS_MASK UINT64_MAX
+#define ARCH_FRAMES_HIDE_THEIR_SIZE false
 
 #define ARCH_RELOCATION_RELATIVE R_X86_64_RELATIVE
 #define ARCH_RELOCATION_GLOBAL R_X86_64_GLOB_DAT

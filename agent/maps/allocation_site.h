@@ -46,7 +46,8 @@ static inline unsigned known_holding(const struct known_stack *known) {
     const uint64_t *words = (const uint64_t *)known->stack;
     unsigned i = 0;
     while (i < known->count &&
-           plain_return_address(words[known->checks[i] >> LOCATION_ADDRESS_BITS]) == location_address(known->checks[i]))
+           plain_return_address(words[known->checks[i] >> LOCATION_ADDRESS_BITS]) ==
+               location_address(known->checks[i]))
         i++;
     return i;
 }

@@ -2,6 +2,7 @@
 
 #include "agent/base/pages.h"
 #include "agent/unwind/private_library.h"
+#include "agent/unwind/sign_marks.h"
 #include "common/arch/arch.h"
 
 #include <dlfcn.h>
@@ -35,7 +36,7 @@ static struct {
 struct query {
     const struct unwind_tables *tables;
     uint64_t pc;
-    bool wants_rule, found;
+    bool wants_rule, found, unreadable;
     unw_proc_info_t function;
     struct frame_rule rule;
 };
@@ -44,6 +45,7 @@ static struct {
     uint64_t address;
     uint8_t bytes[CACHED_BYTES];
 } cache[4];
+static struct sign_marks sign_marks;
 
 static int read_word(unw_addr_space_t space, unw_word_t address, unw_word_t *value, int write,
                      void *context) {
@@ -66,6 +68,7 @@ static int read_word(unw_addr_space_t space, unw_word_t address, unw_word_t *val
         entry->address = block * CACHED_BYTES;
         memcpy(value, entry->bytes + address % CACHED_BYTES, sizeof *value);
     }
+    *value = sign_marks_hide(&sign_marks, address, *value);
     return 0;
 }
 
@@ -90,6 +93,25 @@ static bool read_half_word(struct query *query, uint64_t address, uint32_t *valu
     return true;
 }
 
+static bool read_byte(void *query, uint64_t address, uint8_t *byte) {
+    unw_word_t word;
+    if (read_word(NULL, address - address % sizeof word, &word, 0, query) != 0)
+        return false;
+    *byte = (uint8_t)(word >> address % sizeof word * 8);
+    return true;
+}
+
+/* libunwind's record of a function is private, but has always begun with these addresses. */
+static void find_sign_marks(struct query *query, const unw_proc_info_t *function) {
+    const struct {
+        unw_word_t common_start, common_end, start, end;
+    } *instructions = function->unwind_info;
+    query->unreadable |= !instructions || instructions->start < query->tables->start ||
+                         instructions->end > query->tables->end ||
+                         !sign_marks_find(&sign_marks, (struct table_reader){read_byte, query},
+                                          instructions->start, instructions->end);
+}
+
 static int find_function(unw_addr_space_t space, unw_word_t pc, unw_proc_info_t *function,
                          int need_unwind_info, void *context) {
     /* Version 1, a 32-bit pointer and count, and a table of 32-bit offsets: what linkers write. */
@@ -107,7 +129,12 @@ static int find_function(unw_addr_space_t space, unw_word_t pc, unw_proc_info_t 
         .u.rti = {.segbase = header,
                   .table_data = header + TABLE_OFFSET,
                   .table_len = (uint64_t)count * ENTRY_SIZE / sizeof(unw_word_t)}};
-    return libunwind.search_unwind_table(space, pc, &table, function, need_unwind_info, context);
+    sign_marks.count = 0;
+    int error =
+        libunwind.search_unwind_table(space, pc, &table, function, need_unwind_info, context);
+    if (ARCH_SIGNS_RETURN_ADDRESSES && !error && need_unwind_info)
+        find_sign_marks(query, function);
+    return error;
 }
 
 static void put_unwind_info(unw_addr_space_t space, unw_proc_info_t *function, void *context) {
@@ -127,10 +154,7 @@ static bool is_near(uint64_t value, uint64_t origin, unsigned bits) {
 static bool is_slot(uint64_t loaded, uint64_t caller_stack, int64_t *slot) {
     int64_t distance = (int64_t)(loaded - TAG_LOADED - caller_stack);
     *slot = distance / (int64_t)WORD_SIZE;
-    /* libunwind 1.6 takes the mark of a signed return address for a SPARC register window, and
-     * makes up slots in the caller's frame. */
-    return distance < 0 && is_near(loaded - TAG_LOADED, caller_stack, 14) &&
-           distance % (int64_t)WORD_SIZE == 0;
+    return is_near(loaded - TAG_LOADED, caller_stack, 14) && distance % (int64_t)WORD_SIZE == 0;
 }
 
 static struct frame_rule rule_from_tags(uint64_t pc, uint64_t stack, uint64_t frame) {
@@ -156,11 +180,13 @@ static void answer(void *context) {
     unw_word_t pc, stack, frame;
     for (size_t i = 0; i < COUNT_OF(cache); i++)
         cache[i].address = 0;
+    sign_marks.count = 0;
     /* Without this check, unw_step() would guess at frame pointers. */
     query->found = find_function(libunwind.space, query->pc, &query->function, 0, query) == 0;
     if (query->found && query->wants_rule &&
         libunwind.init_remote(&cursor, libunwind.space, query) == 0 &&
-        libunwind.step(&cursor) > 0 && libunwind.get_reg(&cursor, UNW_REG_IP, &pc) == 0 &&
+        libunwind.step(&cursor) > 0 && !query->unreadable &&
+        libunwind.get_reg(&cursor, UNW_REG_IP, &pc) == 0 &&
         libunwind.get_reg(&cursor, UNW_REG_SP, &stack) == 0 &&
         libunwind.get_reg(&cursor, ARCH_FRAME_REGISTER, &frame) == 0)
         query->rule = rule_from_tags(pc, stack, frame);

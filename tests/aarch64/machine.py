@@ -19,7 +19,7 @@ NATIVE = platform.machine() == "aarch64"
 ARM_BUILD = BUILD if NATIVE else BUILD / "aarch64"
 ROOT = Path("/") if NATIVE else ARM_BUILD / "root"
 TOOL_PREFIX = "aarch64-linux-gnu-"
-LIBRARIES = "usr/lib/aarch64-linux-gnu"
+LIBRARIES = "lib/aarch64-linux-gnu"
 HANG_SECONDS = 900
 # Setting a watchpoint takes an emulator so long that the usual budget ends after a round or two.
 SETTINGS = "" if NATIVE else "LINESMAN_OVERHEAD=10% LINESMAN_FREQUENCY=500"
@@ -53,7 +53,7 @@ def build_for_arm(source, folder, *flags):
 
 
 def find_library(name):
-    places = (ROOT / LIBRARIES / name, ROOT / "lib/aarch64-linux-gnu" / name)
+    places = (ROOT / LIBRARIES / name, ROOT / "usr" / LIBRARIES / name)
     return next(place for place in places if place.exists())
 
 
@@ -66,12 +66,13 @@ def needed_by(file):
 def add_system(tree):
     libraries = {"libunwind-aarch64.so.8", "libstdc++.so.6", "libgcc_s.so.1", "libgomp.so.1",
                  "libcmocka.so.0"} | needed_by(ARM_BUILD / "linesman")
-    for folder in (LIBRARIES, "bin", "lib"):
+    for folder in (LIBRARIES, "bin", "usr"):
         (tree / folder).mkdir(parents=True)
     for name in libraries | needed_by(ROOT / "bin/busybox"):
         shutil.copy(find_library(name), tree / LIBRARIES / name)
     shutil.copy(find_library("ld-linux-aarch64.so.1"), tree / "lib")
     shutil.copy(ROOT / "bin/busybox", tree / "bin")
+    (tree / "usr/lib").symlink_to("../lib")
 
 
 def run_in_guest(folder, cpu):

@@ -1,7 +1,7 @@
 /* Two threads count in one heap object, each through a pointer with a tag of its own. */
 #include "../cases/case.h"
 
-#define BATCHES 100000
+#define BATCHES 1000000
 #define BATCH_SIZE 2000
 #define SEPARATE __attribute__((noinline)) static
 

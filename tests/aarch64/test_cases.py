@@ -36,7 +36,6 @@ def profile(source, folder, flags="", cpu=WITH_LSE):
     ("pos_arena.c", "", WITHOUT_LSE),
     ("pos_config_beside_counter.c", LSE, WITH_LSE),
     ("pos_counter_vector.cpp", "", WITHOUT_LSE),
-    ("pos_fork_scoreboard.c", "", WITHOUT_LSE),
     ("pos_heap_neighbours.c", "", WITHOUT_LSE),
     ("pos_heap_sums.c", SIGNED, WITH_LSE),
     ("pos_hidden_store.c", "", WITH_LSE),

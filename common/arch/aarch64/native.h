@@ -20,6 +20,7 @@
 #define ARCH_ADDRESS_MASK AARCH64_ADDRESS_MASK
 /* A frame that alloca() grows can leave an earlier call's return addresses in their old places. */
 #define ARCH_FRAMES_HIDE_THEIR_SIZE true
+#define ARCH_SIGNS_RETURN_ADDRESSES true
 
 #define ARCH_RELOCATION_RELATIVE R_AARCH64_RELATIVE
 #define ARCH_RELOCATION_GLOBAL R_AARCH64_GLOB_DAT

@@ -8,7 +8,7 @@
 #define MOST_CREDIT (20 * MILLISECOND)
 #define MOST_BURST_CREDIT (10 * MILLISECOND)
 #define CPU_TIME_PER_SAMPLE_COST 250
-#define CPU_TIME_PER_CREDIT 333
+#define CPU_TIME_PER_CREDIT 500
 #define CPU_TIME_PER_BURST_CREDIT 2000
 
 #define SHORTEST_PERIOD (199 * MICROSECOND)
@@ -39,7 +39,8 @@ void budget_init(struct budget *budget, const struct settings *settings) {
 
 void budget_note_sample(struct budget *budget, uint64_t weight) {
     budget->sampled_time += weight;
-    budget->credit = MIN(budget->credit + scaled(budget, weight / CPU_TIME_PER_CREDIT),
+    budget->credit = MIN(budget->credit + scaled(budget, weight / CPU_TIME_PER_CREDIT) *
+                                              (budget_is_settled(budget) ? 1 : 2),
                          scaled(budget, MOST_CREDIT));
     budget->burst_credit =
         MIN(budget->burst_credit + scaled(budget, weight / CPU_TIME_PER_BURST_CREDIT),

@@ -1,4 +1,4 @@
-/* Spends the `overhead` setting. Four tenths of it go to clock samples and three to watchpoints.
+/* Spends the `overhead` setting. Four tenths of it go to clock samples and two to watchpoints.
  * The rest is for the collector's ticks and for bursts. A process's first seconds get more. */
 #pragma once
 

@@ -83,6 +83,12 @@ static inline uint64_t from_difference(uint64_t code, uint64_t *base) {
     return code && base ? *base += unzigzag(code - (code <= zigzag(0 - *base))) : code;
 }
 
+/* The next clock sample is due one period later. */
+static void expect_next(struct cursor *cursor, uint64_t type, const struct record *record) {
+    if (type == RECORD_SAMPLE && record->sample.origin == ORIGIN_CLOCK)
+        cursor->sample[SAMPLE_FIELD(time)] += record->sample.weight;
+}
+
 bool record_encode(struct cursor *cursor, const struct record *record) {
     const struct layout *layout = &LAYOUTS[record->type];
     const uint64_t *numbers = (const void *)&record->frame;
@@ -113,6 +119,7 @@ bool record_encode(struct cursor *cursor, const struct record *record) {
             at = mempcpy(at, strings[i].data, strings[i].size);
     }
     cursor->at = at;
+    expect_next(cursor, record->type, record);
 
     return true;
 }
@@ -138,6 +145,7 @@ static bool take_fields(struct cursor *cursor, uint64_t type, struct record *rec
             strings[i] = (struct bytes){cursor->at, value};
         cursor->at += value;
     }
+    expect_next(cursor, type, record);
 
     return true;
 }

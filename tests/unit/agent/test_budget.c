@@ -33,7 +33,7 @@ TEST(the_long_run_stays_within_the_overhead) {
         struct budget budget = budget_of(&settings);
         spend(&budget, 200 * SECOND, true);
         double part = spend(&budget, 200 * SECOND, true) / (0.01 * (double)overhead / ONE_PERCENT);
-        assert_true(part > 0.4 && part < 0.8);
+        assert_true(part > 0.3 && part < 0.8);
     }
 }
 

@@ -44,7 +44,8 @@ static const struct word SOURCE_WORDS[] = {{"auto", SOURCE_AUTO}, {"clock", SOUR
 static const struct word AUTO[] = {{"auto", 0}, {NULL, 0}};
 static const struct word ZERO[] = {{"0", 0}, {"none", 0}, {NULL, 0}};
 static const struct word UNLIMITED[] = {{"unlimited", 0}, {"none", 0}, {"0", 0}, {NULL, 0}};
-static const struct word LINE_SIZES[] = {{"64", LINE_SIZE}, {"128", LONGEST_LINE}, {NULL, 0}};
+static const struct word LINE_SIZES[] = {
+    {"auto", 0}, {"64", LINE_SIZE}, {"128", LONGEST_LINE}, {NULL, 0}};
 static const struct word NO_WORDS[] = {{NULL, 0}};
 
 static const struct word CYCLES[] = {{"", 1}, {"cycles", 1}, {NULL, 0}};
@@ -87,7 +88,7 @@ static const struct key KEYS[] = {
     {"branches", KIND_QUANTITY, AT(branches), "auto, true or false", CHOICE_WORDS, NULL, 0, 0},
     SWITCH(watchpoints),
     SWITCH(heap),
-    {"line_size", KIND_QUANTITY, AT(line_size), "64 or 128", LINE_SIZES, NULL, 0, 0},
+    {"line_size", KIND_QUANTITY, AT(line_size), "auto, 64 or 128", LINE_SIZES, NULL, 0, 0},
     {"delay", KIND_QUANTITY, AT(delay), "a time such as 500ms, 30s or 5min", ZERO, TIMES, 0, YEAR},
     {"duration", KIND_QUANTITY, AT(duration), "unlimited, or a time such as 500ms, 30s or 5min",
      UNLIMITED, TIMES, 0, YEAR},

@@ -1,5 +1,6 @@
 #include "common/settings/settings.h"
 
+#include "common/arch/arch.h"
 #include "common/settings/ini_file.h"
 #include "common/settings/keys.h"
 #include "common/system/files.h"
@@ -96,5 +97,7 @@ unsigned settings_load(const struct settings_request *request, struct settings *
     unsigned faults = *file_used ? apply_file(request, file_used, settings) : 0;
     for (char *const *entry = request->environment; *entry; entry++)
         faults += apply_variable(request, *entry, settings);
+    if (!settings->line_size)
+        settings->line_size = machine_line_size();
     return faults + expand_tilde(request, settings->output);
 }

@@ -28,6 +28,7 @@ SETTINGS = "" if NATIVE else "LINESMAN_OVERHEAD=10% LINESMAN_FREQUENCY=500"
 # Most cases need that, because in QEMU 7.2 an LSE atomic trips no watchpoint.
 WITH_LSE = "max,pauth-impdef=on"
 WITHOUT_LSE = "cortex-a57"
+LONG_LINES = "a64fx"
 
 INIT = """#!/bin/busybox sh
 /bin/busybox --install -s /bin
@@ -65,7 +66,8 @@ def needed_by(file):
 
 def add_system(tree):
     libraries = {"libunwind-aarch64.so.8", "libstdc++.so.6", "libgcc_s.so.1", "libgomp.so.1",
-                 "libcmocka.so.0"} | needed_by(ARM_BUILD / "linesman")
+                 "libcmocka.so.0", "libresolv.so.2", "libanl.so.1"}
+    libraries |= needed_by(ARM_BUILD / "linesman")
     for folder in (LIBRARIES, "bin", "usr"):
         (tree / folder).mkdir(parents=True)
     for name in libraries | needed_by(ROOT / "bin/busybox"):

@@ -44,9 +44,10 @@ def form_of(parts):
     """Of a base, an offset or an index, and how that is shifted."""
     base, offset, shift = (*parts, "", "")[:3]
     kind, _, amount = shift.partition(" #")
+    scale = 1 << int(amount or 0)
     if offset.startswith("#") or not offset:
-        return canonical(Form(int(offset[1:] or "0", 0) << int(amount or 0), number(base), NONE, 0, 0))
-    return canonical(Form(0, number(base), number(offset), 1 << int(amount or 0), WIDTHS.get(kind, 0)))
+        return canonical(Form(int(offset[1:] or "0", 0) * scale, number(base), NONE, 0, 0))
+    return canonical(Form(0, number(base), number(offset), scale, WIDTHS.get(kind, 0)))
 
 
 def size_of(name, operands):
@@ -86,7 +87,9 @@ def check_memory(found, name, operands):
     else:
         assert (found.size, found.flags) == (size_of(name, operands), flags_of(name))
     if at is not None and (operands[at].endswith("!") or operands[at + 1:]):
-        step = form_of([operands[at].strip("[]"), operands[-1]]) if operands[at + 1:] else found.address
+        step = found.address
+        if operands[at + 1:]:
+            step = form_of([operands[at].strip("[]"), operands[-1]])
         assert found.written >> step.base & 1
         assert found.move == NO_MOVE or (found.move, found.destination, found.source) == (
             VALUE, step.base, step)
@@ -132,13 +135,13 @@ def check(found, name, operands):
 def compare(file):
     """Returns how many instructions objdump knew."""
     with file.open("rb") as code:
-        described = subprocess.check_output([BUILD / "tests/aarch64/describe"], stdin=code).splitlines()
+        described = subprocess.check_output([BUILD / "tests/aarch64/describe"], stdin=code)
     listing = subprocess.check_output(
         [f"{TOOL_PREFIX}objdump", "-Dz", "-b", "binary", "-m", "aarch64", file], text=True)
-    known = re.findall(r"^ *(\w+):\t\w{8} \t([a-z][\w.]*)\t?(.*?)\s*(?://.*)?$", listing, re.MULTILINE)
-    wrong = {}
+    known = re.findall(r"^ *(\w+):\t\w{8} \t([a-z][\w.]*)\t?(.*?)\s*(?://.*)?$", listing, re.M)
+    rows, wrong = described.splitlines(), {}
     for address, name, text in known:
-        n = list(map(int, described[int(address, 16) // 4].split()))
+        n = list(map(int, rows[int(address, 16) // 4].split()))
         found = Decoded(*n[:5], canonical(Form(*n[5:10])), *n[10:12], canonical(Form(*n[12:])))
         try:
             check(found, name, re.findall(r"(?:{.*?}|\[.*?\]|[^, ])(?:{.*?}|\[.*?\]|[^,])*", text))

@@ -3,6 +3,7 @@
 #include "agent/base/pages.h"
 #include "common/perf/refusal.h"
 #include "common/system/files.h"
+#include "common/system/text.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -45,6 +46,34 @@ static bool descriptors_are_short(int newest) {
     return newest >= limit - MIN(KEPT_FREE, limit * 2 / 3);
 }
 
+static void note_shortfall(struct shortfall *shortfall, struct member *member) {
+    int error = member->tap.left_out_error;
+    shortfall->sampled += !member->sampled;
+    if (!error || error == ESRCH || member->lacks_hardware)
+        return;
+    member->lacks_hardware = true;
+    shortfall->lacking++;
+    shortfall->error = error;
+    shortfall->step = member->tap.left_out_step;
+}
+
+static void tell_shortfall(struct roster *roster) {
+    struct shortfall *shortfall = &roster->shortfall;
+    if (!shortfall->lacking || shortfall->told == shortfall->lacking + shortfall->sampled)
+        return;
+    shortfall->told = shortfall->lacking + shortfall->sampled;
+    char cause[EXPLANATION_SIZE], text[EXPLANATION_SIZE];
+    if (shortfall->step == REFUSED_RING && shortfall->error == EPERM)
+        refusal_explain(shortfall->step, shortfall->error, cause);
+    else
+        snprintf(cause, sizeof cause, "%s", error_text(shortfall->error));
+    snprintf(text, sizeof text, "the kernel refused an event for %u of %u threads (%.320s)",
+             shortfall->lacking, shortfall->sampled, cause);
+    output_add(
+        roster->output, &roster->output->process,
+        &(struct record){RECORD_PROBLEM, .problem = {PROBLEM_HARDWARE_REFUSED, bytes_of(text)}});
+}
+
 static bool attach(struct roster *roster, struct member *member, uint64_t now) {
     enum refused_step step;
     int error = tap_open(&member->tap, &roster->plan, member->tid,
@@ -58,6 +87,7 @@ static bool attach(struct roster *roster, struct member *member, uint64_t now) {
         explain_refusal(roster, step, -error);
         return false;
     }
+    note_shortfall(&roster->shortfall, member);
     member->readings = (struct readings){0};
     member->last_active = now;
     member->described &= member->sampled;
@@ -88,8 +118,7 @@ static bool evict_idlest(struct roster *roster, uint64_t now) {
          member++) {
         if (tap_is_open(&member->tap) &&
             member->last_active + IDLE_AFTER + 4 * member->tap.ring.period < now &&
-            !ring_has_data(&member->tap.ring) &&
-            (!idlest || member->last_active < idlest->last_active))
+            !tap_has_data(&member->tap) && (!idlest || member->last_active < idlest->last_active))
             idlest = member;
     }
     if (!idlest)
@@ -207,6 +236,7 @@ void roster_add_record(struct roster *roster, struct member *member, const struc
 }
 
 void roster_flush(struct roster *roster) {
+    tell_shortfall(roster);
     for (unsigned slot = 0; slot < roster->end; slot++) {
         if (roster->members[slot].id)
             describe(roster, slot);

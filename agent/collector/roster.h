@@ -16,7 +16,8 @@ struct member {
     uint64_t last_instruction; /* the latest access that was sampled */
     struct last_hit last_hit;
     bool sampled, ended;
-    bool described; /* the thread map is up to date */
+    bool lacks_hardware; /* some of its events were left out */
+    bool described;      /* the thread map is up to date */
     char name[THREAD_NAME_SIZE];
     struct stream stream;
 };
@@ -27,6 +28,12 @@ struct roster {
     struct address_map *map;
     struct plan plan;
     unsigned end, rings, next_to_poll;
+    /* The threads that were ever sampled, and those that went without some hardware event. */
+    struct shortfall {
+        unsigned sampled, lacking, told;
+        int error;
+        enum refused_step step;
+    } shortfall;
     unsigned admitted;                   /* since the last tick */
     bool closing;                        /* no more rings are to be opened */
     struct member members[MOST_THREADS]; /* by slot */

@@ -100,7 +100,10 @@ static bool add_event(struct rounds *rounds, struct watcher *watcher, enum break
             note_refusal(rounds, -event);
         return false;
     }
-    if (!event_share_ring(event, watcher->member->tap.owner)) {
+    int error = tap_add_breakpoint(&watcher->member->tap, event);
+    if (error) {
+        if (error != -ESRCH)
+            note_refusal(rounds, -error);
         close(event);
         return false;
     }

@@ -244,13 +244,12 @@ static void take_sample(struct rounds *rounds, struct member *member, const stru
     roster_add_record(roster, member, &record);
 }
 
-unsigned samples_drain(struct ring *ring, struct member *member, struct rounds *rounds) {
+unsigned samples_drain(struct tap *tap, struct member *member, struct rounds *rounds) {
     unsigned count = 0;
     /* The bound keeps a thread that samples faster than this from holding the collector here. */
-    for (struct raw_sample raw;
-         count < MOST_SAMPLES_AT_ONCE &&
-         ring_take(ring, &raw, &rounds->roster->subject->totals.lost_samples);
+    for (struct raw_sample raw; count < MOST_SAMPLES_AT_ONCE &&
+                                tap_take(tap, &raw, &rounds->roster->subject->totals.lost_samples);
          count++)
-        take_sample(rounds, member, ring, &raw);
+        take_sample(rounds, member, &tap->ring, &raw);
     return count;
 }

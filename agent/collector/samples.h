@@ -4,6 +4,6 @@
 #include "agent/collector/rounds.h"
 
 /* Empties a ring of `member`'s samples, and returns how many there were. */
-unsigned samples_drain(struct ring *ring, struct member *member, struct rounds *rounds);
+unsigned samples_drain(struct tap *tap, struct member *member, struct rounds *rounds);
 /* Records what a thread's counters have gained since its last sample. */
 void samples_read_totals(struct roster *roster, struct member *member);

@@ -85,7 +85,7 @@ static unsigned drain(struct work *work) {
     for (struct member *member = roster->members; member < roster->members + roster->end;
          member++) {
         if (early->control && member->tid == work->subject->pid) {
-            unsigned taken = samples_drain(early, member, &work->rounds);
+            unsigned taken = samples_drain(&(struct tap){.ring = *early}, member, &work->rounds);
             if (taken >= ring_capacity(early) && roster->closing)
                 output_problem(&work->output, PROBLEM_ONLY_FIRST_SAMPLES,
                                "a process had one thread, and so kept only its first samples; "
@@ -94,7 +94,7 @@ static unsigned drain(struct work *work) {
             member->sampled = true;
             ring_unmap(early);
         }
-        count += samples_drain(&member->tap.ring, member, &work->rounds);
+        count += samples_drain(&member->tap, member, &work->rounds);
         if (member->ended || roster->closing)
             samples_read_totals(roster, member);
     }
@@ -137,8 +137,8 @@ static uint64_t tick_length(const struct work *work, uint64_t now, unsigned samp
                       : samples                                           ? BUSY_TICK
                                                                           : IDLE_TICK;
     length = MIN(length, MAX(now - work->start_time, SHORTEST_TICK));
-    uint64_t capacity = RING_SIZE / (SAMPLE_HEAD_SIZE + subject_stack_size(work->subject));
-    return MIN(length, subject_sample_period(work->subject) * capacity / 2);
+    uint64_t period = subject_sample_period(work->subject);
+    return MIN(length, period * ring_capacity_for(&work->roster.plan, period, RING_SIZE) / 2);
 }
 
 uint64_t work_tick(struct work *work, bool last) {

@@ -33,15 +33,16 @@ bool branch_source_plan(struct plan *plan, const char *root, enum branch_recorde
 bool branch_source_choose(struct plan *plan, uint64_t frequency) {
     /* sysfs does not tell the two apart, but BRS refuses the other's event. */
     for (enum branch_recorder recorder = RECORDER_LBR; recorder <= RECORDER_BRS; recorder++) {
-        struct plan trial = {0};
+        struct plan trial = *plan;
         struct tap tap;
         enum refused_step step;
         if (!branch_source_plan(&trial, PMU_DIRECTORY, recorder, frequency))
             return false;
-        if (tap_open(&tap, &trial, 0, 0, false, &step) == 0) {
-            tap_close(&tap);
+        bool opens = tap_open(&tap, &trial, 0, SECOND, false, &step) == 0 &&
+                     tap.descriptors[plan->count] >= 0;
+        tap_close(&tap);
+        if (opens)
             return branch_source_plan(plan, PMU_DIRECTORY, recorder, frequency);
-        }
     }
     return false;
 }

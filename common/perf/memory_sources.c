@@ -2,10 +2,12 @@
 
 #include "common/perf/pmu.h"
 #include "common/perf/tap.h"
+#include "common/system/files.h"
 #include "common/system/text.h"
 
 #include <errno.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/mman.h>
 
 #define DEFAULT_FREQUENCY 1000
@@ -94,7 +96,7 @@ enum source memory_source_plan(struct plan *plan, const char *root, const struct
 }
 
 /* Some hypervisors accept the events and never deliver them, or deliver them without addresses. */
-static bool delivers(struct ring *ring) {
+static bool delivers(struct tap *tap) {
     /* Fresh pages, so that some loads are slow enough for the latency threshold. */
     enum { WORDS = 32 * KIB };
     uint64_t *words = mmap(NULL, WORDS * sizeof *words, PROT_READ | PROT_WRITE,
@@ -108,19 +110,32 @@ static bool delivers(struct ring *ring) {
     while (!delivered && clock_read(CLOCK_THREAD_CPUTIME_ID) - 1 < deadline) {
         for (unsigned i = 0; i < WORDS; i++)
             __atomic_fetch_add(&words[i], 1, __ATOMIC_RELAXED);
-        while (!delivered && ring_take(ring, &sample, &lost))
-            delivered = sample.perf.address;
+        while (!delivered && tap_take(tap, &sample, &lost))
+            delivered = sample.origin == ORIGIN_MEMORY && sample.perf.address;
     }
     munmap(words, WORDS * sizeof *words);
     return delivered;
 }
 
-static void explain(const struct plan *trial, enum source source, enum refused_step step, int error,
-                    char reason[EXPLANATION_SIZE]) {
+static bool is_older(const char *kernel, unsigned long major, unsigned long minor) {
+    char *rest;
+    unsigned long first = strtoul(kernel, &rest, 10);
+    return *rest == '.' &&
+           (first < major || (first == major && strtoul(rest + 1, NULL, 10) < minor));
+}
+
+void memory_source_explain(enum source source, const struct perf_event_attr *event,
+                           const char *kernel, enum refused_step step, int error,
+                           char reason[EXPLANATION_SIZE]) {
     char cause[EXPLANATION_SIZE];
     if (!error)
         snprintf(cause, sizeof cause, "it opens but delivers no samples, as in some VMs");
-    else if (error == EACCES && !trial->events[0].attributes.exclude_kernel)
+    /* The kernel checks privilege first, and more of it would not help. */
+    else if (source == SOURCE_IBS && (error == EINVAL || error == EACCES) && is_older(kernel, 6, 2))
+        snprintf(cause, sizeof cause,
+                 "sampling one thread with it needs Linux 6.2, and this is %.*s",
+                 (int)strspn(kernel, "0123456789."), kernel);
+    else if (error == EACCES && !event->exclude_kernel)
         snprintf(cause, sizeof cause,
                  "this kernel cannot keep it to user code, so it needs CAP_PERFMON or: sudo sysctl "
                  "kernel.perf_event_paranoid=1");
@@ -133,17 +148,23 @@ static void explain(const struct plan *trial, enum source source, enum refused_s
 
 enum source memory_source_choose(struct plan *plan, const struct settings *settings,
                                  char reason[EXPLANATION_SIZE]) {
-    struct plan trial = {0};
+    struct plan trial = *plan;
+    if (!trial.count)
+        plan_add_clock(&trial, NO_LEADER, SAMPLED_STACK_SIZE);
+    const struct planned_event *first = &trial.events[trial.count];
     enum source source = memory_source_plan(&trial, PMU_DIRECTORY, settings, reason);
     if (source == SOURCE_CLOCK)
         return source;
     struct tap tap;
     enum refused_step step;
-    int error = tap_open(&tap, &trial, 0, 0, false, &step);
-    bool works = !error && delivers(&tap.ring);
+    int error = tap_open(&tap, &trial, 0, SECOND, false, &step);
+    bool works = !error && delivers(&tap);
     tap_close(&tap);
     if (!works) {
-        explain(&trial, source, step, -error, reason);
+        char kernel[80] = "";
+        file_read("/proc/sys/kernel/osrelease", kernel, sizeof kernel);
+        memory_source_explain(source, &first->attributes, kernel, error ? step : tap.left_out_step,
+                              error ? -error : tap.left_out_error, reason);
         return SOURCE_CLOCK;
     }
     snprintf(reason, EXPLANATION_SIZE,

@@ -1,4 +1,4 @@
-/* The events that are opened for each thread. They all write to one ring. */
+/* The events that are opened for each thread. */
 #pragma once
 
 #include "common/perf/event_names.h"

@@ -7,6 +7,9 @@
 #include <unistd.h>
 
 #define SMALLEST_RING_SIZE (16 * KIB)
+/* A thread that does little but hand work to another. */
+#define BUSIEST_SWITCHING (10 * MICROSECOND)
+#define DEEPEST_BRANCH_RECORD 32
 
 int ring_map(struct ring *ring, int event) {
     for (size_t size = RING_SIZE;; size /= 2) {
@@ -30,8 +33,39 @@ void ring_unmap(struct ring *ring) {
     ring->control = NULL;
 }
 
+static uint64_t sample_size(const struct plan *plan, const struct planned_event *event) {
+    enum { GROUP_HEAD_WORDS = 3 };
+    uint64_t type = event->attributes.sample_type, words = 0;
+    if (type & PERF_SAMPLE_READ) {
+        int leader = event->leader == NO_LEADER ? (int)(event - plan->events) : event->leader;
+        words += GROUP_HEAD_WORDS + 1;
+        for (unsigned i = 0; i < plan->count; i++)
+            words += plan->events[i].leader == leader;
+    }
+    if (type & PERF_SAMPLE_BRANCH_STACK)
+        words += 2 + DEEPEST_BRANCH_RECORD * BRANCH_WORDS;
+    return SAMPLE_HEAD_SIZE - (type & PERF_SAMPLE_REGS_USER ? 0 : sizeof(struct registers)) +
+           event->attributes.sample_stack_user + words * sizeof(uint64_t);
+}
+
+unsigned ring_capacity_for(const struct plan *plan, uint64_t period, uint64_t size) {
+    /* Of several clocks only one runs at a time, since each has its own kind of core. */
+    uint64_t clock = SAMPLE_HEAD_SIZE + SAMPLED_STACK_SIZE, others = 0;
+    for (unsigned i = 0; plan && i < plan->count; i++) {
+        const struct planned_event *event = &plan->events[i];
+        if (event->role == ROLE_CLOCK)
+            clock = MAX(clock, sample_size(plan, event));
+        else if (event->attributes.freq)
+            others += sample_size(plan, event) * event->attributes.sample_freq * period / SECOND;
+        if (event->attributes.context_switch)
+            others += 2 * sizeof(struct perf_event_header) * period / BUSIEST_SWITCHING;
+    }
+    /* One period's room is kept spare. */
+    return (unsigned)MAX(size / (clock + others), 2) - 1;
+}
+
 unsigned ring_capacity(const struct ring *ring) {
-    return (unsigned)(ring->control->data_size / (SAMPLE_HEAD_SIZE + SAMPLED_STACK_SIZE)) - 1;
+    return ring_capacity_for(ring->plan, ring->period, ring->control->data_size);
 }
 
 bool ring_has_data(const struct ring *ring) {
@@ -75,25 +109,42 @@ static bool convert(const struct ring *ring, struct bytes content, struct raw_sa
     return true;
 }
 
+uint64_t ring_next_time(const struct ring *ring) {
+    /* Every sample starts so: see event_basics(). */
+    struct {
+        struct perf_event_header header;
+        uint64_t id, ip, time;
+    } start;
+    if (!ring_has_data(ring))
+        return UINT64_MAX;
+    copy_out(ring->control, &start, sizeof start);
+    return start.header.type == PERF_RECORD_SAMPLE ? MIN(start.time, UINT64_MAX - 1) : 0;
+}
+
+bool ring_step(struct ring *ring, struct raw_sample *sample, uint64_t *lost) {
+    struct perf_event_mmap_page *control = ring->control;
+    struct perf_event_header header;
+    copy_out(control, &header, sizeof header);
+    size_t size = MAX(header.size, sizeof header), kept = MIN(size, sizeof sample->record);
+    copy_out(control, sample->record, kept);
+    /* The release lets the kernel overwrite what has now been copied. */
+    __atomic_store_n(&control->data_tail, control->data_tail + size, __ATOMIC_RELEASE);
+    struct bytes content = {sample->record + 1, kept - sizeof header};
+    *lost += perf_record_lost(header.type, content);
+    ring->switches +=
+        header.type == PERF_RECORD_SWITCH && (header.misc & PERF_RECORD_MISC_SWITCH_OUT);
+    if (header.type != PERF_RECORD_SAMPLE ||
+        (header.misc & PERF_RECORD_MISC_CPUMODE_MASK) != PERF_RECORD_MISC_USER)
+        return false;
+    bool converted = convert(ring, content, sample);
+    *lost += !converted;
+    return converted;
+}
+
 bool ring_take(struct ring *ring, struct raw_sample *sample, uint64_t *lost) {
     while (ring_has_data(ring)) {
-        struct perf_event_mmap_page *control = ring->control;
-        struct perf_event_header header;
-        copy_out(control, &header, sizeof header);
-        size_t size = MAX(header.size, sizeof header), kept = MIN(size, sizeof sample->record);
-        copy_out(control, sample->record, kept);
-        /* The release lets the kernel overwrite what has now been copied. */
-        __atomic_store_n(&control->data_tail, control->data_tail + size, __ATOMIC_RELEASE);
-        struct bytes content = {sample->record + 1, kept - sizeof header};
-        *lost += perf_record_lost(header.type, content);
-        ring->switches +=
-            header.type == PERF_RECORD_SWITCH && (header.misc & PERF_RECORD_MISC_SWITCH_OUT);
-        if (header.type != PERF_RECORD_SAMPLE ||
-            (header.misc & PERF_RECORD_MISC_CPUMODE_MASK) != PERF_RECORD_MISC_USER)
-            continue;
-        if (convert(ring, content, sample))
+        if (ring_step(ring, sample, lost))
             return true;
-        ++*lost;
     }
     return false;
 }

@@ -40,9 +40,15 @@ struct raw_sample {
 int ring_map(struct ring *ring, int event);
 void ring_unmap(struct ring *ring);
 
-/* How many clock samples it is sure to hold. */
+/* For how many periods of the clock a ring of that size holds all that a plan writes. NULL stands
+ * for a plain clock. */
+unsigned ring_capacity_for(const struct plan *plan, uint64_t period, uint64_t size);
 unsigned ring_capacity(const struct ring *ring);
 bool ring_has_data(const struct ring *ring);
-/* Takes the next sample of the program's own code, and adds to `lost` what the kernel had no room
- * for. */
+/* That of the next record: 0 if it is no sample, and UINT64_MAX if there is none. */
+uint64_t ring_next_time(const struct ring *ring);
+/* Takes one record, which must be there. Returns whether it is a sample of the program's own code,
+ * and adds to `lost` what the kernel had no room for. */
+bool ring_step(struct ring *ring, struct raw_sample *sample, uint64_t *lost);
+/* Steps as far as the next such sample. */
 bool ring_take(struct ring *ring, struct raw_sample *sample, uint64_t *lost);

@@ -89,6 +89,17 @@ def test_auto_takes_only_what_delivers(counters, tmp_path, loads, source, reason
 
 
 @pytest.mark.usefixtures("sampling")
+@pytest.mark.parametrize("stores", [NEVER, NO_SUCH_EVENT])
+def test_events_that_threads_go_without_are_reported(counters, tmp_path, stores):
+    prefix = imitate_pmu(tmp_path, mem_loads=PAGE_FAULTS, mem_stores=stores)
+    record([*prefix, "env", f"LD_PRELOAD={AGENT}", counters], None,
+           environment(LINESMAN_OUTPUT=tmp_path / "out"))
+    warnings = " ".join(report(tmp_path / "out")["summary"]["warnings"])
+    told = re.search(r"hardware samples are missing: .* for (\d+) of \1 threads", warnings)
+    assert bool(told) == (stores == NO_SUCH_EVENT), warnings
+
+
+@pytest.mark.usefixtures("sampling")
 def test_a_named_source_that_cannot_open(tmp_path):
     found = hardware()
     source = "ibs" if found and "PEBS" in found[1] else "pebs"

@@ -73,7 +73,7 @@ static inline struct member *rig_member(struct rig *rig, pid_t tid) {
 }
 
 static inline void rig_drain(struct rig *rig, struct member *member) {
-    samples_drain(&member->tap.ring, member, &rig->rounds);
+    samples_drain(&member->tap, member, &rig->rounds);
 }
 
 /* Writes as the kernel does, wrapping around the ring's end. */

@@ -399,7 +399,8 @@ bool builder_add(void *context, uint64_t thread, const struct record *record) {
     } else if (record->type == RECORD_CPU) {
         profile_add_cpu(profile, &record->cpu);
     } else if (record->type == RECORD_PROBLEM) {
-        if (record->problem.problem < PROBLEM_END && !profile->problems[record->problem.problem])
+        if (record->problem.problem == PROBLEM_HARDWARE_REFUSED || /* the last has the most */
+            (record->problem.problem < PROBLEM_END && !profile->problems[record->problem.problem]))
             profile->problems[record->problem.problem] =
                 keep_text(builder, record->problem.explanation);
     } else {

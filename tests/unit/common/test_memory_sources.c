@@ -3,6 +3,7 @@
 #include "common/settings/keys.h"
 #include "tests/unit/unit.h"
 
+#include <errno.h>
 #include <stdio.h>
 
 #define SAMPLE_START                                                                               \
@@ -115,7 +116,21 @@ TEST(the_clock_comes_with_a_reason) {
     assert_contains(reason, "source is set to clock");
 }
 
-RUN_TESTS(NULL, CASE(skylake_has_loads_and_stores_apart),
+static const char *refusal_of_ibs(const char *kernel, int error) {
+    memory_source_explain(SOURCE_IBS, &(struct perf_event_attr){0}, kernel, REFUSED_EVENT, error,
+                          reason);
+    return reason;
+}
+
+TEST(ibs_names_the_kernel_that_it_needs) {
+    assert_contains(refusal_of_ibs("5.15.0-91-generic\n", EINVAL), "Linux 6.2, and this is 5.15.0");
+    assert_contains(refusal_of_ibs("6.1.0-18-amd64\n", EACCES), "needs Linux 6.2");
+    assert_contains(refusal_of_ibs("6.10.3\n", EACCES), "CAP_PERFMON");
+    assert_contains(refusal_of_ibs("6.2.0\n", EINVAL), "Invalid argument");
+    assert_contains(refusal_of_ibs("", EINVAL), "Invalid argument");
+}
+
+RUN_TESTS(NULL, CASE(ibs_names_the_kernel_that_it_needs), CASE(skylake_has_loads_and_stores_apart),
           CASE(sapphire_rapids_has_its_loads_led_by_the_auxiliary_event),
           CASE(alder_lake_has_events_for_each_kind_of_core),
           CASE(ibs_excludes_the_kernel_only_with_the_filter),

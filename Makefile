@@ -3,7 +3,7 @@
 # make demo     profile an example, then its fix
 # make test     run the unit and end-to-end tests
 # make lint     check formatting, clang-tidy, strict warnings and the scripts
-# make fuzz     fuzz the recording and settings readers for FUZZ_SECONDS each
+# make fuzz     fuzz the readers and decoders for FUZZ_SECONDS each
 
 BUILD ?= build
 CFLAGS ?= -O2 -g

@@ -94,6 +94,9 @@ static unsigned drain(struct work *work) {
             member->sampled = true;
             ring_unmap(early);
         }
+        /* A thread without clock samples has hardly run, or was flushed as it left its CPU. */
+        if (ring_has_data(&member->tap.ring))
+            tap_flush(&member->tap);
         count += samples_drain(&member->tap, member, &work->rounds);
         if (member->ended || roster->closing)
             samples_read_totals(roster, member);

@@ -27,7 +27,7 @@ static bool line_moves(const struct line *line) {
     double total = 0, far = 0;
     EACH_ELEMENT (struct touch, touch, line->touches) {
         total += touch->weight;
-        far += touch->weight > 0 && !data_source_is_near(touch->event->details->data_source)
+        far += touch->weight > 0 && data_source_is_far(touch->event->details->data_source)
                    ? touch->weight
                    : 0;
     }

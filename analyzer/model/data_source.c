@@ -78,6 +78,15 @@ bool data_source_is_near(uint64_t data_source) {
            !(source.mem_snoopx & PERF_MEM_SNOOPX_PEER) && !source.mem_remote;
 }
 
+bool data_source_is_far(uint64_t data_source) {
+    union perf_mem_data_src source = {.val = data_source};
+    bool has_level = (source.mem_lvl & ~(uint64_t)LEVEL(NA)) ||
+                     (source.mem_lvl_num && source.mem_lvl_num != PERF_MEM_LVLNUM_NA);
+    return !data_source_is_near(data_source) &&
+           (has_level || source.mem_remote || (source.mem_snoop & PERF_MEM_SNOOP_HITM) ||
+            (source.mem_snoopx & PERF_MEM_SNOOPX_PEER));
+}
+
 uint32_t data_source_cycles(const struct event_details *sample) {
     if (sample->latency)
         return sample->latency;

@@ -49,5 +49,7 @@ count_set data_source_classify(uint64_t data_source, bool has_address, bool unma
 
 /* Whether the core had the line already, as far as the sample tells. */
 bool data_source_is_near(uint64_t data_source);
+/* Whether the sample tells that it had not. Many stores tell neither. */
+bool data_source_is_far(uint64_t data_source);
 /* A memory sample's latency, or a typical one for its data source. */
 uint32_t data_source_cycles(const struct event_details *sample);

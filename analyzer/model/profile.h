@@ -90,6 +90,7 @@ struct profile {
     const char *source_reason, *event_names; /* may be NULL */
 
     uint64_t wall_time, machine, boot;
+    uint64_t processor;        /* MIDR_EL1, in a perf.data from AArch64 */
     struct costs_record costs; /* all 0 if they were not measured */
     uint64_t line_size;        /* the span of the words that were watched together */
     bool full;                 /* the size cap was reached */

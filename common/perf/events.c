@@ -58,6 +58,10 @@ bool event_start(int event, unsigned count) {
     return ioctl(event, count ? PERF_EVENT_IOC_REFRESH : PERF_EVENT_IOC_ENABLE, count) == 0;
 }
 
+bool event_stop(int event) {
+    return ioctl(event, PERF_EVENT_IOC_DISABLE, 0) == 0;
+}
+
 bool event_set_period(int event, uint64_t period) {
     return ioctl(event, PERF_EVENT_IOC_PERIOD, &period) == 0;
 }

@@ -28,6 +28,7 @@ int breakpoint_open(pid_t tid, enum breakpoint_kind kind, uint64_t address, uint
 
 /* Enables an event, and has the kernel stop it after `count` samples unless that is 0. */
 bool event_start(int event, unsigned count);
+bool event_stop(int event);
 bool event_set_period(int event, uint64_t period);
 /* What its samples are marked with, or 0. */
 uint64_t event_id(int event);

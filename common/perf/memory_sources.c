@@ -16,6 +16,9 @@
 #define LEAST_IBS_LATENCY 128
 /* 2 asks for the exact instruction. 3 would need a counter that loads cannot use on some models. */
 #define PEBS_PRECISION 2
+/* SPE takes no frequency. This is about what a thread gets done while it waits for its lines. */
+#define SPE_OPERATIONS_A_SECOND 131072000
+#define SPE_TRIAL_FREQUENCY 10000
 #define LONGEST_TRIAL (10 * MILLISECOND)
 
 static struct perf_event_attr memory_event(const struct settings *settings) {
@@ -73,11 +76,36 @@ static bool plan_ibs(struct plan *plan, const char *root, const struct settings 
     return true;
 }
 
+/* Each kind of core has a PMU of its own, so any of its CPUs will do. */
+static uint64_t processor_of(const struct pmu *pmu) {
+    char text[256], path[96];
+    if (!pmu_read(pmu, ".", "cpumask", text, sizeof text))
+        return 0;
+    snprintf(path, sizeof path, "/sys/devices/system/cpu/cpu%lu/regs/identification/midr_el1",
+             strtoul(text, NULL, 10));
+    return file_read(path, text, sizeof text) > 0 ? strtoull(text, NULL, 16) : 0;
+}
+
+static bool plan_spe(struct plan *plan, const char *root, const struct settings *settings) {
+    struct pmu pmu;
+    struct perf_event_attr event = event_basics();
+    char terms[96];
+    snprintf(terms, sizeof terms, "ts_enable,jitter,load_filter,store_filter,min_latency=%u",
+             (unsigned)settings->ldlat);
+    if (!pmu_find(root, "arm_spe_0", &pmu) || !pmu_encode(&pmu, terms, &event))
+        return false;
+    event.sample_period =
+        SPE_OPERATIONS_A_SECOND / (settings->frequency ? settings->frequency : DEFAULT_FREQUENCY);
+    event.sample_id_all = 1; /* so that each stretch of the area has a time and a CPU */
+    plan->events[plan_add(plan, ROLE_SPE, NO_LEADER, event)].processor = processor_of(&pmu);
+    return true;
+}
+
 enum source memory_source_plan(struct plan *plan, const char *root, const struct settings *settings,
                                char reason[EXPLANATION_SIZE]) {
     static bool (*const planners[SOURCE_END])(struct plan *, const char *,
                                               const struct settings *) = {
-        [SOURCE_PEBS] = plan_pebs, [SOURCE_IBS] = plan_ibs};
+        [SOURCE_PEBS] = plan_pebs, [SOURCE_IBS] = plan_ibs, [SOURCE_SPE] = plan_spe};
     for (enum source source = 0; source < SOURCE_END; source++) {
         if ((settings->source == SOURCE_AUTO || settings->source == source) && planners[source] &&
             planners[source](plan, root, settings))
@@ -110,6 +138,7 @@ static bool delivers(struct tap *tap) {
     while (!delivered && clock_read(CLOCK_THREAD_CPUTIME_ID) - 1 < deadline) {
         for (unsigned i = 0; i < WORDS; i++)
             __atomic_fetch_add(&words[i], 1, __ATOMIC_RELAXED);
+        tap_flush(tap);
         while (!delivered && tap_take(tap, &sample, &lost))
             delivered = sample.origin == ORIGIN_MEMORY && sample.perf.address;
     }
@@ -155,6 +184,14 @@ enum source memory_source_choose(struct plan *plan, const struct settings *setti
     enum source source = memory_source_plan(&trial, PMU_DIRECTORY, settings, reason);
     if (source == SOURCE_CLOCK)
         return source;
+    if (source == SOURCE_SPE) {
+        /* The kernel cannot raise its rate to suit a short loop, as it does for the others. */
+        struct settings eager = *settings;
+        eager.frequency = SPE_TRIAL_FREQUENCY;
+        eager.ldlat = 1;
+        trial.count--;
+        plan_spe(&trial, PMU_DIRECTORY, &eager);
+    }
     struct tap tap;
     enum refused_step step;
     int error = tap_open(&tap, &trial, 0, SECOND, false, &step);

@@ -1,4 +1,4 @@
-/* The hardware that samples memory accesses: Intel's PEBS and AMD's IBS. */
+/* The hardware that samples memory accesses: Intel's PEBS, AMD's IBS and Arm's SPE. */
 #pragma once
 
 #include "common/perf/plan.h"

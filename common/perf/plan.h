@@ -17,6 +17,7 @@ enum role {
     ROLE_CLOCK,
     ROLE_COUNTER,
     ROLE_MEMORY,
+    ROLE_SPE, /* samples memory too, but into an AUX area */
     ROLE_BRANCHES,
     ROLE_COMPANION, /* only counts, because the hardware wants it beside another event */
 };
@@ -29,6 +30,7 @@ struct planned_event {
      */
     char name[EVENT_NAME_SIZE], unit[16];
     double scale;
+    uint64_t processor; /* ROLE_SPE: the cores' MIDR_EL1 */
 };
 
 struct plan {

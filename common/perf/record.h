@@ -47,7 +47,8 @@ bool perf_sample_parse(const struct perf_event_attr *event, struct bytes content
                        struct perf_sample *sample);
 
 /* One of the fields from PERF_SAMPLE_IDENTIFIER to PERF_SAMPLE_TIME and PERF_SAMPLE_ID, without
- * parsing the rest. Other records than samples have them at their end. 0 if it is absent. */
+ * parsing the rest. Other records than samples have them at their end, and PERF_SAMPLE_CPU too. 0
+ * if it is absent. */
 uint64_t perf_record_field(const struct perf_event_attr *event, uint32_t type, struct bytes content,
                            uint64_t field);
 

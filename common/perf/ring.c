@@ -28,6 +28,7 @@ int ring_map(struct ring *ring, int event) {
 }
 
 void ring_unmap(struct ring *ring) {
+    spe_area_unmap(&ring->area);
     if (ring->control)
         syscall(SYS_munmap, ring->control, ring->mapped_size);
     ring->control = NULL;
@@ -69,6 +70,8 @@ unsigned ring_capacity(const struct ring *ring) {
 }
 
 bool ring_has_data(const struct ring *ring) {
+    if (ring->area.has_next)
+        return true;
     return ring->control &&
            __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE) != ring->control->data_tail;
 }
@@ -117,12 +120,21 @@ uint64_t ring_next_time(const struct ring *ring) {
     } start;
     if (!ring_has_data(ring))
         return UINT64_MAX;
+    if (ring->area.has_next)
+        return MIN(ring->area.next.time, UINT64_MAX - 1);
     copy_out(ring->control, &start, sizeof start);
     return start.header.type == PERF_RECORD_SAMPLE ? MIN(start.time, UINT64_MAX - 1) : 0;
 }
 
 bool ring_step(struct ring *ring, struct raw_sample *sample, uint64_t *lost) {
     struct perf_event_mmap_page *control = ring->control;
+    if (ring->area.has_next) {
+        sample->origin = ORIGIN_MEMORY;
+        sample->event = ring->area.event;
+        sample->perf = ring->area.next;
+        spe_area_advance(&ring->area, control, lost);
+        return true;
+    }
     struct perf_event_header header;
     copy_out(control, &header, sizeof header);
     size_t size = MAX(header.size, sizeof header), kept = MIN(size, sizeof sample->record);
@@ -133,6 +145,8 @@ bool ring_step(struct ring *ring, struct raw_sample *sample, uint64_t *lost) {
     *lost += perf_record_lost(header.type, content);
     ring->switches +=
         header.type == PERF_RECORD_SWITCH && (header.misc & PERF_RECORD_MISC_SWITCH_OUT);
+    if (header.type == PERF_RECORD_AUX && ring->area.data)
+        spe_area_start(&ring->area, control, content, lost);
     if (header.type != PERF_RECORD_SAMPLE ||
         (header.misc & PERF_RECORD_MISC_CPUMODE_MASK) != PERF_RECORD_MISC_USER)
         return false;

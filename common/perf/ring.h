@@ -3,7 +3,7 @@
 
 #include "common/arch/arch.h"
 #include "common/perf/plan.h"
-#include "common/perf/record.h"
+#include "common/perf/spe_area.h"
 
 #define RING_SIZE (64 * KIB)
 /* The most that a sample takes beside its copy of the stack. */
@@ -20,6 +20,7 @@ struct ring {
      * code. */
     uint64_t switches;
     const struct plan *plan; /* may be NULL */
+    struct spe_area area;    /* its samples count as the ring's */
     uint64_t
         ids[MOST_PLANNED]; /* a sample with none of these is a breakpoint's or a plain clock's */
 };

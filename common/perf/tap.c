@@ -18,6 +18,18 @@ static int join_ring(struct tap *tap, int descriptor, enum refused_step *step) {
                : error;
 }
 
+static int map_area(struct tap *tap, const struct planned_event *event, int descriptor,
+                    enum refused_step *step) {
+    *step = REFUSED_RING;
+    if (!tap_is_open(tap) || tap->second.control)
+        return -EBUSY;
+    tap->second_owner = descriptor;
+    int error = ring_map(&tap->second, descriptor);
+    if (!error && (error = spe_area_map(&tap->second.area, tap->second.control, descriptor, event)))
+        ring_unmap(&tap->second);
+    return error;
+}
+
 static int open_planned(struct tap *tap, const struct planned_event *event, pid_t tid,
                         enum refused_step *step) {
     struct perf_event_attr attributes = event->attributes;
@@ -27,7 +39,10 @@ static int open_planned(struct tap *tap, const struct planned_event *event, pid_
     *step = REFUSED_EVENT;
     int descriptor =
         event->leader != NO_LEADER && leader < 0 ? leader : event_open(&attributes, tid, leader);
-    int error = descriptor >= 0 && attributes.sample_period ? join_ring(tap, descriptor, step) : 0;
+    if (descriptor < 0 || !attributes.sample_period)
+        return descriptor;
+    int error = event->role == ROLE_SPE ? map_area(tap, event, descriptor, step)
+                                        : join_ring(tap, descriptor, step);
     if (error)
         close(descriptor);
     return error ? error : descriptor;
@@ -108,6 +123,11 @@ int tap_add_breakpoint(struct tap *tap, int breakpoint) {
     return error || event_share_ring(breakpoint, tap->second_owner) ? error : -errno;
 }
 
+void tap_flush(struct tap *tap) {
+    if (tap->second.area.data && event_stop(tap->second_owner))
+        event_start(tap->second_owner, 0);
+}
+
 bool tap_has_data(const struct tap *tap) {
     return ring_has_data(&tap->ring) || ring_has_data(&tap->second);
 }
@@ -121,7 +141,7 @@ bool tap_take(struct tap *tap, struct raw_sample *sample, uint64_t *lost) {
             return false;
         taken = ring_step(first <= second ? &tap->ring : &tap->second, sample, lost);
     }
-    /* A sample can arrive in one ring while the other is looked at. */
+    /* A sample can arrive in one ring while the other is looked at, and SPE's can come late. */
     sample->perf.time = tap->latest_time = MAX(sample->perf.time, tap->latest_time);
     return true;
 }

@@ -1,6 +1,6 @@
 /* One thread's open events, and their rings. Before Linux 6.2 a thread has one context for software
  * events and one for hardware events, and a ring takes the events of only one. So whatever the
- * first ring refuses gets a second. */
+ * first ring refuses gets a second. SPE always does, since an AUX area goes with a ring. */
 #pragma once
 
 #include "common/perf/refusal.h"
@@ -35,6 +35,9 @@ static inline bool tap_is_open(const struct tap *tap) {
 /* Sends a breakpoint's hits to one of the rings. Returns 0 or a negative errno. */
 int tap_add_breakpoint(struct tap *tap, int breakpoint);
 
+/* SPE's records appear only when it stops, so this stops it for a moment. That also revives it if
+ * the kernel had found its area full. */
+void tap_flush(struct tap *tap);
 bool tap_has_data(const struct tap *tap);
 /* As ring_take(), from all of its rings in order of time. */
 bool tap_take(struct tap *tap, struct raw_sample *sample, uint64_t *lost);

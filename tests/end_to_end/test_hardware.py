@@ -62,11 +62,16 @@ def imitate_pmu(folder, **events):
     files = {"type": 1, "caps/max_precise": 3, "format/event": "config:0-7",
              "format/ldlat": "config1:0-15",
              **{f"events/{name.replace('_', '-')}": f"event={n}" for name, n in events.items()}}
+    return describe_pmu(folder, "cpu", files)
+
+
+def describe_pmu(folder, pmu, files):
     for name, text in files.items():
-        (folder / "pmus/cpu" / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / "pmus/cpu" / name).write_text(f"{text}\n")
+        (folder / "pmus" / pmu / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / "pmus" / pmu / name).write_text(f"{text}\n")
     mount = f"mount --bind {shlex.quote(str(folder))}/pmus {PMUS}"
-    prefix = ["unshare", "-m" if os.geteuid() == 0 else "-rm", "sh", "-c", f'{mount} && exec "$@"', "-"]
+    prefix = ["unshare", "-m" if os.geteuid() == 0 else "-rm",
+              "sh", "-c", f'{mount} && exec "$@"', "-"]
     if run([*prefix, "true"]).returncode:
         pytest.skip("this user cannot mount over sysfs")
     return prefix
@@ -97,6 +102,20 @@ def test_events_that_threads_go_without_are_reported(counters, tmp_path, stores)
     warnings = " ".join(report(tmp_path / "out")["summary"]["warnings"])
     told = re.search(r"hardware samples are missing: .* for (\d+) of \1 threads", warnings)
     assert bool(told) == (stores == NO_SUCH_EVENT), warnings
+
+
+@pytest.mark.usefixtures("sampling")
+def test_spe_without_an_aux_area_gives_way_to_the_clock(counters, tmp_path):
+    """A software event opens under SPE's name, and gets as far as the mapping."""
+    terms = {f"format/{name}": f"config1:{bit}" for bit, name in
+             enumerate(["ts_enable", "jitter", "load_filter", "store_filter"])}
+    prefix = describe_pmu(tmp_path, "arm_spe_0",
+                          {"type": 1, "format/min_latency": "config2:0-11", **terms})
+    record([*prefix, "env", f"LD_PRELOAD={AGENT}", counters], None,
+           environment(LINESMAN_OUTPUT=tmp_path / "out"))
+    result = report(tmp_path / "out")
+    assert result["summary"]["source"] == "clock" and findings(result)
+    assert "Arm SPE is present, but the kernel refuses" in result["summary"]["source_reason"]
 
 
 @pytest.mark.usefixtures("sampling")

@@ -18,9 +18,9 @@ static void replay(struct rig *rig, const struct perf_event_attr *recorded,
     header.size += sizeof(uint64_t);
     if (control->data_head - control->data_tail + header.size > RING_SIZE / 2)
         rig_drain(rig, member);
-    rig_write(member, &header, sizeof header);
-    rig_write(member, &member->tap.ring.ids[0], sizeof(uint64_t));
-    rig_write(member, content.data, content.size);
+    rig_write(&member->tap.ring, &header, sizeof header);
+    rig_write(&member->tap.ring, &member->tap.ring.ids[0], sizeof(uint64_t));
+    rig_write(&member->tap.ring, content.data, content.size);
 }
 
 int main(int count, char **arguments) {

@@ -51,6 +51,15 @@ static inline struct rig *rig_new(const char *output, const char *program, enum 
     return rig;
 }
 
+static inline struct ring rig_ring(struct rig *rig) {
+    struct perf_event_mmap_page *control = pages_map(sizeof *control + RING_SIZE);
+    require(control, "add a ring");
+    control->data_offset = sizeof *control;
+    control->data_size = RING_SIZE;
+    return (struct ring){
+        .control = control, .period = MILLISECOND, .plan = &rig->roster.plan, .ids = {1}};
+}
+
 /* A thread with that tid, and an empty ring of the roster's plan. */
 static inline struct member *rig_member(struct rig *rig, pid_t tid) {
     for (unsigned slot = 0; slot < rig->roster.end; slot++) {
@@ -58,16 +67,12 @@ static inline struct member *rig_member(struct rig *rig, pid_t tid) {
             return &rig->roster.members[slot];
     }
     struct host_thread *thread = host_thread_claim();
-    struct perf_event_mmap_page *control = pages_map(sizeof *control + RING_SIZE);
-    require(thread && control, "add a thread");
+    require(thread, "add a thread");
     thread->tid = tid;
     host_thread_set_state(thread, THREAD_RUNNING);
     roster_admit(&rig->roster);
-    control->data_offset = sizeof *control;
-    control->data_size = RING_SIZE;
     struct member *member = &rig->roster.members[rig->roster.end - 1];
-    member->tap.ring = (struct ring){
-        .control = control, .period = MILLISECOND, .plan = &rig->roster.plan, .ids = {1}};
+    member->tap.ring = rig_ring(rig);
     rig->roster.rings++;
     return member;
 }
@@ -77,8 +82,8 @@ static inline void rig_drain(struct rig *rig, struct member *member) {
 }
 
 /* Writes as the kernel does, wrapping around the ring's end. */
-static inline void rig_write(struct member *member, const void *data, size_t size) {
-    struct perf_event_mmap_page *control = member->tap.ring.control;
+static inline void rig_write(struct ring *ring, const void *data, size_t size) {
+    struct perf_event_mmap_page *control = ring->control;
     size_t offset = control->data_head % RING_SIZE, first = MIN(size, RING_SIZE - offset);
     memcpy((char *)(control + 1) + offset, data, first);
     memcpy(control + 1, (const char *)data + first, size - first);

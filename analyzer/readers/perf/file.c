@@ -112,6 +112,8 @@ static bool next_raw(struct perf_file *file, struct perf_record *record) {
 }
 
 bool perf_file_next(struct perf_file *file, struct perf_record *record) {
+    if (file->damage)
+        return false;
     while (!perf_record_split(&file->inflated.held, record)) {
         if (file->inflating) {
             if (!inflate_more(file))
@@ -131,6 +133,23 @@ bool perf_file_next(struct perf_file *file, struct perf_record *record) {
         start_inflating(file, *record);
     }
     return true;
+}
+
+bool perf_file_more_attached(struct perf_file *file, struct bytes *piece) {
+    struct bytes *held = &file->raw.held;
+    if (!file->to_skip)
+        return false;
+    if (!held->size) {
+        if (piece->size)
+            *held = *piece;
+        if (!read_more(file)) {
+            return file->damage ? false : stop(file, "it is cut short");
+        }
+        file->to_skip += MIN(piece->size, ~file->to_skip);
+    }
+    uint64_t size = MIN(file->to_skip, held->size);
+    file->to_skip -= size;
+    return bytes_split(held, size, piece);
 }
 
 const char *perf_file_damage(const struct perf_file *file) {

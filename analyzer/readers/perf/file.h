@@ -12,8 +12,10 @@ enum {
     TOOL_RECORD_TRACING_DATA = 66,
     TOOL_RECORD_BUILD_ID = 67,
     TOOL_RECORD_FINISHED_ROUND = 68,
+    TOOL_RECORD_AUXTRACE_INFO = 70,
     TOOL_RECORD_AUXTRACE = 71,
     TOOL_RECORD_EVENT_UPDATE = 78,
+    TOOL_RECORD_TIME_CONVERSION = 79,
     TOOL_RECORD_FEATURE = 80,
     TOOL_RECORD_COMPRESSED = 81,
     TOOL_RECORD_COMPRESSED_AND_PADDED = 83,
@@ -35,5 +37,8 @@ void perf_file_free(struct perf_file *file);
 
 /* Decompresses as it goes. The record lasts until the next call. */
 bool perf_file_next(struct perf_file *file, struct perf_record *record);
+/* Gives the data that follows a TOOL_RECORD_AUXTRACE piece by piece, which ends the record's life.
+ * `piece` starts empty. What the caller leaves of it, which must be little, starts the next one. */
+bool perf_file_more_attached(struct perf_file *file, struct bytes *piece);
 /* After the last record: what kept the rest from being read, or NULL. */
 const char *perf_file_damage(const struct perf_file *file);

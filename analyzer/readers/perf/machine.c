@@ -4,7 +4,7 @@
 
 #define MOST_NODES 1024
 
-enum { FEATURE_ARCHITECTURE = 6, FEATURE_NODES = 14, FEATURE_MEMORY = 22 };
+enum { FEATURE_ARCHITECTURE = 6, FEATURE_PROCESSOR = 9, FEATURE_NODES = 14, FEATURE_MEMORY = 22 };
 
 /* A list is such as "0-11,24-35". */
 static void place_cpus(struct profile *profile, const char *list, uint32_t node, uint64_t *budget) {
@@ -52,6 +52,8 @@ void machine_add_feature(struct profile *profile, uint64_t feature, struct bytes
     if (feature == FEATURE_ARCHITECTURE && split_string(&bytes, &text))
         profile->machine =
             strcmp(profile_keep_text(profile, text), "aarch64") == 0 ? EM_AARCH64 : EM_X86_64;
+    else if (feature == FEATURE_PROCESSOR && split_string(&bytes, &text))
+        profile->processor = g_ascii_strtoull(profile_keep_text(profile, text), NULL, 16);
     else if (feature == FEATURE_NODES)
         read_nodes(profile, bytes);
     else if (feature == FEATURE_MEMORY)

@@ -3,6 +3,7 @@
 #include "analyzer/model/each.h"
 #include "analyzer/model/error.h"
 #include "analyzer/readers/perf/order.h"
+#include "analyzer/readers/perf/spe_trace.h"
 #include "analyzer/readers/perf/tasks.h"
 #include "common/recording/codec.h"
 #include "common/system/files.h"
@@ -21,6 +22,7 @@ struct reader {
     struct sink sink;
     struct perf_header header;
     struct tasks *tasks;
+    struct spe_trace *spe;
     const struct perf_event *primary; /* the first to have a sample */
     GHashTable *totals;               /* struct total, each its own key */
     GHashTable *enabled_times;        /* likewise, by event and thread */
@@ -137,13 +139,8 @@ static void add_branches(struct reader *reader, struct task *task, struct bytes 
                             entry[1], branch_flags(entry[2])};
 }
 
-static void take_sample(struct reader *reader, const struct perf_record *record) {
-    const struct perf_event *sampled = perf_header_event_of(&reader->header, record);
-    struct perf_sample sample;
-    if (!sampled || !perf_sample_parse(&sampled->attributes, record->content, &sample)) {
-        reader->malformed++;
-        return;
-    }
+static void hand_over(struct reader *reader, const struct perf_event *sampled,
+                      struct perf_sample sample, uint16_t misc) {
     struct task *task = tasks_find(reader->tasks, sample.pid, sample.tid);
     struct event event = {
         .time = sample.time,
@@ -153,18 +150,16 @@ static void take_sample(struct reader *reader, const struct perf_record *record)
         .weight = is_primary(reader, sampled) ? (uint32_t)MIN(sample.period, UINT32_MAX) : 0,
         .cpu = sample.cpu,
         .origin = ORIGIN_EVENT};
-    struct event_details details = {.name = sampled->name,
-                                    .command = event.thread->name,
-                                    .ip = sample.ip,
-                                    .period = sample.period,
-                                    .data_source = sample.data_source,
-                                    .physical_address = sample.physical_address,
-                                    .latency = (uint32_t)MIN(sample.latency, UINT32_MAX),
-                                    .in_kernel =
-                                        (record->header.misc & PERF_RECORD_MISC_CPUMODE_MASK) ==
-                                        PERF_RECORD_MISC_KERNEL,
-                                    .exact = (record->header.misc & PERF_RECORD_MISC_EXACT_IP) ||
-                                             sampled->attributes.precise_ip > 1};
+    struct event_details details = {
+        .name = sampled->name,
+        .command = event.thread->name,
+        .ip = sample.ip,
+        .period = sample.period,
+        .data_source = sample.data_source,
+        .physical_address = sample.physical_address,
+        .latency = (uint32_t)MIN(sample.latency, UINT32_MAX),
+        .in_kernel = (misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL,
+        .exact = (misc & PERF_RECORD_MISC_EXACT_IP) || sampled->attributes.precise_ip > 1};
     event.location = task_location(reader->tasks, task, sample.ip, &details.unmapped);
     event.details = &details;
     struct branch branches[MOST_BRANCHES];
@@ -178,31 +173,57 @@ static void take_sample(struct reader *reader, const struct perf_record *record)
     reader->sink.take(reader->sink.context, &event);
 }
 
+static void take_sample(struct reader *reader, const struct perf_record *record) {
+    const struct perf_event *sampled = perf_header_event_of(&reader->header, record);
+    struct perf_sample sample;
+    if (sampled && perf_sample_parse(&sampled->attributes, record->content, &sample))
+        hand_over(reader, sampled, sample, record->header.misc);
+    else
+        reader->malformed++;
+}
+
+static void take_spe_sample(struct reader *reader, const struct perf_record *record) {
+    /* Under the name that perf gives them. */
+    static const struct perf_event memory = {
+        {.type = PERF_TYPE_MAX, .sample_type = PERF_SAMPLE_DATA_SRC}, "memory", "", 1};
+    struct perf_sample sample = spe_trace_sample(reader->spe, record);
+    hand_over(reader, &memory, sample,
+              PERF_RECORD_MISC_EXACT_IP |
+                  (is_kernel_address(sample.ip) ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER));
+}
+
 static void take_record(void *context, const struct perf_record *record) {
     struct reader *reader = context;
     uint32_t type = record->header.type;
-    if (type == PERF_RECORD_SAMPLE) {
-        take_sample(reader, record);
+    if (type == PERF_RECORD_SAMPLE || type == RECORD_OF_SPE_SAMPLE) {
+        (type == PERF_RECORD_SAMPLE ? take_sample : take_spe_sample)(reader, record);
         return;
     }
     *(type == PERF_RECORD_LOST ? &reader->lost_records : &reader->lost_samples) +=
         perf_record_lost(type, record->content);
     reader->profile->throttlings += type == PERF_RECORD_THROTTLE;
     tasks_update(reader->tasks, record);
+    spe_trace_follow(reader->spe, record);
 }
 
 static void read_records(struct reader *reader, struct perf_file *file) {
     struct order *order = order_new(take_record, reader);
+    uint64_t latest = 0;
     for (struct perf_record record; perf_file_next(file, &record);) {
         if (record.header.type == TOOL_RECORD_FINISHED_ROUND) {
-            order_end_round(order);
+            /* SPE keeps its records back until it stops, which can be any number of rounds later.
+             */
+            if (!spe_trace_is_present(reader->spe))
+                order_end_round(order);
         } else if (record.header.type >= TOOL_RECORD_ATTRIBUTES) {
             perf_header_add(&reader->header, &record);
+            spe_trace_read(reader->spe, &record, file, order, latest);
         } else {
             const struct perf_event *event = perf_header_event_of(&reader->header, &record);
             uint64_t time = event ? perf_record_field(&event->attributes, record.header.type,
                                                       record.content, PERF_SAMPLE_TIME)
                                   : 0;
+            latest = time == UINT64_MAX ? latest : MAX(latest, time);
             if (time && time != UINT64_MAX)
                 order_add(order, time, &record);
             else
@@ -254,7 +275,9 @@ bool perf_data_read(struct profile *profile, int descriptor, struct sink sink, G
     perf_header_init(&reader.header, profile);
     reader.tasks =
         tasks_new(&reader.header, fstat(descriptor, &status) == 0 ? modification_time(&status) : 0);
+    reader.spe = spe_trace_new(&reader.header);
     bool read = read_all(&reader, descriptor, error);
+    spe_trace_finish(reader.spe);
     tasks_free(reader.tasks);
     perf_header_deinit(&reader.header);
     return read;

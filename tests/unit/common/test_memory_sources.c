@@ -107,6 +107,19 @@ TEST(ibs_gets_only_a_latency_that_it_takes) {
     check("zen4", SOURCE_AUTO, 256, SOURCE_IBS, EVENTS(ibs(true, 0)));
 }
 
+TEST(spe_has_a_period_and_filters_for_slow_accesses) {
+    struct planned_event event = companion(8, 0x600010001);
+    event.role = ROLE_SPE;
+    event.attributes.config2 = 30;
+    event.attributes.sample_period = 131072;
+    event.attributes.sample_id_all = 1;
+    check("neoverse", SOURCE_AUTO, 0, SOURCE_SPE, EVENTS(event));
+    event.attributes.config2 = 2048;
+    check("neoverse", SOURCE_SPE, 2048, SOURCE_SPE, EVENTS(event));
+    check("zen4", SOURCE_SPE, 0, SOURCE_CLOCK, 0, NULL);
+    assert_contains(reason, "does not offer Arm SPE");
+}
+
 TEST(the_clock_comes_with_a_reason) {
     check("no-such-machine", SOURCE_AUTO, 0, SOURCE_CLOCK, 0, NULL);
     assert_contains(reason, "has no PMU");
@@ -130,7 +143,8 @@ TEST(ibs_names_the_kernel_that_it_needs) {
     assert_contains(refusal_of_ibs("", EINVAL), "Invalid argument");
 }
 
-RUN_TESTS(NULL, CASE(ibs_names_the_kernel_that_it_needs), CASE(skylake_has_loads_and_stores_apart),
+RUN_TESTS(NULL, CASE(spe_has_a_period_and_filters_for_slow_accesses),
+          CASE(ibs_names_the_kernel_that_it_needs), CASE(skylake_has_loads_and_stores_apart),
           CASE(sapphire_rapids_has_its_loads_led_by_the_auxiliary_event),
           CASE(alder_lake_has_events_for_each_kind_of_core),
           CASE(ibs_excludes_the_kernel_only_with_the_filter),

@@ -103,11 +103,11 @@ enum outcome { WHOLE, DAMAGED, INCOMPLETE };
 static enum outcome read_record(struct bytes *trace, struct spe_record *record) {
     *record = (struct spe_record){0};
     bool valid = true;
-    for (uint64_t size = trace->size; size - trace->size < LONGEST_SPE_RECORD;) {
+    for (;;) {
         struct bytes rest = *trace;
         struct packet packet;
         if (!take_packet(&rest, &packet))
-            return size < LONGEST_SPE_RECORD ? INCOMPLETE : DAMAGED;
+            return INCOMPLETE;
         /* The record broke off, and this is the next. Mixing the two would invent an access. */
         if (packet.header == INSTRUCTION_ADDRESS && (record->has_ip || record->address || !valid))
             return DAMAGED;
@@ -117,18 +117,18 @@ static enum outcome read_record(struct bytes *trace, struct spe_record *record) 
         if (packet.header == END || packet.header == TIMESTAMP)
             return valid && record->has_ip ? WHOLE : DAMAGED;
     }
-    return DAMAGED;
 }
 
 bool spe_record_take(struct bytes *trace, struct spe_record *record, uint64_t *damaged) {
     for (;; ++*damaged) {
         while (trace->size && *(const uint8_t *)trace->data == PADDING)
             bytes_skip(trace, 1);
-        struct bytes rest = *trace;
+        uint64_t size = MIN(trace->size, LONGEST_SPE_RECORD);
+        struct bytes rest = {trace->data, size};
         enum outcome outcome = read_record(&rest, record);
-        if (outcome == INCOMPLETE)
+        if (outcome == INCOMPLETE && size < LONGEST_SPE_RECORD)
             return false;
-        *trace = rest;
+        bytes_skip(trace, size - rest.size);
         if (outcome == WHOLE)
             return true;
     }

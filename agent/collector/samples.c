@@ -235,7 +235,7 @@ static void take_sample(struct rounds *rounds, struct member *member, const stru
         stack_frames_note_sample(&map->frames, host_thread_at(slot), raw, map->epoch);
         record.sample.callers = is_stale(raw) ? 0 : address_map_stack(map, find_callers(raw));
     }
-    struct access access;
+    struct access access = {0};
     if (find_access(rounds->functions, raw, &access) &&
         describe_access(map, host_thread_at(slot), raw, &access, &record.sample) &&
         raw->origin != ORIGIN_EVENT)

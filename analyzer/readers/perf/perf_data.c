@@ -3,6 +3,7 @@
 #include "analyzer/model/each.h"
 #include "analyzer/model/error.h"
 #include "analyzer/readers/perf/order.h"
+#include "analyzer/readers/perf/parts.h"
 #include "analyzer/readers/perf/spe_trace.h"
 #include "analyzer/readers/perf/tasks.h"
 #include "common/recording/codec.h"
@@ -23,6 +24,7 @@ struct reader {
     struct perf_header header;
     struct tasks *tasks;
     struct spe_trace *spe;
+    struct order *order;
     const struct perf_event *primary; /* the first to have a sample */
     GHashTable *totals;               /* struct total, each its own key */
     GHashTable *enabled_times;        /* likewise, by event and thread */
@@ -53,8 +55,17 @@ static bool is_primary(struct reader *reader, const struct perf_event *event) {
            (uint32_t)event->attributes.config == (uint32_t)reader->primary->attributes.config;
 }
 
-static void describe_access(struct reader *reader, struct task *task, struct event *event,
-                            struct event_details *details) {
+/* perf asks any event for a data source, with -d or --call-graph dwarf, and gets "not available".
+ * A memory event, which has latencies, gets the same for an operation that is no access. */
+static bool is_memory_sample(const struct perf_event_attr *attributes, uint64_t data_source) {
+    bool is_raw = attributes->type == PERF_TYPE_RAW || attributes->type >= PERF_TYPE_MAX;
+    return (attributes->sample_type & PERF_SAMPLE_DATA_SRC) &&
+           (memory_direction(data_source) ||
+            (is_raw &&
+             (attributes->sample_type & (PERF_SAMPLE_WEIGHT | PERF_SAMPLE_WEIGHT_STRUCT))));
+}
+
+static void describe_access(struct event *event, const struct event_details *details) {
     union perf_mem_data_src source = {.val = details->data_source};
     event->origin = ORIGIN_MEMORY;
     event->weight = 0;
@@ -62,9 +73,6 @@ static void describe_access(struct reader *reader, struct task *task, struct eve
     if (event->flags && (source.mem_lock & PERF_MEM_LOCK_LOCKED))
         event->flags = ACCESS_READ | ACCESS_WRITE | ACCESS_ATOMIC;
     event->instruction = event->location;
-    if (event->address)
-        event->object = task_object(reader->tasks, task, event->address, details->in_kernel,
-                                    &details->unmapped);
 }
 
 static guint hash_total(gconstpointer key) {
@@ -168,8 +176,11 @@ static void hand_over(struct reader *reader, const struct perf_event *sampled,
     add_readings(reader, &sample, readings, &details);
     if (details.reading_count)
         discount_other_cpus(reader, sampled, &sample, &details);
-    if (sampled->attributes.sample_type & PERF_SAMPLE_DATA_SRC)
-        describe_access(reader, task, &event, &details);
+    if (is_memory_sample(&sampled->attributes, sample.data_source))
+        describe_access(&event, &details);
+    if (event.address)
+        event.object =
+            task_object(reader->tasks, task, event.address, details.in_kernel, &details.unmapped);
     reader->sink.take(reader->sink.context, &event);
 }
 
@@ -206,31 +217,42 @@ static void take_record(void *context, const struct perf_record *record) {
     spe_trace_follow(reader->spe, record);
 }
 
+static uint64_t queue_record(void *context, const struct perf_record *record) {
+    struct reader *reader = context;
+    if (record->header.type >= TOOL_RECORD_ATTRIBUTES) {
+        perf_header_add(&reader->header, record);
+        return 0;
+    }
+    const struct perf_event *event = perf_header_event_of(&reader->header, record);
+    uint64_t time = event ? perf_record_field(&event->attributes, record->header.type,
+                                              record->content, PERF_SAMPLE_TIME)
+                          : 0;
+    if (!time || time == UINT64_MAX) {
+        take_record(reader, record);
+        return 0;
+    }
+    order_add(reader->order, time, record);
+    return time;
+}
+
 static void read_records(struct reader *reader, struct perf_file *file) {
-    struct order *order = order_new(take_record, reader);
+    reader->order = order_new(take_record, reader);
     uint64_t latest = 0;
     for (struct perf_record record; perf_file_next(file, &record);) {
-        if (record.header.type == TOOL_RECORD_FINISHED_ROUND) {
-            /* SPE keeps its records back until it stops, which can be any number of rounds later.
-             */
-            if (!spe_trace_is_present(reader->spe))
-                order_end_round(order);
-        } else if (record.header.type >= TOOL_RECORD_ATTRIBUTES) {
-            perf_header_add(&reader->header, &record);
-            spe_trace_read(reader->spe, &record, file, order, latest);
-        } else {
-            const struct perf_event *event = perf_header_event_of(&reader->header, &record);
-            uint64_t time = event ? perf_record_field(&event->attributes, record.header.type,
-                                                      record.content, PERF_SAMPLE_TIME)
-                                  : 0;
-            latest = time == UINT64_MAX ? latest : MAX(latest, time);
-            if (time && time != UINT64_MAX)
-                order_add(order, time, &record);
-            else
-                take_record(reader, &record);
+        /* One file's rounds say nothing of the others. And SPE keeps its records back until it
+         * stops, which can be any number of rounds later. */
+        if (record.header.type == TOOL_RECORD_FINISHED_ROUND && !reader->profile->in_parts &&
+            !spe_trace_is_present(reader->spe)) {
+            order_end_round(reader->order);
+            continue;
         }
+        uint64_t time = queue_record(reader, &record);
+        latest = MAX(latest, time);
+        spe_trace_read(reader->spe, &record, file, reader->order, latest);
     }
-    order_finish(order);
+    if (reader->profile->in_parts)
+        parts_read(reader->profile, queue_record, reader);
+    order_finish(reader->order);
 }
 
 static void describe_source(struct profile *profile, const GPtrArray *events) {

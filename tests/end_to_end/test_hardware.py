@@ -114,7 +114,7 @@ def test_spe_without_an_aux_area_gives_way_to_the_clock(counters, tmp_path):
     record([*prefix, "env", f"LD_PRELOAD={AGENT}", counters], None,
            environment(LINESMAN_OUTPUT=tmp_path / "out"))
     result = report(tmp_path / "out")
-    assert result["summary"]["source"] == "clock" and findings(result)
+    assert result["summary"]["source"] == "clock" and result["summary"]["samples"] > 0
     assert "Arm SPE is present, but the kernel refuses" in result["summary"]["source_reason"]
 
 

@@ -85,7 +85,7 @@ static unsigned drain(struct work *work) {
     for (struct member *member = roster->members; member < roster->members + roster->end;
          member++) {
         if (early->control && member->tid == work->subject->pid) {
-            unsigned taken = samples_drain(early, member, &work->rounds);
+            unsigned taken = samples_drain(&(struct tap){.ring = *early}, member, &work->rounds);
             if (taken >= ring_capacity(early) && roster->closing)
                 output_problem(&work->output, PROBLEM_ONLY_FIRST_SAMPLES,
                                "a process had one thread, and so kept only its first samples; "
@@ -94,7 +94,10 @@ static unsigned drain(struct work *work) {
             member->sampled = true;
             ring_unmap(early);
         }
-        count += samples_drain(&member->tap.ring, member, &work->rounds);
+        /* A thread without clock samples has hardly run, or was flushed as it left its CPU. */
+        if (ring_has_data(&member->tap.ring))
+            tap_flush(&member->tap);
+        count += samples_drain(&member->tap, member, &work->rounds);
         if (member->ended || roster->closing)
             samples_read_totals(roster, member);
     }
@@ -141,8 +144,8 @@ static uint64_t tick_length(const struct work *work, uint64_t now, unsigned samp
                       : is_busy                                           ? BUSY_TICK
                                                                           : CALM_TICK;
     length = MIN(length, MAX(now - work->start_time, SHORTEST_TICK));
-    uint64_t capacity = RING_SIZE / (SAMPLE_HEAD_SIZE + subject_stack_size(work->subject));
-    return MIN(length, budget_period(&work->subject->budget) * capacity / 2);
+    uint64_t period = budget_period(&work->subject->budget);
+    return MIN(length, period * ring_capacity_for(&work->roster.plan, period, RING_SIZE) / 2);
 }
 
 uint64_t work_tick(struct work *work, bool last) {

@@ -60,7 +60,7 @@ static void write_sample(struct member *member, unsigned thread, uint64_t time) 
             sample.words[i] += thread * sizeof tables[0];
     }
     sample.words[TIME_WORD] = time;
-    rig_write(member, sample.words, sample.size);
+    rig_write(&member->tap.ring, sample.words, sample.size);
 }
 
 /* Returns the CPU time that it took. */

@@ -177,9 +177,9 @@ static bool found_false_sharing(struct report *report) {
     if (!count)
         return false;
     report->conclusion = CONCLUSION_FALSE_SHARING;
-report->reason = NULL;
-g_clear_pointer(&report->explanation, g_free);
-g_free(report->headline);
+    report->reason = NULL;
+    g_clear_pointer(&report->explanation, g_free);
+    g_free(report->headline);
     report->headline = g_strdup_printf("False sharing in %s: %u finding%s, %.*f%% of its %s.",
                                        report->program, count, PLURAL(count), share < 0.095,
                                        100 * MIN(share, 1), measure_words(report->profile));
@@ -218,7 +218,7 @@ static void warn_of_analysis(struct report *report) {
              "The recording is large, so shares and counts come from a random %u of its samples "
              "and %u of its hits.",
              profile->samples.kept, profile->hits.kept);
-        /* The program itself is looked at even if nothing in it had to be named. */
+    /* The program itself is looked at even if nothing in it had to be named. */
     program_is_unnamed(report);
 }
 
@@ -226,10 +226,16 @@ void conclude(struct report *report) {
     if (nothing_was_sampled(report) || evidence_is_lacking(report))
         report->doubt = g_strconcat(report->headline, " ", report->explanation, NULL);
     else if (report->profile->damage->len)
-        report->doubt = g_strdup_printf("Cannot tell: the recording is damaged: %s.", (char *)report->profile->damage->pdata[0]);
+        report->doubt = g_strdup_printf("Cannot tell: the recording is damaged: %s.",
+                                        (char *)report->profile->damage->pdata[0]);
     if (!found_false_sharing(report) && !report->reason)
         conclude_clean(report);
-warn_of_recording(report->warnings, report->profile, report->explanation);
+    warn_of_recording(report->warnings, report->profile, report->explanation);
     warn_of_analysis(report);
+    /* Missing debug information is worth a warning even where only the code has been read. */
+    EACH_POINTER (struct binary, binary, namer_binaries(report->namer)) {
+        if (binary && !binary->module->runtime)
+            binary_debug(binary);
+    }
     warn_of_binaries(report->warnings, report->namer);
 }

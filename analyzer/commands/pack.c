@@ -8,7 +8,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* Keeps the time, which identifies a file that has no build id. The copy appears whole or not at all. */
+/* Keeps the time, which identifies a file that has no build id. The copy appears whole or not at
+ * all. */
 static bool copy_file(const char *from, const char *to, uint64_t *total) {
     g_autofree char *folder = g_path_get_dirname(to), *draft = g_strconcat(to, ".XXXXXX", NULL);
     struct stat status;
@@ -17,7 +18,9 @@ static bool copy_file(const char *from, const char *to, uint64_t *total) {
     ssize_t sent = copy < 0 ? -1 : 1;
     while (sent > 0 && (sent = sendfile(copy, source, NULL, 1024 * MIB)) > 0)
         *total += (uint64_t)sent;
-    bool copied = sent == 0 && futimens(copy, (struct timespec[]){status.st_atim, status.st_mtim}) == 0 && rename(draft, to) == 0;
+    bool copied = sent == 0 &&
+                  futimens(copy, (struct timespec[]){status.st_atim, status.st_mtim}) == 0 &&
+                  rename(draft, to) == 0;
     if (!copied)
         complain("cannot copy %s to %s: %s", from, to, g_strerror(errno));
     if (copy >= 0) {
@@ -50,19 +53,26 @@ static void note_maps(const struct profile *profile, GHashTable *used) {
         g_hash_table_add(used, GSIZE_TO_POINTER(location_module(thread->entry)));
 }
 
-static bool pack_binary(const struct binary *binary, const char *symbols, uint64_t *total) {
+static bool pack_binary(struct binary *binary, const char *symbols, uint64_t *total) {
     const struct module *module = binary->module;
     /* Made canonical first, so that no ".." in a recorded path leads out of the recording. */
-    g_autofree char *path = g_canonicalize_filename(module->path, "/"), *copy = g_build_filename(symbols, path, NULL);
+    g_autofree char *path = g_canonicalize_filename(module->path, "/"),
+                    *copy = g_build_filename(symbols, path, NULL);
     const char *debug_file = binary_debug_file(binary);
-    g_autofree char *debug_copy = debug_file && strlen(module->build_id) > 2 ? g_strdup_printf("%s" DEBUG_DIRECTORY "/.build-id/%.2s/%s.debug", symbols, module->build_id, module->build_id + 2) : NULL;
-    return copy_file(module->file, copy, total) && (!debug_copy || copy_file(debug_file, debug_copy, total));
+    g_autofree char *debug_copy =
+        debug_file && strlen(module->build_id) > 2
+            ? g_strdup_printf("%s" DEBUG_DIRECTORY "/.build-id/%.2s/%s.debug", symbols,
+                              module->build_id, module->build_id + 2)
+            : NULL;
+    return copy_file(module->file, copy, total) &&
+           (!debug_copy || copy_file(debug_file, debug_copy, total));
 }
 
 static int pack(struct profile *profile) {
     g_autoptr(GHashTable) used = g_hash_table_new(NULL, NULL);
     if (!g_file_test(profile->path, G_FILE_TEST_IS_DIR))
-        return complain("pack takes a recording. For a perf.data, copy the binaries and use --symfs");
+        return complain(
+            "pack takes a recording. For a perf.data, copy the binaries and use --symfs");
     if (!command_read_input(profile, (struct sink){note_event, used}))
         return EXIT_ERROR;
     note_maps(profile, used);
@@ -71,7 +81,9 @@ static int pack(struct profile *profile) {
     uint64_t total = 0;
     unsigned count = 0;
     for (guint i = 1; i < profile->modules->len; i++) {
-        const struct binary *binary = g_hash_table_contains(used, GUINT_TO_POINTER(i)) ? namer_binary(namer, location_make(i, 0)) : NULL;
+        struct binary *binary = g_hash_table_contains(used, GUINT_TO_POINTER(i))
+                                    ? namer_binary(namer, location_make(i, 0))
+                                    : NULL;
         if (binary && binary->file && !pack_binary(binary, symbols, &total))
             return EXIT_ERROR;
         count += binary && binary->file;
@@ -80,13 +92,15 @@ static int pack(struct profile *profile) {
         costs_measure_for(profile->path, profile->boot, &profile->costs);
     command_warn(profile, namer);
     g_autofree char *size = g_format_size(total);
-    complain("packed %u binaries (%s) into %s, which can now be copied anywhere", count, size, profile->path);
+    complain("packed %u binaries (%s) into %s, which can now be copied anywhere", count, size,
+             profile->path);
     return 0;
 }
 
 static int run(const struct command *command, char **arguments) {
     INPUT_OPTIONS input = {0};
-    g_auto(GStrv) operands = command_parse(command, arguments, (const GOptionEntry[]){INPUT_ENTRIES(input), {0}}, false);
+    g_auto(GStrv) operands =
+        command_parse(command, arguments, (const GOptionEntry[]){INPUT_ENTRIES(input), {0}}, false);
     g_autoptr(Profile) profile = operands ? command_open_input(&input, operands) : NULL;
     return profile ? pack(profile) : EXIT_ERROR;
 }

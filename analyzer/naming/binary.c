@@ -2,6 +2,7 @@
 
 #include "analyzer/naming/debug_index.h"
 #include "analyzer/naming/kernel_symbols.h"
+#include "analyzer/naming/symbol_table.h"
 #include "common/system/files.h"
 
 #include <sys/stat.h>
@@ -50,8 +51,10 @@ struct binary *binary_open(const struct module *module) {
     struct stat status;
     if (!module->file || stat(module->file, &status) != 0 || !S_ISREG(status.st_mode))
         return binary;
-        binary->debug_path = module->root && !strchr(module->root, ':') ? debug_path_under(module->root) : NULL;
-    binary->callbacks = (Dwfl_Callbacks){dwfl_build_id_find_elf, dwfl_standard_find_debuginfo, dwfl_offline_section_address, &binary->debug_path};
+    binary->debug_path =
+        module->root && !strchr(module->root, ':') ? debug_path_under(module->root) : NULL;
+    binary->callbacks = (Dwfl_Callbacks){dwfl_build_id_find_elf, dwfl_standard_find_debuginfo,
+                                         dwfl_offline_section_address, &binary->debug_path};
     binary->session = dwfl_begin(&binary->callbacks);
     binary->file = dwfl_report_elf(binary->session, module->path, module->file, -1, 0, true);
     dwfl_report_end(binary->session, NULL, NULL);
@@ -62,27 +65,36 @@ struct binary *binary_open(const struct module *module) {
         binary->file = NULL;
         return binary;
     }
+    binary->state = BINARY_UNEXAMINED;
+    return binary;
+}
+
+struct debug_index *binary_debug(struct binary *binary) {
+    if (binary->state != BINARY_UNEXAMINED)
+        return binary->debug;
     Dwarf_Addr bias;
     Dwarf *dwarf = dwfl_module_getdwarf(binary->file, &bias);
     binary->debug = dwarf && bias == 0 ? debug_index_new(dwarf) : NULL;
     binary->state = binary->debug                     ? BINARY_WITH_DEBUG_INFO
                     : has_zstd_sections(binary->file) ? BINARY_ZSTD_DEBUG_INFO
                                                       : BINARY_SYMBOLS_ONLY;
-    return binary;
+    return binary->debug;
 }
 
 void binary_close(struct binary *binary) {
     if (!binary)
         return;
     g_clear_pointer(&binary->debug, debug_index_free);
+    g_clear_pointer(&binary->symbols, symbol_table_free);
     g_clear_pointer(&binary->routines, g_hash_table_unref);
     g_clear_pointer(&binary->kernel, kernel_symbols_free);
     dwfl_end(binary->session);
-g_free(binary->debug_path);
+    g_free(binary->debug_path);
     g_free(binary);
 }
 
-const char *binary_debug_file(const struct binary *binary) {
+const char *binary_debug_file(struct binary *binary) {
+    binary_debug(binary);
     Dwarf_Addr bias;
     const char *path = NULL;
     if (dwfl_module_getdwarf(binary->file, &bias))
@@ -90,18 +102,21 @@ const char *binary_debug_file(const struct binary *binary) {
     return path;
 }
 
-bool binary_symbol_at(const struct binary *binary, uint64_t address, struct symbol *symbol) {
-    if (binary->kernel)
-        return kernel_symbol_at(binary->kernel, address, symbol);
-    GElf_Off offset;
-    GElf_Sym entry;
-    const char *name = binary->file ? dwfl_module_addrinfo(binary->file, address, &offset, &entry,
-                                                           NULL, NULL, NULL)
-                                    : NULL;
-    if (!name || offset >= entry.st_size)
-        return false;
-    *symbol = (struct symbol){name, address - offset, entry.st_size};
-    return true;
+static const struct symbol_table *symbols_of(struct binary *binary) {
+    if (!binary->symbols)
+        binary->symbols = symbol_table_new(binary->file);
+    return binary->symbols;
+}
+
+bool binary_symbol_at(struct binary *binary, uint64_t address, struct symbol *symbol) {
+    return binary->kernel ? kernel_symbol_at(binary->kernel, address, symbol)
+                          : binary->file && symbol_table_find(symbols_of(binary), address, symbol);
+}
+
+bool binary_function_at(struct binary *binary, uint64_t address, struct symbol *symbol) {
+    return binary->kernel
+               ? kernel_symbol_at(binary->kernel, address, symbol)
+               : binary->file && symbol_table_find_function(symbols_of(binary), address, symbol);
 }
 
 char *demangle(const char *name) {

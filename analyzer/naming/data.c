@@ -61,7 +61,8 @@ static void name_global(struct namer *namer, const struct data_access *access,
 
     Dwarf_Die variable;
     struct symbol symbol;
-    if (binary->debug && debug_index_variable(binary->debug, address, hint, &variable, &start)) {
+    if (binary_debug(binary) &&
+        debug_index_variable(binary_debug(binary), address, hint, &variable, &start)) {
         struct pointer whole = {.type = type_of(namer_types(namer), &variable),
                                 .offset = (int64_t)(address - start),
                                 .variable = namer_keep(namer, entry_qualified_name(&variable)),

@@ -13,19 +13,19 @@
 #define LARGEST_FILE (4 << 20)
 
 /* A frame's module points into its binary's path, which tells binaries of one name apart. */
-static const struct binary *binary_of(struct namer *namer, const struct source_frame *frame) {
+static struct binary *binary_of(struct namer *namer, const struct source_frame *frame) {
     EACH_POINTER (struct binary, binary, namer_binaries(namer)) {
-        if (binary && binary->debug && path_basename(binary->module->path) == frame->module)
+        if (binary && path_basename(binary->module->path) == frame->module && binary_debug(binary))
             return binary;
     }
     return NULL;
 }
 
 /* A relative name is from where the compiler ran, and never from where the report is made. */
-static char *full_path(const struct binary *binary, const struct source_frame *frame) {
+static char *full_path(struct binary *binary, const struct source_frame *frame) {
     if (g_path_is_absolute(frame->file))
         return g_strdup(frame->file);
-    g_autoptr(GArray) scopes = debug_index_scopes(binary->debug, frame->address);
+    g_autoptr(GArray) scopes = debug_index_scopes(binary_debug(binary), frame->address);
     Dwarf_Die unit;
     Dwarf_Attribute attribute;
     if (!scopes->len || !dwarf_diecu(&g_array_index(scopes, Dwarf_Die, 0), &unit, NULL, NULL))
@@ -52,7 +52,7 @@ static char *read_text(const char *path, uint64_t latest) {
 }
 
 struct excerpt excerpt_around(struct namer *namer, const struct source_frame *frame) {
-    const struct binary *binary =
+    struct binary *binary =
         frame->file && frame->line && !frame->library ? binary_of(namer, frame) : NULL;
     g_autofree char *path = binary ? full_path(binary, frame) : NULL;
     struct stat built;

@@ -131,8 +131,8 @@ static GArray *describe(struct namer *namer, uint64_t location) {
         frame.module = g_intern_string(path_basename(binary->module->path));
         frame.library = binary->module->runtime;
     }
-    if (binary && binary->debug)
-        add_debug_frames(namer, binary->debug, &frame, frames);
+    if (binary && binary_debug(binary))
+        add_debug_frames(namer, binary_debug(binary), &frame, frames);
     struct symbol symbol;
     if (binary && !frame.function && binary_symbol_at(binary, frame.address, &symbol))
         frame.function = namer_keep(namer, demangle(symbol.name));

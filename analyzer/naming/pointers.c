@@ -99,17 +99,18 @@ static struct pointer pointer_into_global(const struct trace *trace, uint64_t pc
     Dwarf_Die variable;
     uint64_t start;
     /* The symbol table rules out most constants, and much faster than a search of all the units. */
-    if (!binary->debug || !binary_symbol_at(binary, address, &symbol) ||
-        !debug_index_variable(binary->debug, address, pc, &variable, &start))
+    if (!binary_debug(binary) || !binary_symbol_at(binary, address, &symbol) ||
+        !debug_index_variable(binary_debug(binary), address, pc, &variable, &start))
         return UNKNOWN;
     return pointer_to_variable(trace->namer, variable, entry_users_name(&variable),
                                address - start);
 }
 
 struct pointer pointer_returned(struct namer *namer, const struct routine *routine) {
-    Dwarf_Die function = routine ? routine->entry : (Dwarf_Die){0};
-    const struct type *result =
-        routine && routine->has_entry ? type_of(namer_types(namer), &function) : NULL;
+    Dwarf_Die function;
+    const struct type *result = routine && routine_entry(routine, &function)
+                                    ? type_of(namer_types(namer), &function)
+                                    : NULL;
     return (struct pointer){.type = result && result->kind == TYPE_POINTER
                                         ? type_pointee(namer_types(namer), result)
                                         : NULL};

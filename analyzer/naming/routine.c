@@ -144,7 +144,7 @@ static void add_variables(struct routine *routine, const struct frame_base *fram
 }
 
 static void read_variables(struct routine *routine, uint64_t pc) {
-    g_autoptr(GArray) scopes = debug_index_scopes(routine->binary->debug, pc);
+    g_autoptr(GArray) scopes = debug_index_scopes(binary_debug(routine->binary), pc);
     routine->has_entry = scopes->len > 0;
     if (!routine->has_entry)
         return;
@@ -175,8 +175,26 @@ static void index_variables(struct routine *routine) {
     }
 }
 
+/* Most routines are wanted only for their code. */
+static void consult_debug_info(struct routine *routine) {
+    if (routine->variables)
+        return;
+    routine->variables = NEW_ARRAY(struct whereabouts);
+    if (binary_debug(routine->binary))
+        read_variables(routine, routine->function.start);
+    routine->spans = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
+    index_variables(routine);
+}
+
+bool routine_entry(const struct routine *routine, Dwarf_Die *entry) {
+    consult_debug_info((struct routine *)routine);
+    *entry = routine->entry;
+    return routine->has_entry;
+}
+
 const GPtrArray *routine_variables_near(const struct routine *routine, uint64_t pc) {
     static const GPtrArray none;
+    consult_debug_info((struct routine *)routine);
     const GPtrArray *near = g_hash_table_lookup(routine->spans, GSIZE_TO_POINTER(pc >> SPAN_BITS));
     return near ? near : &none;
 }
@@ -186,8 +204,8 @@ static void routine_free(gpointer data) {
     g_free(routine->function.marks);
     g_free(routine->function.edges);
     g_free(routine->flow);
-    g_array_unref(routine->variables);
-    g_hash_table_unref(routine->spans);
+    g_clear_pointer(&routine->variables, g_array_unref);
+    g_clear_pointer(&routine->spans, g_hash_table_unref);
     g_free(routine);
 }
 
@@ -215,11 +233,6 @@ const struct routine *routine_at(struct binary *binary, uint64_t pc) {
                                           .marks = g_malloc(size + 1),
                                           .edges = g_new(struct edge, function_most_edges(size))};
     function_scan(&routine->function);
-    routine->variables = NEW_ARRAY(struct whereabouts);
-    if (binary->debug)
-        read_variables(routine, start);
-    routine->spans = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
-    index_variables(routine);
     g_hash_table_insert(binary->routines, GSIZE_TO_POINTER(start), routine);
     return routine;
 }

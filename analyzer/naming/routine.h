@@ -26,17 +26,21 @@ struct whereabouts {
 struct routine {
     struct binary *binary;
     struct function function;
+    /* The rest is filled in when it is first asked for. */
     bool has_entry;
     Dwarf_Die entry;
     GArray *variables; /* struct whereabouts */
     /* For each span of code, the variables that have a place in it, since a function can have many
      * thousands. */
     GHashTable *spans;
-    struct flow_graph *flow; /* NULL until it is asked for */
+    struct flow_graph *flow;
 };
 
 /* NULL if the binary has no code with unwind tables there. It lives as long as the binary. */
 const struct routine *routine_at(struct binary *binary, uint64_t pc);
+
+/* Fails if the debug information does not describe it. */
+bool routine_entry(const struct routine *routine, Dwarf_Die *entry);
 
 /* Pointers to struct whereabouts, among them all that cover `pc`.  */
 const GPtrArray *routine_variables_near(const struct routine *routine, uint64_t pc);

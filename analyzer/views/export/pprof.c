@@ -66,12 +66,12 @@ static uint64_t string_id(struct writer *writer, const char *text) {
 /* Addresses are those in the module's file, which a mapping of the whole address space tells pprof.
  * So one mapping serves every process. */
 static uint64_t mapping_id(struct writer *writer, uint64_t location) {
-    const struct binary *binary = namer_binary(writer->stacks->namer, location);
+    struct binary *binary = namer_binary(writer->stacks->namer, location);
     bool fresh = false;
     uint64_t id = binary ? id_of(writer->mappings, binary, &fresh) : 0;
     if (!fresh)
         return id;
-    bool has_debug = binary->debug;
+    bool has_debug = binary_debug(binary);
     uint64_t file = string_id(writer, binary->module->path);
     const uint64_t mapping[] = {[MAPPING_ID] = id,
                                 [MAPPING_LIMIT] = UINT64_MAX,

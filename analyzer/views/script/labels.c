@@ -3,8 +3,9 @@
 #include "analyzer/naming/data.h"
 #include "analyzer/naming/shape.h"
 #include "analyzer/views/page.h"
-#include "analyzer/views/script/symbol_index.h"
 #include "common/system/files.h"
+
+#include <json.h>
 
 #define RECENT_TEXT_BITS 8
 #define RECENT_SYMBOL_BITS 15
@@ -12,9 +13,8 @@
 struct labels {
     const struct profile *profile;
     struct namer *namer;
-    GHashTable *texts, *symbols; /* by the address of the name */
-    GHashTable *source_lines;    /* by location */
-    GHashTable *indices;         /* by module */
+    GHashTable *texts, *symbols, *quoted; /* by the address of the name */
+    GHashTable *source_lines;             /* by location */
     /* Most samples repeat an earlier one's names, and these answer without a search. */
     struct recent_text {
         const char *text, *label;
@@ -31,16 +31,16 @@ struct labels *labels_new(const struct profile *profile, struct namer *namer) {
     labels->namer = namer;
     labels->texts = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     labels->symbols = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    labels->quoted = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     labels->source_lines = g_hash_table_new(NULL, NULL);
-    labels->indices = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)symbol_index_free);
     return labels;
 }
 
 void labels_free(struct labels *labels) {
     g_hash_table_unref(labels->texts);
     g_hash_table_unref(labels->symbols);
+    g_hash_table_unref(labels->quoted);
     g_hash_table_unref(labels->source_lines);
-    g_hash_table_unref(labels->indices);
     g_free(labels);
 }
 
@@ -56,6 +56,17 @@ const char *label_text(struct labels *labels, const char *text) {
     return safe;
 }
 
+const char *label_quoted(struct labels *labels, const char *label) {
+    char *quoted = g_hash_table_lookup(labels->quoted, label);
+    if (!quoted) {
+        json_object *string = json_object_new_string(label);
+        quoted = g_strdup(json_object_to_json_string_ext(string, JSON_C_TO_STRING_NOSLASHESCAPE));
+        json_object_put(string);
+        g_hash_table_insert(labels->quoted, (gpointer)label, quoted);
+    }
+    return quoted;
+}
+
 static const struct module *module_at(const struct labels *labels, uint64_t location) {
     return labels->profile->modules->pdata[location_module(location)];
 }
@@ -68,16 +79,9 @@ static char *spell_symbol(const char *name) {
 }
 
 static const char *find_symbol(struct labels *labels, uint64_t location, uint64_t *offset) {
-    gpointer module = GSIZE_TO_POINTER(location_module(location));
-    if (!module)
-        return NULL;
-    struct symbol_index *index = g_hash_table_lookup(labels->indices, module);
-    if (!index)
-        g_hash_table_insert(
-            labels->indices, module,
-            index = symbol_index_new(labels->namer, module_at(labels, location), location));
+    struct binary *binary = namer_binary(labels->namer, location);
     struct symbol symbol;
-    if (!symbol_index_find(index, location_address(location), &symbol))
+    if (!binary || !binary_function_at(binary, location_address(location), &symbol))
         return NULL;
     *offset = location_address(location) - location_address(symbol.start);
     char *name = g_hash_table_lookup(labels->symbols, symbol.name);

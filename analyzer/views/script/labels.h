@@ -15,3 +15,5 @@ const char *label_symbol(struct labels *labels, uint64_t location, uint64_t *off
 const char *label_module(struct labels *labels, uint64_t location);
 const char *label_source_line(struct labels *labels, uint64_t location);
 const char *label_variable(struct labels *labels, const struct event *event);
+/* As a JSON string. The label must last as long as `labels`. */
+const char *label_quoted(struct labels *labels, const char *label);

@@ -1,5 +1,7 @@
 #include "analyzer/c2c/tally.h"
 
+#define BLOCK_SIZE MIB
+
 static guint hash_line(gconstpointer key) {
     const struct c2c_line *line = key;
     return (guint)hash_combine(line->place.space, line->place.offset);
@@ -21,22 +23,24 @@ static gboolean same_row(gconstpointer a, gconstpointer b) {
     return memcmp(a, b, sizeof(struct c2c_row_key)) == 0;
 }
 
-static void line_free(gpointer line) {
-    for (struct c2c_row *row = ((struct c2c_line *)line)->rows, *next; row; row = next) {
-        next = row->next;
-        g_clear_pointer(&row->callers, g_hash_table_unref);
-        g_free(row->users);
-        g_free(row);
-    }
-    g_free(line);
+/* Freeing millions of rows one by one would take a fifth of the time. */
+static void *allocate(struct c2c_tally *tally, size_t size) {
+    if (size > tally->block_left)
+        g_ptr_array_add(tally->blocks, g_malloc(tally->block_left = MAX(size, BLOCK_SIZE)));
+    tally->block_left -= size;
+    return (char *)tally->blocks->pdata[tally->blocks->len - 1] + tally->block_left;
 }
 
 struct c2c_tally *c2c_tally_new(const struct profile *profile, struct tally_options options) {
     struct c2c_tally *tally = g_new(struct c2c_tally, 1);
-    *tally =
-        (struct c2c_tally){profile, options, .lines = g_ptr_array_new_with_free_func(line_free),
-                           .lines_by_place = g_hash_table_new(hash_line, same_line),
-                           .rows = g_hash_table_new(hash_row, same_row)};
+    *tally = (struct c2c_tally){
+        profile,
+        options,
+        .lines = g_ptr_array_new(),
+        .blocks = g_ptr_array_new_with_free_func(g_free),
+        .caller_tables = g_ptr_array_new_with_free_func((GDestroyNotify)g_hash_table_unref),
+        .lines_by_place = g_hash_table_new(hash_line, same_line),
+        .rows = g_hash_table_new(hash_row, same_row)};
     return tally;
 }
 
@@ -44,6 +48,8 @@ void c2c_tally_free(struct c2c_tally *tally) {
     g_hash_table_unref(tally->rows);
     g_hash_table_unref(tally->lines_by_place);
     g_ptr_array_unref(tally->lines);
+    g_ptr_array_unref(tally->caller_tables);
+    g_ptr_array_unref(tally->blocks);
     g_free(tally);
 }
 
@@ -99,7 +105,7 @@ static struct c2c_line *line_for(struct c2c_tally *tally, const struct event *ev
     key.place = line_of(event, size);
     key.in_kernel = event->details->in_kernel;
     if (!(line = g_hash_table_lookup(tally->lines_by_place, &key))) {
-        line = g_new(struct c2c_line, 1);
+        line = allocate(tally, sizeof *line);
         *line = (struct c2c_line){.place = key.place,
                                   .in_kernel = key.in_kernel,
                                   .address = event->address - event->address % size};
@@ -127,7 +133,7 @@ static struct c2c_row *row_for(struct c2c_tally *tally, struct c2c_line *line,
     if (!row) {
         if (line->rows)
             g_hash_table_add(tally->rows, line->rows);
-        row = g_new(struct c2c_row, 1);
+        row = allocate(tally, sizeof *row);
         *row = (struct c2c_row){.key = key,
                                 .next = line->rows,
                                 .example = *event,
@@ -139,7 +145,8 @@ static struct c2c_row *row_for(struct c2c_tally *tally, struct c2c_line *line,
     return row;
 }
 
-static struct user *user_for(struct c2c_row *row, const struct event *event) {
+static struct user *user_for(struct c2c_tally *tally, struct c2c_row *row,
+                             const struct event *event) {
     uint32_t low = 0;
     for (uint32_t high = row->user_count; low < high;) {
         uint32_t middle = (low + high) / 2;
@@ -152,8 +159,11 @@ static struct user *user_for(struct c2c_row *row, const struct event *event) {
         else
             high = middle;
     }
-    if ((row->user_count & (row->user_count - 1)) == 0)
-        row->users = g_renew(struct user, row->users, MAX(2 * row->user_count, 1));
+    if ((row->user_count & (row->user_count - 1)) == 0) {
+        struct user *users = allocate(tally, MAX(2 * row->user_count, 1) * sizeof *users);
+        row->users =
+            row->users ? memcpy(users, row->users, row->user_count * sizeof *users) : users;
+    }
     memmove(&row->users[low + 1], &row->users[low], (row->user_count++ - low) * sizeof *row->users);
     row->users[low] = (struct user){.thread = event->thread, .cpu = event->cpu};
     return &row->users[low];
@@ -187,9 +197,10 @@ static void note_load(struct c2c_row *row, struct user *user, count_set counts, 
     }
 }
 
-static void note_callers(struct c2c_row *row, const struct stack *callers) {
+static void note_callers(struct c2c_tally *tally, struct c2c_row *row,
+                         const struct stack *callers) {
     if (!row->callers)
-        row->callers = g_hash_table_new(NULL, NULL);
+        g_ptr_array_add(tally->caller_tables, row->callers = g_hash_table_new(NULL, NULL));
     g_hash_table_insert(
         row->callers, (gpointer)callers,
         GSIZE_TO_POINTER(GPOINTER_TO_SIZE(g_hash_table_lookup(row->callers, callers)) + 1));
@@ -208,7 +219,7 @@ void c2c_tally_add(void *context, const struct event *event) {
         return;
     struct c2c_line *line = line_for(tally, event);
     struct c2c_row *row = row_for(tally, line, event);
-    struct user *user = user_for(row, event);
+    struct user *user = user_for(tally, row, event);
     add_share(&line->tally, share);
     add_share(&row->tally, share);
     user->samples++;
@@ -221,5 +232,5 @@ void c2c_tally_add(void *context, const struct event *event) {
         note_physical(tally->profile, &row->physical, details->physical_address);
     }
     if (tally->options.callers && event->callers)
-        note_callers(row, event->callers);
+        note_callers(tally, row, event->callers);
 }

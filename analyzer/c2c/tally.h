@@ -77,6 +77,8 @@ struct c2c_tally {
     bool has_clock, has_physical, has_latency;
     GPtrArray *lines;
     GHashTable *lines_by_place, *rows;
+    GPtrArray *blocks, *caller_tables; /* what the lines and rows are made of */
+    size_t block_left;
 };
 
 struct c2c_tally *c2c_tally_new(const struct profile *profile, struct tally_options options);

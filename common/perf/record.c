@@ -12,7 +12,7 @@ struct fields {
     bool cut_short;
 };
 
-static uint64_t next_word(struct fields *fields, uint64_t present) {
+static inline uint64_t next_word(struct fields *fields, uint64_t present) {
     uint64_t word = 0;
     fields->cut_short |= present && !TAKE(&fields->rest, word);
     return word;

@@ -178,6 +178,6 @@ def test_a_newer_format_is_refused(tmp_path):
 
 def test_an_oversized_recording_is_refused(tmp_path):
     copy = shutil.copytree(FIXTURE, tmp_path / "copy")
-    os.truncate(next(copy.rglob("thread-*")), 1 << 31)
+    os.truncate(next(copy.rglob("thread-*")), 9 << 30)
     done = linesman("report", copy)
-    assert done.returncode == 2 and "larger than 1 GiB" in done.stderr
+    assert done.returncode == 2 and "larger than 8 GiB" in done.stderr

@@ -25,22 +25,43 @@ bool directory_has(const char *directory, const char *name) {
     return access(path, F_OK) == 0;
 }
 
-/* Not mapped, because a file that shrinks under a mapping is a crash. */
-GBytes *file_load(const char *path, const char **fault) {
+static int open_input(const char *path) {
+    return open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC | O_NOCTTY);
+}
+
+bool file_measure(const char *path, uint64_t *size, const char **fault) {
     struct stat status;
-    int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC | O_NOCTTY);
+    int fd = open_input(path);
     if (fd < 0) {
         *fault = g_strerror(errno);
+        return false;
+    }
+    bool is_regular = fstat(fd, &status) == 0 && S_ISREG(status.st_mode);
+    close(fd);
+    *size = is_regular ? (uint64_t)status.st_size : 0;
+    *fault = "not a regular file";
+    return is_regular;
+}
+
+/* Not mapped, because a file that shrinks under a mapping is a crash. Nor is it kept open, because
+ * a recording can have more files than a process has descriptors. */
+size_t file_read_part(const char *path, uint64_t offset, void *buffer, size_t size) {
+    int fd = open_input(path);
+    if (fd < 0)
+        return 0;
+    ssize_t count = pread(fd, buffer, size, (off_t)offset);
+    close(fd);
+    return (size_t)MAX(count, 0);
+}
+
+GBytes *file_load(const char *path, const char **fault) {
+    uint64_t size;
+    if (!file_measure(path, &size, fault))
+        return NULL;
+    if (size > 1024 * MIB) {
+        *fault = "larger than 1 GiB";
         return NULL;
     }
-    GBytes *bytes = NULL;
-    *fault = "not a regular file of at most 1 GiB";
-    if (fstat(fd, &status) == 0 && S_ISREG(status.st_mode) &&
-        (uint64_t)status.st_size <= RECORDING_SIZE_LIMIT) {
-        char *data = g_malloc((size_t)status.st_size);
-        ssize_t size = read(fd, data, (size_t)status.st_size);
-        bytes = g_bytes_new_take(data, (size_t)MAX(size, 0));
-    }
-    close(fd);
-    return bytes;
+    char *data = g_malloc(size);
+    return g_bytes_new_take(data, file_read_part(path, 0, data, size));
 }

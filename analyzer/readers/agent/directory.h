@@ -6,13 +6,17 @@
 #include <glib.h>
 
 /* The most that a recording's files may add up to. */
-#define RECORDING_SIZE_LIMIT (1024 * MIB)
+#define RECORDING_SIZE_LIMIT (8192 * MIB)
 
 /* The paths in a directory whose names have a prefix, in order. */
 GPtrArray *directory_list(const char *directory, const char *prefix);
 bool directory_has(const char *directory, const char *name);
 
-/* NULL, with the reason in `fault`, unless it is a readable regular file. */
+/* Fails, with the reason in `fault`, unless it is a readable regular file. */
+bool file_measure(const char *path, uint64_t *size, const char **fault);
+/* Returns how many bytes there were. */
+size_t file_read_part(const char *path, uint64_t offset, void *buffer, size_t size);
+/* All of it, or NULL with the reason in `fault`. */
 GBytes *file_load(const char *path, const char **fault);
 
 static inline struct bytes bytes_in(GBytes *bytes) {

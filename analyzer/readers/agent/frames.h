@@ -19,9 +19,13 @@ struct stream_damage {
     uint64_t newer_version; /* a format that this build cannot read, or 0 */
 };
 
-/* A place in a stream. Set `rest`, and leave the others zero. */
+/* A place in a stream. Set `rest`, or else `path` and `unread`, and leave the others zero. */
 struct stream_reader {
     struct bytes rest;
+    const char *path; /* of a file that is read into `window`, a part at a time */
+    uint64_t offset, unread;
+    uint8_t *window;
+    size_t window_size;
     uint64_t thread; /* the id in the current frame */
     struct stream_damage damage;
     uint8_t *content;

@@ -45,23 +45,35 @@ static void note_stream_damage(struct loader *loader, const char *path,
                     damage.cut_short ? "cut short" : "damaged", damage.skipped_bytes);
 }
 
-static void parse(struct loader *loader, const char *path, GBytes *bytes, const char *fault) {
-    if (bytes)
-        note_stream_damage(
-            loader, path,
-            frames_read(loader->frames, bytes_in(bytes), builder_add, loader->builder));
-    else
-        note_damage(loader, path, "cannot be read: %s", fault);
-}
-
+/* Only as much of it is read as there was when it was measured. */
 struct file {
-    char *path;
-    GBytes *bytes;
-    const char *fault;
+    const char *path, *fault;
+    uint64_t size;
+    bool readable;
 };
 
+static struct file measure(const char *path) {
+    struct file file = {.path = path};
+    file.readable = file_measure(path, &file.size, &file.fault);
+    return file;
+}
+
+static void parse(struct loader *loader, struct file file) {
+    if (!file.readable) {
+        note_damage(loader, file.path, "cannot be read: %s", file.fault);
+        return;
+    }
+    struct stream_reader reader = {.path = file.path, .unread = file.size};
+    struct record record;
+    while (stream_next(loader->frames, &reader, &record) &&
+           builder_add(loader->builder, reader.thread, &record))
+        continue;
+    stream_abandon(&reader);
+    note_stream_damage(loader, file.path, reader.damage);
+}
+
 struct thread_stream {
-    struct file file;
+    char *path;
     struct scope *scope;
     struct stream_reader reader;
     struct record sample; /* the next */
@@ -75,22 +87,23 @@ static bool advance(struct loader *loader, struct thread_stream *stream) {
             return true;
         builder_add(loader->builder, stream->reader.thread, &stream->sample);
     }
-    note_stream_damage(loader, stream->file.path, stream->reader.damage);
+    note_stream_damage(loader, stream->path, stream->reader.damage);
     stream_abandon(&stream->reader);
-    g_bytes_unref(stream->file.bytes);
-    g_free(stream->file.path);
+    g_free(stream->path);
     g_free(stream);
     return false;
 }
 
 static void add_stream(struct loader *loader, struct file file) {
     struct thread_stream *stream = g_new(struct thread_stream, 1);
-    *stream = (struct thread_stream){.file = {g_strdup(file.path), g_bytes_ref(file.bytes), NULL},
-                                     .scope = builder_scope(loader->builder),
-                                     .reader.rest = bytes_in(file.bytes)};
+    char *path = g_strdup(file.path);
+    *stream = (struct thread_stream){path, builder_scope(loader->builder),
+                                     .reader = {.path = path, .unread = file.size}};
     if (!advance(loader, stream))
         return;
-    builder_charge(loader->builder, (uint64_t)(stream->reader.cursor.end - stream->reader.content));
+    builder_charge(loader->builder,
+                   stream->reader.window_size +
+                       (uint64_t)(stream->reader.cursor.end - stream->reader.content));
     earliest_add(loader->streams,
                  (struct waiting){stream->sample.sample.time, loader->streams->len, stream});
 }
@@ -108,8 +121,8 @@ static void merge_streams(struct loader *loader) {
     }
 }
 
-/* The agent writes a thing before what refers to it. Loading in the opposite order therefore gives
- * files that agree, even while they grow. */
+/* The agent writes a thing before what refers to it. Measuring in the opposite order therefore
+ * gives files that agree, even while they grow. */
 static void read_process(struct loader *loader, const char *directory) {
     static const char *const maps[] = {THREAD_MAP_FILE, ADDRESS_MAP_FILE, PROCESS_FILE};
     g_autoptr(GPtrArray) paths = directory_list(directory, THREAD_FILE_PREFIX);
@@ -117,18 +130,15 @@ static void read_process(struct loader *loader, const char *directory) {
     for (size_t i = 0; i < COUNT_OF(maps); i++)
         g_ptr_array_add(paths, g_build_filename(directory, maps[i], NULL));
     g_autofree struct file *files = g_new(struct file, paths->len);
-    for (guint i = 0; i < paths->len; i++) {
-        files[i].path = paths->pdata[i];
-        files[i].bytes = file_load(files[i].path, &files[i].fault);
-    }
+    for (guint i = 0; i < paths->len; i++)
+        files[i] = measure(paths->pdata[i]);
     builder_set_scope(loader->builder, NULL);
     for (guint i = paths->len; i-- > 0;) {
-        if (i < stream_count && files[i].bytes)
+        if (i < stream_count && files[i].readable)
             add_stream(loader, files[i]);
         /* A process that was killed as it began to write has lost nothing by lacking its maps. */
-        else if (files[i].bytes || stream_count || access(directory, R_OK) != 0)
-            parse(loader, files[i].path, files[i].bytes, files[i].fault);
-        g_clear_pointer(&files[i].bytes, g_bytes_unref);
+        else if (files[i].readable || stream_count || access(directory, R_OK) != 0)
+            parse(loader, files[i]);
     }
 }
 
@@ -144,18 +154,16 @@ static uint64_t total_size(GPtrArray *processes) {
 }
 
 static void read_file(struct loader *loader, const char *name) {
-    const char *fault;
     g_autofree char *path = g_build_filename(loader->profile->path, name, NULL);
-    g_autoptr(GBytes) bytes = file_load(path, &fault);
-    parse(loader, path, bytes, fault);
+    parse(loader, measure(path));
 }
 
 static bool read_all(struct loader *loader, GError **error) {
     struct profile *profile = loader->profile;
     guint earlier_processes = profile->processes->len;
-g_autoptr(GPtrArray) processes = list_processes(profile->path);
+    g_autoptr(GPtrArray) processes = list_processes(profile->path);
     if (total_size(processes) > RECORDING_SIZE_LIMIT)
-        return FAIL(error, "%s is larger than 1 GiB, the most that linesman reads", profile->path);
+        return FAIL(error, "%s is larger than 8 GiB, the most that linesman reads", profile->path);
     read_file(loader, MANIFEST_FILE);
     if (directory_has(profile->path, COSTS_FILE))
         read_file(loader, COSTS_FILE);

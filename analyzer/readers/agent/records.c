@@ -1,6 +1,7 @@
 #include "analyzer/readers/agent/records.h"
 
 #include "analyzer/model/each.h"
+#include "analyzer/readers/agent/id_table.h"
 #include "common/recording/codec.h"
 
 #define HASH_ENTRY_SIZE 32
@@ -9,7 +10,8 @@
 /* A process numbers its own threads, modules, stacks and objects. */
 struct scope {
     struct process *process;
-    GHashTable *threads, *modules, *biases, *stacks, *objects, *creators, *counters;
+    struct id_table threads, modules, biases, stacks, objects, counters;
+    GHashTable *creators; /* ids, by thread */
     uint64_t thread_records;
     bool lacks_objects;
 };
@@ -22,16 +24,17 @@ struct builder {
     struct branch branches[MOST_BRANCHES];
     struct reading readings[MOST_READINGS];
     struct scope *scope;
-    GHashTable *scopes; /* by descriptive strings */
-guint first_process; /* those before it are of other inputs */
+    GHashTable *scopes;  /* by descriptive strings */
+    guint first_process; /* those before it are of other inputs */
 };
 
 static void scope_free(gpointer data) {
     struct scope *scope = data;
-    GHashTable *tables[] = {scope->threads, scope->modules,  scope->biases,  scope->stacks,
-                            scope->objects, scope->creators, scope->counters};
+    struct id_table *tables[] = {&scope->threads, &scope->modules, &scope->biases,
+                                 &scope->stacks,  &scope->objects, &scope->counters};
     for (size_t i = 0; i < COUNT_OF(tables); i++)
-        g_hash_table_unref(tables[i]);
+        id_table_clear(tables[i]);
+    g_hash_table_unref(scope->creators);
     g_free(scope);
 }
 
@@ -53,7 +56,7 @@ static void link_creators(gpointer key, gpointer value, gpointer unused) {
     gpointer thread, creator_id;
     g_hash_table_iter_init(&iterator, scope->creators);
     while (g_hash_table_iter_next(&iterator, &thread, &creator_id)) {
-        const struct thread *creator = g_hash_table_lookup(scope->threads, creator_id);
+        const struct thread *creator = id_table_get(&scope->threads, GPOINTER_TO_SIZE(creator_id));
         ((struct thread *)thread)->creator_tid = creator ? creator->tid : 0;
     }
 }
@@ -77,10 +80,10 @@ void builder_finish(struct builder *builder) {
     if (!builder->profile->damage->len)
         g_hash_table_foreach(builder->scopes, check_completeness, builder->profile->damage);
     g_hash_table_foreach(builder->scopes, link_creators, NULL);
-        for (guint i = builder->first_process; i < builder->profile->processes->len; i++)
-        builder->profile->lost_samples += ((struct process *)builder->profile->processes->pdata[i])->status.lost_samples;
+    for (guint i = builder->first_process; i < builder->profile->processes->len; i++)
+        builder->profile->lost_samples +=
+            ((struct process *)builder->profile->processes->pdata[i])->status.lost_samples;
     g_hash_table_unref(builder->scopes);
-    
 
     g_free(builder);
 }
@@ -127,16 +130,7 @@ static void enter_process(struct builder *builder, const struct process_record *
                                            .executable = keep_text(builder, record->executable),
                                            .first_name = keep_text(builder, record->first_name)});
     builder->scope = g_new(struct scope, 1);
-    *builder->scope = (struct scope){process,
-                                     g_hash_table_new(NULL, NULL),
-                                     g_hash_table_new(NULL, NULL),
-                                     g_hash_table_new(NULL, NULL),
-                                     g_hash_table_new(NULL, NULL),
-                                     g_hash_table_new(NULL, NULL),
-                                     g_hash_table_new(NULL, NULL),
-                                     g_hash_table_new(NULL, NULL),
-                                     0,
-                                     false};
+    *builder->scope = (struct scope){process, .creators = g_hash_table_new(NULL, NULL)};
     g_hash_table_insert(builder->scopes, identity, builder->scope);
 }
 
@@ -144,19 +138,18 @@ static void enter_process(struct builder *builder, const struct process_record *
 static uint64_t translate(const struct scope *scope, uint64_t location) {
     if (!location_module(location))
         return location;
-    uint64_t index =
-        GPOINTER_TO_SIZE(g_hash_table_lookup(scope->modules, KEY(location_module(location))));
+    uint64_t index = GPOINTER_TO_SIZE(id_table_get(&scope->modules, location_module(location)));
     return index ? location_make(index, location_address(location)) : 0;
 }
 
 static struct thread *thread_of(struct builder *builder, uint64_t id) {
-    struct thread *thread = g_hash_table_lookup(builder->scope->threads, KEY(id));
+    struct thread *thread = id_table_get(&builder->scope->threads, id);
     if (thread)
         return thread;
     builder_charge(builder, sizeof *thread + 2 * HASH_ENTRY_SIZE);
     thread = profile_add_thread(builder->profile,
                                 (struct thread){.process = builder->scope->process, .name = ""});
-    g_hash_table_insert(builder->scope->threads, KEY(id), thread);
+    id_table_set(&builder->scope->threads, id, thread);
     return thread;
 }
 
@@ -175,17 +168,19 @@ static void add_thread(struct builder *builder, const struct thread_record *reco
 
 static void add_module(struct builder *builder, const struct module_record *record) {
 
-
     g_autofree char *build_id = hexadecimal(record->build_id);
     guint known = builder->profile->modules->len;
     struct module module = {.path = profile_keep_text(builder->profile, record->path),
-                                .build_id = profile_keep_text(builder->profile, bytes_of(build_id)),
-                                .file_size = record->file_size,
-                                .modified = record->modified};
+                            .build_id = profile_keep_text(builder->profile, bytes_of(build_id)),
+                            .file_size = record->file_size,
+                            .modified = record->modified};
     guint index = profile_add_module(builder->profile, module);
-    builder_charge(builder, 2 * HASH_ENTRY_SIZE + (index && index < known ? 0 : sizeof module + 2 * (record->path.size + strlen(build_id))));
-g_hash_table_insert(builder->scope->modules, KEY(record->id), KEY(index));
-    g_hash_table_insert(builder->scope->biases, KEY(record->id), KEY(record->bias));
+    builder_charge(builder, 2 * HASH_ENTRY_SIZE +
+                                (index && index < known
+                                     ? 0
+                                     : sizeof module + 2 * (record->path.size + strlen(build_id))));
+    id_table_set(&builder->scope->modules, record->id, KEY(index));
+    id_table_set(&builder->scope->biases, record->id, KEY(record->bias));
 }
 
 static void add_stack(struct builder *builder, const struct stack_record *record) {
@@ -197,19 +192,19 @@ static void add_stack(struct builder *builder, const struct stack_record *record
     }
     builder_charge(builder, record->frames.size + 3 * HASH_ENTRY_SIZE);
     if (depth && record->id)
-        g_hash_table_insert(builder->scope->stacks, KEY(record->id),
-                            (gpointer)profile_intern_stack(builder->profile, frames, depth));
+        id_table_set(&builder->scope->stacks, record->id,
+                     profile_intern_stack(builder->profile, frames, depth));
 }
 
 static void add_object(struct builder *builder, const struct object_record *record) {
     struct scope *scope = builder->scope;
     struct object object = {.start = record->start, .size = record->size};
     if (record->kind == OBJECT_MODULE) {
-        uint64_t bias = GPOINTER_TO_SIZE(g_hash_table_lookup(scope->biases, KEY(record->owner)));
+        uint64_t bias = GPOINTER_TO_SIZE(id_table_get(&scope->biases, record->owner));
         object.location = translate(scope, location_make(record->owner, record->start - bias));
     } else if (record->kind == OBJECT_HEAP) {
         object.aligned = record->aligned;
-        object.allocation = g_hash_table_lookup(scope->stacks, KEY(record->owner));
+        object.allocation = id_table_get(&scope->stacks, record->owner);
     } else if (record->kind == OBJECT_STACK) {
         object.location = translate(scope, record->location);
         object.frame_pointer = record->frame_pointer;
@@ -228,12 +223,12 @@ static void add_object(struct builder *builder, const struct object_record *reco
         g_ptr_array_add(builder->profile->objects, (gpointer)kept);
     }
     if (record->id)
-        g_hash_table_insert(scope->objects, KEY(record->id), (gpointer)kept);
+        id_table_set(&scope->objects, record->id, kept);
 }
 
 static uint64_t address_of(const struct scope *scope, uint64_t location) {
     return location_address(location) +
-           GPOINTER_TO_SIZE(g_hash_table_lookup(scope->biases, KEY(location_module(location))));
+           GPOINTER_TO_SIZE(id_table_get(&scope->biases, location_module(location)));
 }
 
 static const char *event_name(const struct sample_record *record) {
@@ -250,8 +245,8 @@ static void add_counter(struct builder *builder, const struct counter_record *re
                               0};
     memcpy(&counter.scale, &record->scale, sizeof counter.scale);
     builder_charge(builder, 4 * HASH_ENTRY_SIZE);
-    g_hash_table_insert(builder->scope->counters, KEY(record->id),
-                        (gpointer)profile_intern_counter(builder->profile, counter));
+    id_table_set(&builder->scope->counters, record->id,
+                 profile_intern_counter(builder->profile, counter));
 }
 
 static void add_lists(struct builder *builder, const struct sample_record *record,
@@ -268,7 +263,7 @@ static void add_lists(struct builder *builder, const struct sample_record *recor
     if (!TAKE(&counters, details->enabled) || !TAKE(&counters, details->running))
         return;
     for (uint64_t pair[2]; details->reading_count < MOST_READINGS && TAKE(&counters, pair);) {
-        const struct counter *counter = g_hash_table_lookup(scope->counters, KEY(pair[0]));
+        const struct counter *counter = id_table_get(&scope->counters, pair[0]);
         if (counter)
             builder->readings[details->reading_count++] = (struct reading){counter, pair[1]};
     }
@@ -294,7 +289,7 @@ static void add_sample(struct builder *builder, uint64_t thread_id,
         .time = record->time,
         .location = translate(scope, record->location),
         .thread = thread,
-        .callers = g_hash_table_lookup(scope->stacks, KEY(record->callers)),
+        .callers = id_table_get(&scope->stacks, record->callers),
         .details = &details,
         .weight = record->origin == ORIGIN_CLOCK ? (uint32_t)MIN(record->weight, UINT32_MAX) : 0,
         .cpu = (uint16_t)record->cpu,
@@ -305,7 +300,7 @@ static void add_sample(struct builder *builder, uint64_t thread_id,
         event.instruction = translate(scope, record->instruction);
         event.address = record->address;
         event.size = (uint16_t)CLAMP(record->size, record->origin != ORIGIN_MEMORY, UINT16_MAX);
-        event.object = g_hash_table_lookup(scope->objects, KEY(record->object));
+        event.object = id_table_get(&scope->objects, record->object);
         scope->lacks_objects |= record->object && !event.object;
 
         event.stack_offset = (uint32_t)record->stack_offset;
@@ -319,7 +314,7 @@ static void add_sample(struct builder *builder, uint64_t thread_id,
 static void add_watch(struct builder *builder, uint64_t thread_id,
                       const struct watch_record *record) {
     const struct thread *thread = thread_of(builder, thread_id);
-    const struct object *object = g_hash_table_lookup(builder->scope->objects, KEY(record->object));
+    const struct object *object = id_table_get(&builder->scope->objects, record->object);
     struct watch watch = {.thread = thread,
                           .line = place_of(thread, object, record->line - record->line % LINE_SIZE),
                           .round = record->round,

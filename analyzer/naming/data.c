@@ -65,7 +65,7 @@ static void name_global(struct namer *namer, const struct data_access *access,
         debug_index_variable(binary_debug(binary), address, hint, &variable, &start)) {
         struct pointer whole = {.type = type_of(namer_types(namer), &variable),
                                 .offset = (int64_t)(address - start),
-                                .variable = namer_keep(namer, entry_qualified_name(&variable)),
+                                .variable = namer_entry_name(namer, &variable),
                                 .place = place_of_entry(&variable)};
         if (!name_by_pointer(namer, name, whole, access->size, true))
             name->variable = whole.variable;

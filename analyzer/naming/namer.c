@@ -87,13 +87,22 @@ const char *namer_keep(struct namer *namer, char *text) {
     return kept;
 }
 
-static char *function_name(Dwarf_Die *scope) {
+const char *namer_entry_name(struct namer *namer, Dwarf_Die *entry) {
+    static const char question;
+    bool fresh;
+    const char **name = namer_memo(namer, (uintptr_t)entry->addr, &question, sizeof *name, &fresh);
+    if (fresh)
+        *name = namer_keep(namer, entry_qualified_name(entry));
+    return *name;
+}
+
+static const char *function_name(struct namer *namer, Dwarf_Die *scope) {
     Dwarf_Attribute attribute;
     const char *linked =
         dwarf_formstring(dwarf_attr_integrate(scope, DW_AT_linkage_name, &attribute));
     /* In C, a linkage name is an internal alias. */
     bool mangled = linked && (g_str_has_prefix(linked, "_Z") || g_str_has_prefix(linked, "_R"));
-    return mangled ? demangle(linked) : entry_qualified_name(scope);
+    return mangled ? namer_keep(namer, demangle(linked)) : namer_entry_name(namer, scope);
 }
 
 static void add_frame(GArray *frames, struct source_frame frame) {
@@ -113,7 +122,7 @@ static void add_debug_frames(struct namer *namer, struct debug_index *debug,
         Dwarf_Die *scope = &g_array_index(scopes, Dwarf_Die, i);
         if (dwarf_tag(scope) == DW_TAG_lexical_block)
             continue;
-        frame->function = namer_keep(namer, function_name(scope));
+        frame->function = function_name(namer, scope);
         frame->inlined = i > 0;
         if (!frame->inlined)
             break;

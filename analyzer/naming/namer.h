@@ -32,6 +32,9 @@ struct type_table *namer_types(struct namer *namer);
  * so. */
 void *namer_memo(struct namer *namer, uint64_t first, const void *second, size_t size, bool *fresh);
 
+/* entry_qualified_name(), which searches the entry's unit, worked out once. */
+const char *namer_entry_name(struct namer *namer, Dwarf_Die *entry);
+
 #define NAMER_PRINT(namer, ...) namer_keep(namer, g_strdup_printf(__VA_ARGS__))
 
 /* Takes a string, and returns a lasting one. Equal strings give one pointer. */

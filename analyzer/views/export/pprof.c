@@ -183,7 +183,7 @@ static void add_header(struct writer *writer) {
 static bool write_gzip(const GString *data, FILE *stream) {
     enum { GZIP_WINDOW = MAX_WBITS + 16, MEMORY_LEVEL = 8 };
     z_stream zip = {.next_in = (Bytef *)data->str, .avail_in = (uInt)data->len};
-    if (data->len > INT32_MAX || deflateInit2(&zip, Z_DEFAULT_COMPRESSION, Z_DEFLATED, GZIP_WINDOW,
+    if (data->len > INT32_MAX || deflateInit2(&zip, Z_BEST_SPEED, Z_DEFLATED, GZIP_WINDOW,
                                               MEMORY_LEVEL, Z_DEFAULT_STRATEGY) != Z_OK)
         return false;
     zip.avail_out = (uInt)deflateBound(&zip, data->len);

@@ -1,13 +1,16 @@
 /* generate_recording THREADS SAMPLES OUTPUT
  * Writes the recording of a program that never ran, through the collector's own streams. Its code
- * is this program's. Pairs of threads share a line of counters; the rest of the samples are spread
- * over many instructions, call stacks and heap blocks. */
+ * is this program's. Pairs of threads share a line of counters, and those lines are watched in
+ * turn. The rest of the samples are spread over many instructions, call stacks and heap blocks. */
 #include "tests/tools/rig.h"
 
 #include <stdalign.h>
 
 #define PERIOD (2500 * MICROSECOND)
 #define SAMPLES_PER_FLUSH 60
+#define PERIODS_PER_ROUND 10
+#define HITS 12
+#define HIT_INTERVAL (10 * MICROSECOND)
 #define LOCATIONS 4096
 #define STACKS 2048
 #define BLOCKS_PER_THREAD 64
@@ -70,6 +73,42 @@ static void write_objects(const struct generator *generator) {
                                                       1 + below(STACKS)}});
 }
 
+static void set_counting(const struct generator *generator, unsigned thread,
+                         struct sample_record *sample) {
+    sample->location = sample->instruction = generator->counting;
+    sample->callers = 1 + thread % 2;
+    sample->flags = ACCESS_READ | ACCESS_WRITE | ACCESS_ATOMIC | ACCESS_NEAR_ATOMIC;
+    sample->address =
+        (uintptr_t)(thread % 2 ? &counters[thread / 2].sent : &counters[thread / 2].received);
+    sample->size = WORD_SIZE;
+    sample->object = COUNTERS_OBJECT;
+}
+
+static void add_to_thread(struct rig *rig, unsigned thread, struct record record) {
+    roster_add_record(&rig->roster, &rig->roster.members[thread], &record);
+}
+
+static void write_round(const struct generator *generator, unsigned pair, uint64_t round,
+                        uint64_t time) {
+    for (unsigned thread = 2 * pair; thread < 2 * pair + 2; thread++) {
+        for (unsigned i = 1; i <= HITS; i++) {
+            struct sample_record hit = {.time = time + i * HIT_INTERVAL + below(MICROSECOND),
+                                        .origin = ORIGIN_WATCH,
+                                        .cpu = thread};
+            set_counting(generator, thread, &hit);
+            hit.word = hit.address;
+            add_to_thread(generator->rig, thread, (struct record){RECORD_SAMPLE, .sample = hit});
+        }
+        add_to_thread(generator->rig, thread,
+                      (struct record){RECORD_WATCH, .watch = {.time = time,
+                                                              .duration = PERIOD / 2,
+                                                              .round = round,
+                                                              .line = (uintptr_t)&counters[pair],
+                                                              .words = 3,
+                                                              .hit_limit = HITS}});
+    }
+}
+
 static struct sample_record make_sample(const struct generator *generator, unsigned thread,
                                         uint64_t time) {
     uint64_t place = skewed_below(LOCATIONS), percent = below(100);
@@ -79,13 +118,7 @@ static struct sample_record make_sample(const struct generator *generator, unsig
                                    .location = generator->locations[place],
                                    .callers = 1 + (place + below(2)) % STACKS};
     if (percent < 20) {
-        sample.location = sample.instruction = generator->counting;
-        sample.callers = 1 + thread % 2;
-        sample.flags = ACCESS_READ | ACCESS_WRITE | ACCESS_ATOMIC | ACCESS_NEAR_ATOMIC;
-        sample.address =
-            (uintptr_t)(thread % 2 ? &counters[thread / 2].sent : &counters[thread / 2].received);
-        sample.size = WORD_SIZE;
-        sample.object = COUNTERS_OBJECT;
+        set_counting(generator, thread, &sample);
     } else if (percent < 70) {
         uint64_t block = (uint64_t)thread * BLOCKS_PER_THREAD + skewed_below(BLOCKS_PER_THREAD);
         sample.instruction = sample.location;
@@ -102,7 +135,8 @@ int main(int count, char **arguments) {
     require(count == 4, "run without THREADS SAMPLES OUTPUT");
     static struct generator generator;
     generator.threads = (unsigned)strtoul(arguments[1], NULL, 10);
-    require(generator.threads && generator.threads < MOST_THREADS, "have that many threads");
+    require(generator.threads && generator.threads % 2 == 0 && generator.threads < MOST_THREADS,
+            "make pairs of that many threads");
     uint64_t samples = strtoull(arguments[2], NULL, 10);
     struct rig *rig = generator.rig = rig_new(arguments[3], "generated", SOURCE_CLOCK);
     count_one(&counters[0].received);
@@ -115,9 +149,12 @@ int main(int count, char **arguments) {
     for (uint64_t i = 0; i < samples; i++) {
         unsigned thread = (unsigned)(i % generator.threads);
         uint64_t time = start + i * PERIOD / generator.threads + below(20 * MICROSECOND);
-        roster_add_record(
-            &rig->roster, &rig->roster.members[thread],
-            &(struct record){RECORD_SAMPLE, .sample = make_sample(&generator, thread, time)});
+        add_to_thread(
+            rig, thread,
+            (struct record){RECORD_SAMPLE, .sample = make_sample(&generator, thread, time)});
+        uint64_t periods = i / generator.threads, round = periods / PERIODS_PER_ROUND;
+        if (periods % PERIODS_PER_ROUND == 0 && thread == (2 * round + 1) % generator.threads)
+            write_round(&generator, thread / 2, round + 1, time + 20 * MICROSECOND);
         if ((i + 1) % ((uint64_t)SAMPLES_PER_FLUSH * generator.threads) == 0)
             roster_flush(&rig->roster);
     }

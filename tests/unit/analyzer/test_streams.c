@@ -127,6 +127,45 @@ TEST(a_flipped_bit_costs_one_frame_and_is_noticed) {
     }
 }
 
+/* Streams with gaps of junk between them, some longer than the window. */
+static GByteArray *write_long_file(uint64_t seed) {
+    GByteArray *content = g_byte_array_new();
+    for (int part = 0; part < 24; part++) {
+        struct record records[RECORDS];
+        g_autoptr(GBytes) bytes = write_stream(next_random(&seed), records);
+        g_byte_array_append(content, g_bytes_get_data(bytes, NULL), (guint)g_bytes_get_size(bytes));
+        guint junk = next_random(&seed) % 4 ? 0 : (guint)(next_random(&seed) % (300 * KIB));
+        g_byte_array_set_size(content, content->len + junk);
+        memset(content->data + content->len - junk, 'x', junk);
+    }
+    return g_byte_array_set_size(content, content->len - (guint)(seed % 2));
+}
+
+TEST(a_file_read_in_parts_gives_what_it_does_whole) {
+    g_autofree char *path = NULL;
+    close(g_file_open_tmp(NULL, &path, NULL));
+    struct frame_reader *frames = frame_reader_new();
+    for (uint64_t seed = 0; seed < SEEDS; seed++) {
+        g_autoptr(GByteArray) content = write_long_file(seed);
+        assert_true(g_file_set_contents_full(path, (char *)content->data, content->len,
+                                             G_FILE_SET_CONTENTS_NONE, 0600, NULL));
+        /* The file may also have shrunk since it was measured. */
+        uint64_t gone = seed % 4 ? 0 : MIB;
+        struct stream_reader whole = {.rest = {content->data, content->len}},
+                             parts = {.path = path, .unread = content->len + gone};
+        struct record expected, read;
+        while (stream_next(frames, &whole, &expected)) {
+            assert_true(stream_next(frames, &parts, &read));
+            assert_true(read.type == expected.type && read.sample.time == expected.sample.time);
+        }
+        assert_false(stream_next(frames, &parts, &read));
+        assert_int_equal(parts.damage.skipped_bytes, whole.damage.skipped_bytes + gone);
+        assert_true(gone || parts.damage.cut_short == whole.damage.cut_short);
+    }
+    frame_reader_free(frames);
+    unlink(path);
+}
+
 TEST(later_additions_to_the_format_are_skipped) {
     /* A record of type 99, then a status with eight numbers and a string. */
     uint8_t frame[] = {99, 1, 1, 5, 2, 'h', 'i', RECORD_STATUS, 8, 1, 1, 2, 3,
@@ -140,4 +179,5 @@ TEST(later_additions_to_the_format_are_skipped) {
 
 RUN_TESTS(NULL, CASE(what_is_written_is_read), CASE(a_cut_stream_keeps_its_start),
           CASE(a_flipped_bit_costs_one_frame_and_is_noticed),
+          CASE(a_file_read_in_parts_gives_what_it_does_whole),
           CASE(later_additions_to_the_format_are_skipped))

@@ -5,6 +5,7 @@
 #include "tests/tools/rig.h"
 
 #include <stdalign.h>
+#include <stdatomic.h>
 
 #define PERIOD (2500 * MICROSECOND)
 #define SAMPLES_PER_FLUSH 60
@@ -20,10 +21,10 @@
 
 extern const char _start[], etext[]; /* NOLINT(bugprone-reserved-identifier) */
 
-static alignas(64) struct { long received, sent, unused[6]; } counters[MOST_THREADS / 2];
+static alignas(64) struct { atomic_long received, sent, unused[6]; } counters[MOST_THREADS / 2];
 
-static __attribute__((noinline)) void count_one(long *counter) {
-    __atomic_fetch_add(counter, 1, __ATOMIC_RELAXED);
+static __attribute__((noinline)) void count_one(atomic_long *counter) {
+    ++*counter;
 }
 
 struct generator {
@@ -134,28 +135,28 @@ static struct sample_record make_sample(const struct generator *generator, unsig
 int main(int count, char **arguments) {
     require(count == 4, "run without THREADS SAMPLES OUTPUT");
     static struct generator generator;
-    generator.threads = (unsigned)strtoul(arguments[1], NULL, 10);
-    require(generator.threads && generator.threads % 2 == 0 && generator.threads < MOST_THREADS,
+    unsigned threads = generator.threads = (unsigned)strtoul(arguments[1], NULL, 10);
+    require(threads && threads % 2 == 0 && threads < MOST_THREADS,
             "make pairs of that many threads");
     uint64_t samples = strtoull(arguments[2], NULL, 10);
     struct rig *rig = generator.rig = rig_new(arguments[3], "generated", SOURCE_CLOCK);
     count_one(&counters[0].received);
     write_code(&generator);
     write_objects(&generator);
-    for (unsigned thread = 0; thread < generator.threads; thread++)
+    for (unsigned thread = 0; thread < threads; thread++)
         rig_member(rig, (pid_t)(FIRST_GENERATED_TID + thread))->sampled = true;
 
     uint64_t start = time_now();
     for (uint64_t i = 0; i < samples; i++) {
-        unsigned thread = (unsigned)(i % generator.threads);
-        uint64_t time = start + i * PERIOD / generator.threads + below(20 * MICROSECOND);
+        unsigned thread = (unsigned)(i % threads);
+        uint64_t time = start + i * PERIOD / threads + below(20 * MICROSECOND);
         add_to_thread(
             rig, thread,
             (struct record){RECORD_SAMPLE, .sample = make_sample(&generator, thread, time)});
-        uint64_t periods = i / generator.threads, round = periods / PERIODS_PER_ROUND;
-        if (periods % PERIODS_PER_ROUND == 0 && thread == (2 * round + 1) % generator.threads)
+        uint64_t periods = i / threads, round = periods / PERIODS_PER_ROUND;
+        if (periods % PERIODS_PER_ROUND == 0 && thread == (2 * round + 1) % threads)
             write_round(&generator, thread / 2, round + 1, time + 20 * MICROSECOND);
-        if ((i + 1) % ((uint64_t)SAMPLES_PER_FLUSH * generator.threads) == 0)
+        if ((i + 1) % ((uint64_t)SAMPLES_PER_FLUSH * threads) == 0)
             roster_flush(&rig->roster);
     }
     rig_finish(rig);

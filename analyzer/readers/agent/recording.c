@@ -129,7 +129,7 @@ static void read_process(struct loader *loader, const char *directory) {
     guint stream_count = paths->len;
     for (size_t i = 0; i < COUNT_OF(maps); i++)
         g_ptr_array_add(paths, g_build_filename(directory, maps[i], NULL));
-    g_autofree struct file *files = g_new(struct file, paths->len);
+    struct file *files = g_new(struct file, paths->len);
     for (guint i = 0; i < paths->len; i++)
         files[i] = measure(paths->pdata[i]);
     builder_set_scope(loader->builder, NULL);
@@ -140,6 +140,7 @@ static void read_process(struct loader *loader, const char *directory) {
         else if (files[i].readable || stream_count || access(directory, R_OK) != 0)
             parse(loader, files[i]);
     }
+    g_free(files);
 }
 
 static uint64_t total_size(GPtrArray *processes) {

@@ -147,8 +147,7 @@ TEST(a_file_read_in_parts_gives_what_it_does_whole) {
     struct frame_reader *frames = frame_reader_new();
     for (uint64_t seed = 0; seed < SEEDS; seed++) {
         g_autoptr(GByteArray) content = write_long_file(seed);
-        assert_true(g_file_set_contents_full(path, (char *)content->data, content->len,
-                                             G_FILE_SET_CONTENTS_NONE, 0600, NULL));
+        assert_true(g_file_set_contents(path, (char *)content->data, content->len, NULL));
         /* The file may also have shrunk since it was measured. */
         uint64_t gone = seed % 4 ? 0 : MIB;
         struct stream_reader whole = {.rest = {content->data, content->len}},

@@ -1,4 +1,5 @@
 """How fast the analyzer reads large inputs."""
+import shutil
 from pathlib import Path
 
 import inputs
@@ -66,14 +67,18 @@ def report100(bench: Bench) -> None:
 
 
 def record_large_program(bench: Bench) -> Path:
-    cost_of([inputs.large_program()], bench.with_agent())
-    return next(bench.scratch.glob("recordings/generated-*"))
+    """Again if its threads turn out to share a CPU, which leaves the report nothing to name."""
+    for _ in range(4):
+        shutil.rmtree(bench.scratch / "recordings", ignore_errors=True)
+        cost_of([inputs.large_program()], bench.with_agent())
+        recording = next(bench.scratch.glob("recordings/generated-*"))
+        if "packets.sent" in output_of([LINESMAN, "report", recording]):
+            return recording
+    raise NotMeasured("the large program's report names no variable; sharing takes two idle CPUs")
 
 
 def dwarf(bench: Bench) -> None:
     command = [LINESMAN, "report", record_large_program(bench)]
-    if "packets.sent" not in output_of(command):
-        raise NotMeasured("the report names no variable; sharing takes two idle CPUs")
     costs = [cost_with_memory(command) for _ in range(bench.pairs)]
     print_at_most("dwarf", Figure(cost.wall for cost in costs), 2, ".2f", " s",
                   f"CPU {Figure(cost.cpu for cost in costs).median:.2f} s, "
@@ -83,11 +88,12 @@ def dwarf(bench: Bench) -> None:
 
 def commands(bench: Bench) -> None:
     """Every command and format, on small and large inputs. These have no targets."""
-    for label, path in [("10,000 samples", inputs.recording(10_000)),
-                        ("10 million samples", inputs.recording(10 * MILLION)),
-                        ("perf.data of 10,000", inputs.memory_samples(10_000)),
-                        ("perf.data of 1 million", inputs.memory_samples(PERF_SAMPLES)),
-                        ("program with large DWARF", record_large_program(bench))]:
+    for label, make in [("10,000 samples", lambda: inputs.recording(10_000)),
+                        ("10 million samples", lambda: inputs.recording(10 * MILLION)),
+                        ("perf.data of 10,000", lambda: inputs.memory_samples(10_000)),
+                        ("perf.data of 1 million", lambda: inputs.memory_samples(PERF_SAMPLES)),
+                        ("program with large DWARF", lambda: record_large_program(bench))]:
+        path = make()
         for command in COMMANDS:
             costs = [cost_with_memory([LINESMAN, *command.split(), path])
                      for _ in range(bench.pairs)]

@@ -4,7 +4,7 @@
 # make test     run the unit and end-to-end tests
 # make bench    measure speed against the targets; ONLY=pigz,malloc and PAIRS=9 narrow and deepen it
 # make lint     check formatting, clang-tidy, strict warnings and the scripts
-# make fuzz     fuzz the recording and settings readers for FUZZ_SECONDS each
+# make fuzz     fuzz the readers and decoders for FUZZ_SECONDS each
 
 BUILD ?= build
 CFLAGS ?= -O2 -g

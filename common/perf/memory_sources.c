@@ -2,10 +2,12 @@
 
 #include "common/perf/pmu.h"
 #include "common/perf/tap.h"
+#include "common/system/files.h"
 #include "common/system/text.h"
 
 #include <errno.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/mman.h>
 
 #define DEFAULT_FREQUENCY 1000
@@ -14,6 +16,9 @@
 #define LEAST_IBS_LATENCY 128
 /* 2 asks for the exact instruction. 3 would need a counter that loads cannot use on some models. */
 #define PEBS_PRECISION 2
+/* SPE takes no frequency. This is about what a thread gets done while it waits for its lines. */
+#define SPE_OPERATIONS_A_SECOND 131072000
+#define SPE_TRIAL_FREQUENCY 10000
 #define LONGEST_TRIAL (10 * MILLISECOND)
 
 static struct perf_event_attr memory_event(const struct settings *settings) {
@@ -71,11 +76,36 @@ static bool plan_ibs(struct plan *plan, const char *root, const struct settings 
     return true;
 }
 
+/* Each kind of core has a PMU of its own, so any of its CPUs will do. */
+static uint64_t processor_of(const struct pmu *pmu) {
+    char text[256], path[96];
+    if (!pmu_read(pmu, ".", "cpumask", text, sizeof text))
+        return 0;
+    snprintf(path, sizeof path, "/sys/devices/system/cpu/cpu%lu/regs/identification/midr_el1",
+             strtoul(text, NULL, 10));
+    return file_read(path, text, sizeof text) > 0 ? strtoull(text, NULL, 16) : 0;
+}
+
+static bool plan_spe(struct plan *plan, const char *root, const struct settings *settings) {
+    struct pmu pmu;
+    struct perf_event_attr event = event_basics();
+    char terms[96];
+    snprintf(terms, sizeof terms, "ts_enable,jitter,load_filter,store_filter,min_latency=%u",
+             (unsigned)settings->ldlat);
+    if (!pmu_find(root, "arm_spe_0", &pmu) || !pmu_encode(&pmu, terms, &event))
+        return false;
+    event.sample_period =
+        SPE_OPERATIONS_A_SECOND / (settings->frequency ? settings->frequency : DEFAULT_FREQUENCY);
+    event.sample_id_all = 1; /* so that each stretch of the area has a time and a CPU */
+    plan->events[plan_add(plan, ROLE_SPE, NO_LEADER, event)].processor = processor_of(&pmu);
+    return true;
+}
+
 enum source memory_source_plan(struct plan *plan, const char *root, const struct settings *settings,
                                char reason[EXPLANATION_SIZE]) {
     static bool (*const planners[SOURCE_END])(struct plan *, const char *,
                                               const struct settings *) = {
-        [SOURCE_PEBS] = plan_pebs, [SOURCE_IBS] = plan_ibs};
+        [SOURCE_PEBS] = plan_pebs, [SOURCE_IBS] = plan_ibs, [SOURCE_SPE] = plan_spe};
     for (enum source source = 0; source < SOURCE_END; source++) {
         if ((settings->source == SOURCE_AUTO || settings->source == source) && planners[source] &&
             planners[source](plan, root, settings))
@@ -94,7 +124,7 @@ enum source memory_source_plan(struct plan *plan, const char *root, const struct
 }
 
 /* Some hypervisors accept the events and never deliver them, or deliver them without addresses. */
-static bool delivers(struct ring *ring) {
+static bool delivers(struct tap *tap) {
     /* Fresh pages, so that some loads are slow enough for the latency threshold. */
     enum { WORDS = 32 * KIB };
     uint64_t *words = mmap(NULL, WORDS * sizeof *words, PROT_READ | PROT_WRITE,
@@ -108,19 +138,33 @@ static bool delivers(struct ring *ring) {
     while (!delivered && clock_read(CLOCK_THREAD_CPUTIME_ID) - 1 < deadline) {
         for (unsigned i = 0; i < WORDS; i++)
             __atomic_fetch_add(&words[i], 1, __ATOMIC_RELAXED);
-        while (!delivered && ring_take(ring, &sample, &lost))
-            delivered = sample.perf.address;
+        tap_flush(tap);
+        while (!delivered && tap_take(tap, &sample, &lost))
+            delivered = sample.origin == ORIGIN_MEMORY && sample.perf.address;
     }
     munmap(words, WORDS * sizeof *words);
     return delivered;
 }
 
-static void explain(const struct plan *trial, enum source source, enum refused_step step, int error,
-                    char reason[EXPLANATION_SIZE]) {
+static bool is_older(const char *kernel, unsigned long major, unsigned long minor) {
+    char *rest;
+    unsigned long first = strtoul(kernel, &rest, 10);
+    return *rest == '.' &&
+           (first < major || (first == major && strtoul(rest + 1, NULL, 10) < minor));
+}
+
+void memory_source_explain(enum source source, const struct perf_event_attr *event,
+                           const char *kernel, enum refused_step step, int error,
+                           char reason[EXPLANATION_SIZE]) {
     char cause[EXPLANATION_SIZE];
     if (!error)
         snprintf(cause, sizeof cause, "it opens but delivers no samples, as in some VMs");
-    else if (error == EACCES && !trial->events[0].attributes.exclude_kernel)
+    /* The kernel checks privilege first, and more of it would not help. */
+    else if (source == SOURCE_IBS && (error == EINVAL || error == EACCES) && is_older(kernel, 6, 2))
+        snprintf(cause, sizeof cause,
+                 "sampling one thread with it needs Linux 6.2, and this is %.*s",
+                 (int)strspn(kernel, "0123456789."), kernel);
+    else if (error == EACCES && !event->exclude_kernel)
         snprintf(cause, sizeof cause,
                  "this kernel cannot keep it to user code, so it needs CAP_PERFMON or: sudo sysctl "
                  "kernel.perf_event_paranoid=1");
@@ -133,17 +177,31 @@ static void explain(const struct plan *trial, enum source source, enum refused_s
 
 enum source memory_source_choose(struct plan *plan, const struct settings *settings,
                                  char reason[EXPLANATION_SIZE]) {
-    struct plan trial = {0};
+    struct plan trial = *plan;
+    if (!trial.count)
+        plan_add_clock(&trial, NO_LEADER, SAMPLED_STACK_SIZE);
+    const struct planned_event *first = &trial.events[trial.count];
     enum source source = memory_source_plan(&trial, PMU_DIRECTORY, settings, reason);
     if (source == SOURCE_CLOCK)
         return source;
+    if (source == SOURCE_SPE) {
+        /* The kernel cannot raise its rate to suit a short loop, as it does for the others. */
+        struct settings eager = *settings;
+        eager.frequency = SPE_TRIAL_FREQUENCY;
+        eager.ldlat = 1;
+        trial.count--;
+        plan_spe(&trial, PMU_DIRECTORY, &eager);
+    }
     struct tap tap;
     enum refused_step step;
-    int error = tap_open(&tap, &trial, 0, 0, false, &step);
-    bool works = !error && delivers(&tap.ring);
+    int error = tap_open(&tap, &trial, 0, SECOND, false, &step);
+    bool works = !error && delivers(&tap);
     tap_close(&tap);
     if (!works) {
-        explain(&trial, source, step, -error, reason);
+        char kernel[80] = "";
+        file_read("/proc/sys/kernel/osrelease", kernel, sizeof kernel);
+        memory_source_explain(source, &first->attributes, kernel, error ? step : tap.left_out_step,
+                              error ? -error : tap.left_out_error, reason);
         return SOURCE_CLOCK;
     }
     snprintf(reason, EXPLANATION_SIZE,

@@ -3,7 +3,7 @@
 
 #include "common/arch/arch.h"
 #include "common/perf/plan.h"
-#include "common/perf/record.h"
+#include "common/perf/spe_area.h"
 
 #define RING_SIZE (64 * KIB)
 /* The most that a sample takes beside its copy of the stack. */
@@ -20,6 +20,7 @@ struct ring {
      * code. */
     uint64_t switches;
     const struct plan *plan; /* may be NULL */
+    struct spe_area area;    /* its samples count as the ring's */
     uint64_t
         ids[MOST_PLANNED]; /* a sample with none of these is a breakpoint's or a plain clock's */
 };
@@ -40,9 +41,15 @@ struct raw_sample {
 int ring_map(struct ring *ring, int event);
 void ring_unmap(struct ring *ring);
 
-/* How many clock samples it is sure to hold. */
+/* For how many periods of the clock a ring of that size holds all that a plan writes. NULL stands
+ * for a plain clock. */
+unsigned ring_capacity_for(const struct plan *plan, uint64_t period, uint64_t size);
 unsigned ring_capacity(const struct ring *ring);
 bool ring_has_data(const struct ring *ring);
-/* Takes the next sample of the program's own code, and adds to `lost` what the kernel had no room
- * for. */
+/* That of the next record: 0 if it is no sample, and UINT64_MAX if there is none. */
+uint64_t ring_next_time(const struct ring *ring);
+/* Takes one record, which must be there. Returns whether it is a sample of the program's own code,
+ * and adds to `lost` what the kernel had no room for. */
+bool ring_step(struct ring *ring, struct raw_sample *sample, uint64_t *lost);
+/* Steps as far as the next such sample. */
 bool ring_take(struct ring *ring, struct raw_sample *sample, uint64_t *lost);

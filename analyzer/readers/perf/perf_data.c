@@ -4,6 +4,7 @@
 #include "analyzer/model/error.h"
 #include "analyzer/readers/perf/order.h"
 #include "analyzer/readers/perf/parts.h"
+#include "analyzer/readers/perf/spe_trace.h"
 #include "analyzer/readers/perf/tasks.h"
 #include "common/recording/codec.h"
 #include "common/system/files.h"
@@ -22,6 +23,7 @@ struct reader {
     struct sink sink;
     struct perf_header header;
     struct tasks *tasks;
+    struct spe_trace *spe;
     struct order *order;
     const struct perf_event *primary; /* the first to have a sample */
     GHashTable *totals;               /* struct total, each its own key */
@@ -145,13 +147,8 @@ static void add_branches(struct reader *reader, struct task *task, struct bytes 
                             entry[1], branch_flags(entry[2])};
 }
 
-static void take_sample(struct reader *reader, const struct perf_record *record) {
-    const struct perf_event *sampled = perf_header_event_of(&reader->header, record);
-    struct perf_sample sample;
-    if (!sampled || !perf_sample_parse(&sampled->attributes, record->content, &sample)) {
-        reader->malformed++;
-        return;
-    }
+static void hand_over(struct reader *reader, const struct perf_event *sampled,
+                      struct perf_sample sample, uint16_t misc) {
     struct task *task = tasks_find(reader->tasks, sample.pid, sample.tid);
     struct event event = {
         .time = sample.time,
@@ -161,18 +158,16 @@ static void take_sample(struct reader *reader, const struct perf_record *record)
         .weight = is_primary(reader, sampled) ? (uint32_t)MIN(sample.period, UINT32_MAX) : 0,
         .cpu = sample.cpu,
         .origin = ORIGIN_EVENT};
-    struct event_details details = {.name = sampled->name,
-                                    .command = event.thread->name,
-                                    .ip = sample.ip,
-                                    .period = sample.period,
-                                    .data_source = sample.data_source,
-                                    .physical_address = sample.physical_address,
-                                    .latency = (uint32_t)MIN(sample.latency, UINT32_MAX),
-                                    .in_kernel =
-                                        (record->header.misc & PERF_RECORD_MISC_CPUMODE_MASK) ==
-                                        PERF_RECORD_MISC_KERNEL,
-                                    .exact = (record->header.misc & PERF_RECORD_MISC_EXACT_IP) ||
-                                             sampled->attributes.precise_ip > 1};
+    struct event_details details = {
+        .name = sampled->name,
+        .command = event.thread->name,
+        .ip = sample.ip,
+        .period = sample.period,
+        .data_source = sample.data_source,
+        .physical_address = sample.physical_address,
+        .latency = (uint32_t)MIN(sample.latency, UINT32_MAX),
+        .in_kernel = (misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL,
+        .exact = (misc & PERF_RECORD_MISC_EXACT_IP) || sampled->attributes.precise_ip > 1};
     event.location = task_location(reader->tasks, task, sample.ip, &details.unmapped);
     event.details = &details;
     struct branch branches[MOST_BRANCHES];
@@ -189,17 +184,37 @@ static void take_sample(struct reader *reader, const struct perf_record *record)
     reader->sink.take(reader->sink.context, &event);
 }
 
+static void take_sample(struct reader *reader, const struct perf_record *record) {
+    const struct perf_event *sampled = perf_header_event_of(&reader->header, record);
+    struct perf_sample sample;
+    if (sampled && perf_sample_parse(&sampled->attributes, record->content, &sample))
+        hand_over(reader, sampled, sample, record->header.misc);
+    else
+        reader->malformed++;
+}
+
+static void take_spe_sample(struct reader *reader, const struct perf_record *record) {
+    /* Under the name that perf gives them. */
+    static const struct perf_event memory = {
+        {.type = PERF_TYPE_MAX, .sample_type = PERF_SAMPLE_DATA_SRC}, "memory", "", 1};
+    struct perf_sample sample = spe_trace_sample(reader->spe, record);
+    hand_over(reader, &memory, sample,
+              PERF_RECORD_MISC_EXACT_IP |
+                  (is_kernel_address(sample.ip) ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER));
+}
+
 static void take_record(void *context, const struct perf_record *record) {
     struct reader *reader = context;
     uint32_t type = record->header.type;
-    if (type == PERF_RECORD_SAMPLE) {
-        take_sample(reader, record);
+    if (type == PERF_RECORD_SAMPLE || type == RECORD_OF_SPE_SAMPLE) {
+        (type == PERF_RECORD_SAMPLE ? take_sample : take_spe_sample)(reader, record);
         return;
     }
     *(type == PERF_RECORD_LOST ? &reader->lost_records : &reader->lost_samples) +=
         perf_record_lost(type, record->content);
     reader->profile->throttlings += type == PERF_RECORD_THROTTLE;
     tasks_update(reader->tasks, record);
+    spe_trace_follow(reader->spe, record);
 }
 
 static uint64_t queue_record(void *context, const struct perf_record *record) {
@@ -222,12 +237,18 @@ static uint64_t queue_record(void *context, const struct perf_record *record) {
 
 static void read_records(struct reader *reader, struct perf_file *file) {
     reader->order = order_new(take_record, reader);
+    uint64_t latest = 0;
     for (struct perf_record record; perf_file_next(file, &record);) {
-        /* One file's rounds say nothing of the others. */
-        if (record.header.type == TOOL_RECORD_FINISHED_ROUND && !reader->profile->in_parts)
+        /* One file's rounds say nothing of the others. And SPE keeps its records back until it
+         * stops, which can be any number of rounds later. */
+        if (record.header.type == TOOL_RECORD_FINISHED_ROUND && !reader->profile->in_parts &&
+            !spe_trace_is_present(reader->spe)) {
             order_end_round(reader->order);
-        else
-            queue_record(reader, &record);
+            continue;
+        }
+        uint64_t time = queue_record(reader, &record);
+        latest = MAX(latest, time);
+        spe_trace_read(reader->spe, &record, file, reader->order, latest);
     }
     if (reader->profile->in_parts)
         parts_read(reader->profile, queue_record, reader);
@@ -276,7 +297,9 @@ bool perf_data_read(struct profile *profile, int descriptor, struct sink sink, G
     perf_header_init(&reader.header, profile);
     reader.tasks =
         tasks_new(&reader.header, fstat(descriptor, &status) == 0 ? modification_time(&status) : 0);
+    reader.spe = spe_trace_new(&reader.header);
     bool read = read_all(&reader, descriptor, error);
+    spe_trace_finish(reader.spe);
     tasks_free(reader.tasks);
     perf_header_deinit(&reader.header);
     return read;

@@ -86,7 +86,8 @@ HOOK void *aligned_alloc(size_t alignment, size_t size) {
 }
 
 HOOK int posix_memalign(void **block, size_t alignment, size_t size) {
-    size_t whole = isolated_size(size);
+    size_t whole =
+        alignment < sizeof(void *) || alignment & (alignment - 1) ? 0 : isolated_size(size);
     int error = next()->posix_memalign(
         block, whole ? MAX(alignment, isolation_line_size) : alignment, whole ? whole : size);
     if (error == 0)

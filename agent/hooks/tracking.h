@@ -26,7 +26,7 @@ __attribute__((always_inline)) static inline void *track(void *block, size_t siz
 
 /* The size in whole lines if the hook's caller is to have lines of its own, or else 0. */
 __attribute__((always_inline)) static inline size_t isolated_size(size_t size) {
-    return UNLIKELY(isolation_line_size) && size <= PTRDIFF_MAX &&
+    return UNLIKELY(isolation_line_size) && size <= LARGEST_ISOLATED &&
                    isolation_covers(allocation_site_slowly(CALLER_FRAME))
                ? roundup(MAX(size, 1), isolation_line_size)
                : 0;
@@ -35,7 +35,7 @@ __attribute__((always_inline)) static inline size_t isolated_size(size_t size) {
 /* NULL if the block is to be allocated as usual. */
 __attribute__((always_inline)) static inline void *allocate_isolated(size_t size,
                                                                      size_t alignment) {
-    size_t whole = isolated_size(size);
+    size_t whole = alignment & (alignment - 1) ? 0 : isolated_size(size);
     return whole ? track_aligned(next()->memalign(MAX(alignment, isolation_line_size), whole), size,
                                  isolation_line_size)
                  : NULL;

@@ -4,6 +4,9 @@
 
 #include "common/settings/settings.h"
 
+/* A larger block shares only its ends, and clearing or copying it would cost more than that. */
+#define LARGEST_ISOLATED (16 * KIB)
+
 /* The size of a line, or 0 while nothing is isolated. */
 extern size_t isolation_line_size;
 

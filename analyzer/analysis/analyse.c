@@ -127,7 +127,7 @@ struct report *analyse(const struct profile *profile, struct options options) {
     report->lines = lines_collect(profile, report->namer, report->options.line_size);
     sampled_lines_review(&report->lines);
     GArray *contentions = measure_lines(report, &report->lines, &times);
-    findings_build(report, &report->lines, contentions, &times);
+    findings_build(report, contentions, &times);
     EACH_POINTER (struct finding, finding, report->findings) {
         EACH_POINTER (struct reported_line, line, finding->lines)
             reported_line_find_paths(report->namer, line);

@@ -6,6 +6,7 @@
 /* With fewer, a line that takes a twentieth of the time could easily go unsampled. */
 #define LEAST_SAMPLES 100
 #define LEAST_ACCOMPANIED_PART 0.02
+#define LEAST_UNSETTLED_SHARE 0.01
 #define MOST_UNSETTLED_SHARE 0.1
 #define MOSTLY_UNSAMPLED 5
 
@@ -176,7 +177,11 @@ static void conclude_clean(struct report *report) {
     else
         g_string_append(
             text,
-            "No thread lost measurable time to another that used different bytes of its line.");
+            "No thread was seen to lose time to another that used different bytes of its line.");
+    if (totals->unsettled_time >= LEAST_UNSETTLED_SHARE * totals->cpu_time)
+        g_string_append_printf(
+            text, " Lines with %.0f%% of the %s may be shared, but could not be judged.",
+            100 * totals->unsettled_time / totals->cpu_time, measure_words(report->profile));
     report->explanation = g_string_free(text, FALSE);
 }
 
@@ -235,12 +240,26 @@ static void warn_of_analysis(struct report *report) {
     program_is_unnamed(report);
 }
 
+/* Enough samples in one input say nothing about another. */
+static void doubt_thin_inputs(struct report *report) {
+    const GPtrArray *inputs = report->profile->inputs;
+    for (guint i = 0; i < inputs->len && !report->doubt; i++) {
+        if (report->lines.accompanied_by_input[i + 1] >= LEAST_SAMPLES)
+            continue;
+        report->doubt = g_strdup_printf("Cannot tell for %s: it has too few samples of threads "
+                                        "running at the same time. A report on it alone says why.",
+                                        (const char *)inputs->pdata[i]);
+        warn(report->warnings, "%s", report->doubt);
+    }
+}
+
 void conclude(struct report *report) {
     if (nothing_was_sampled(report) || evidence_is_lacking(report))
         report->doubt = g_strconcat(report->headline, " ", report->explanation, NULL);
     else if (report->profile->damage->len)
         report->doubt = g_strdup_printf("Cannot tell: the recording is damaged: %s.",
                                         (char *)report->profile->damage->pdata[0]);
+    doubt_thin_inputs(report);
     if (!found_false_sharing(report) && !report->reason)
         conclude_clean(report);
     warn_of_recording(report->warnings, report->profile, report->explanation);

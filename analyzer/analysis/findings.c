@@ -188,11 +188,10 @@ static void add_finding(struct report *report, const struct member *leader, stru
     g_ptr_array_add(report->findings, finding);
 }
 
-void findings_build(struct report *report, const struct lines *lines, GArray *contentions,
-                    const struct cpu_times *times) {
+void findings_build(struct report *report, GArray *contentions, const struct cpu_times *times) {
     g_autoptr(GHashTable) causes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     struct member *members = g_new0(struct member, contentions->len);
-    struct spread *spread = spread_new(lines, contentions);
+    struct spread *spread = spread_new(&report->lines, contentions);
     guint count = 0;
     EACH_ELEMENT (struct contention, contention, contentions) {
         if (!spread_bears_out(spread, contention))

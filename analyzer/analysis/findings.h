@@ -11,5 +11,4 @@ struct cpu_times {
 };
 
 /* Fills in the report's findings. */
-void findings_build(struct report *report, const struct lines *lines, GArray *contentions,
-                    const struct cpu_times *times);
+void findings_build(struct report *report, GArray *contentions, const struct cpu_times *times);

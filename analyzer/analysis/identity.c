@@ -23,7 +23,8 @@ const char *access_identity(struct namer *namer, const struct reported_access *a
     bool is_specific = variable && (kind == OBJECT_MODULE || path_struct(&access->data.path));
     if (!is_specific && access->allocation->len)
         append_code(text, "from", user_frame(access->allocation));
-    else if (!is_specific)
+    /* And a wrapper around malloc allocates for all of them. */
+    if (!is_specific)
         append_code(text, "in", user_frame(access->frames));
     return namer_keep(namer, g_string_free(text, FALSE));
 }

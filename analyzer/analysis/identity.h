@@ -3,6 +3,7 @@
 
 #include "analyzer/analysis/report.h"
 
-/* Such as "pool[].lock", or "a heap block from make_ring". It has no address, index or line number.
+/* Such as "pool[].lock", or "a heap block from make_ring in push". It has no address, index or line
+ * number.
  */
 const char *access_identity(struct namer *namer, const struct reported_access *access);

@@ -162,16 +162,18 @@ static const struct event *source_of(const struct lines *lines, struct probes *p
 
 struct lines lines_collect(const struct profile *profile, struct namer *namer, uint64_t line_size) {
     struct lines lines = {g_ptr_array_new_with_free_func(line_free),
-                          g_hash_table_new(hash_line, same_line), line_size, 0};
+                          g_hash_table_new(hash_line, same_line), line_size, 0, NULL};
     struct probes *probes = probes_new(profile);
     g_autoptr(GHashTable) watched = find_watched(&lines, profile);
     bool *accompanied = g_new0(bool, profile->events->len);
+    lines.accompanied_by_input = g_new0(uint64_t, profile->inputs->len + 1);
     mark_company(profile->events, false, accompanied);
     mark_company(profile->events, true, accompanied);
 
     for (guint i = 0; i < profile->events->len; i++) {
         const struct event *event = &g_array_index(profile->events, struct event, i);
         lines.accompanied_samples += accompanied[i];
+        lines.accompanied_by_input[event->thread->process->input] += accompanied[i];
         if (!event->flags || (event->origin == ORIGIN_PROBE && !probes_is_hit(probes, event)))
             continue;
         const struct event *source = source_of(&lines, probes, watched, event);
@@ -202,4 +204,5 @@ struct lines lines_collect(const struct profile *profile, struct namer *namer, u
 void lines_clear(struct lines *lines) {
     g_hash_table_unref(lines->by_place);
     g_ptr_array_unref(lines->all);
+    g_free(lines->accompanied_by_input);
 }

@@ -41,6 +41,7 @@ struct lines {
     GHashTable *by_place;
     uint64_t line_size;
     uint64_t accompanied_samples;
+    uint64_t *accompanied_by_input;
 };
 
 struct lines lines_collect(const struct profile *profile, struct namer *namer, uint64_t line_size);

@@ -45,12 +45,10 @@ static int run(const struct command *command, char **arguments) {
                    : -1;
     if (form < 0 || !command_parse_share("--budget", percentage, &budget))
         return EXIT_ERROR;
-    /* A baseline's smallest findings count too, or they would be new whenever they grew a little.
-     */
     SIDE baseline = {0};
     SIDE current = {0};
-    if ((baseline_path && !side_load(&baseline, &input, baseline_path, 0)) ||
-        !side_analyse(&current, &input, inputs, MIN(budget, DEFAULT_LEAST_SHARE)))
+    if ((baseline_path && !side_load(&baseline, &input, baseline_path)) ||
+        !side_analyse(&current, &input, inputs, 0))
         return EXIT_ERROR;
     return judge(&current, baseline.digest, config, budget, form);
 }
@@ -62,6 +60,6 @@ const struct command CHECK_COMMAND = {
                "if there is too little data to tell.\n\n"
                "Examples:\n"
                "  linesman record -- ./benchmark && linesman check --budget 2\n"
-               "  linesman report --format json > baseline.json\n"
+               "  linesman report --format json --min-share 0 > baseline.json\n"
                "  linesman check --baseline baseline.json --format sarif > linesman.sarif\n",
     run};

@@ -1,5 +1,5 @@
 #include "analyzer/analysis/analyse.h"
-#include "analyzer/analysis/conclusion.h"
+
 #include "analyzer/commands/side.h"
 #include "analyzer/views/changes.h"
 
@@ -22,20 +22,9 @@ static int run(const struct command *command, char **arguments) {
         return complain("diff takes two inputs, as in: linesman diff before after");
     SIDE before = {0};
     SIDE after = {0};
-    if (!side_load(&before, &input, inputs[0], least_share) ||
-        !side_load(&after, &input, inputs[1], least_share))
+    if (!side_load(&before, &input, inputs[0]) || !side_load(&after, &input, inputs[1]))
         return EXIT_ERROR;
-    for (const struct side *const *side = (const struct side *const[]){&before, &after, NULL};
-         *side; side++) {
-        /* Without names, a finding that is still there would read as one fixed and one new. */
-        if ((*side)->report && (*side)->report->findings->len &&
-            program_is_unnamed((*side)->report))
-            return complain("the program of %s is gone or has been rebuilt, so its findings have "
-                            "no names. Before a rebuild, keep them with 'linesman pack' or "
-                            "'linesman report --format json'",
-                            (*side)->profile->path);
-    }
-    g_autoptr(GArray) changes = changes_between(before.digest, after.digest);
+    g_autoptr(GArray) changes = changes_between(before.digest, after.digest, least_share);
     struct page page = page_open(stdout);
     if (form)
         changes_write_json(changes, before.digest, after.digest, stdout);

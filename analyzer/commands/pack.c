@@ -68,6 +68,14 @@ static bool pack_binary(struct binary *binary, const char *symbols, uint64_t *to
            (!debug_copy || copy_file(debug_file, debug_copy, total));
 }
 
+static bool is_executable(const struct profile *profile, const struct module *module) {
+    EACH_POINTER (struct process, process, profile->processes) {
+        if (strcmp(process->executable, module->path) == 0)
+            return true;
+    }
+    return false;
+}
+
 static int pack(struct profile *profile) {
     g_autoptr(GHashTable) used = g_hash_table_new(NULL, NULL);
     if (!g_file_test(profile->path, G_FILE_TEST_IS_DIR))
@@ -80,6 +88,7 @@ static int pack(struct profile *profile) {
     g_autofree char *symbols = g_build_filename(profile->path, SYMBOLS_DIRECTORY, NULL);
     uint64_t total = 0;
     unsigned count = 0;
+    const char *lost = NULL;
     for (guint i = 1; i < profile->modules->len; i++) {
         struct binary *binary = g_hash_table_contains(used, GUINT_TO_POINTER(i))
                                     ? namer_binary(namer, location_make(i, 0))
@@ -87,10 +96,15 @@ static int pack(struct profile *profile) {
         if (binary && binary->file && !pack_binary(binary, symbols, &total))
             return EXIT_ERROR;
         count += binary && binary->file;
+        lost = binary && !binary->file && is_executable(profile, binary->module)
+                   ? binary->module->path
+                   : lost;
     }
     if (!profile->costs.handover)
         costs_measure_for(profile->path, profile->boot, &profile->costs);
     command_warn(profile, namer);
+    if (lost)
+        return complain("cannot pack %s, which is gone or has been rebuilt; record again", lost);
     g_autofree char *size = g_format_size(total);
     complain("packed %u binaries (%s) into %s, which can now be copied anywhere", count, size,
              profile->path);

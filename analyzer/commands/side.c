@@ -11,14 +11,21 @@ bool side_analyse(struct side *side, const struct input_options *options, char *
     return true;
 }
 
-bool side_load(struct side *side, const struct input_options *options, const char *input,
-               double least_share) {
+bool side_load(struct side *side, const struct input_options *options, const char *input) {
     struct input_options alone = *options;
     alone.path = NULL;
-    if (!is_saved_report(input))
-        return side_analyse(side, &alone, (char *[]){(char *)input, NULL}, least_share);
     g_autoptr(GError) error = NULL;
-    return (side->digest = digest_load(input, &error)) || !complain("%s", error->message);
+    if (!is_saved_report(input))
+        side_analyse(side, &alone, (char *[]){(char *)input, NULL}, 0);
+    else if (!(side->digest = digest_load(input, &error)))
+        complain("%s", error->message);
+    /* Without names, a finding that is still there would read as one fixed and one new. */
+    if (side->digest && side->digest->unnamed && side->digest->briefs->len)
+        return !complain(
+            "the program of %s was gone or rebuilt, so its findings have no names. Before a "
+            "rebuild, keep them with 'linesman pack' or 'linesman report --format json'",
+            input);
+    return side->digest;
 }
 
 void side_clear(struct side *side) {

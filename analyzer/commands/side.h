@@ -13,8 +13,8 @@ struct side {
 /* Several inputs are merged. These complain if they fail. */
 bool side_analyse(struct side *side, const struct input_options *options, char **inputs,
                   double least_share);
-bool side_load(struct side *side, const struct input_options *options, const char *input,
-               double least_share);
+/* With its smallest findings too. Refuses one whose findings have lost their names. */
+bool side_load(struct side *side, const struct input_options *options, const char *input);
 
 void side_clear(struct side *side);
 #define SIDE __attribute__((cleanup(side_clear))) struct side

@@ -12,6 +12,7 @@
 #define DEFAULT_PAIRS 5
 #define MOST_PAIRS 99
 #define EXIT_NOTHING_TO_TRY 1
+#define EXIT_TOO_LITTLE_DATA 3
 /* It matches nothing, but costs the hooks as much as real sites do. */
 #define NO_SITE "none+0x0"
 
@@ -138,11 +139,17 @@ static int try_sites(struct trial *trial, const char *given, size_t pairs) {
     int status;
     if (!record(trial, "before", NO_SITE, &trial->status, &before))
         return EXIT_ERROR;
+    if (before.report->conclusion == CONCLUSION_UNKNOWN) {
+        complain("%s", before.report->doubt);
+        return EXIT_TOO_LITTLE_DATA;
+    }
+    if (trial->status)
+        complain("warning: the program exited with %d", WEXITSTATUS(trial->status));
     g_autofree char *sites = given ? g_strdup(given) : choose_sites(trial, before.report);
     if (!sites) {
         complain("%s No separate heap blocks were seen to share a line, so there is nothing to "
-                 "try. See: linesman report",
-                 before.report->headline);
+                 "try. See: linesman report %s/before",
+                 before.report->headline, trial->folder);
         return EXIT_NOTHING_TO_TRY;
     }
     page_line(&trial->page, 0, 2);
@@ -190,14 +197,15 @@ static int run(const struct command *command, char **arguments) {
                   : complain("%s", error->message);
 }
 
-const struct command TRY_COMMAND = {"try", "-- COMMAND [ARGUMENT...]",
-                                    "Measure what separating heap blocks gains, without a rebuild",
-                                    "It records the command, has the agent give whole cache lines "
-                                    "to the heap blocks that collide, and\n"
-                                    "times it both ways. By default that is 12 runs, with no input "
-                                    "and with standard output discarded.\n"
-                                    "The exit status is 1 if no heap blocks collide.\n\n"
-                                    "Examples:\n"
-                                    "  linesman try -- ./app --threads 4\n"
-                                    "  linesman try --isolate all --runs 9 -- ./app\n",
-                                    run};
+const struct command TRY_COMMAND = {
+    "try", "-- COMMAND [ARGUMENT...]",
+    "Measure what separating heap blocks gains, without a rebuild",
+    "It records the command, has the agent give whole cache lines "
+    "to the heap blocks that collide, and\n"
+    "times it both ways. By default that is 12 runs, with no input "
+    "and with standard output discarded.\n"
+    "The exit status is 1 if no heap blocks collide, and 3 if there is too little data.\n\n"
+    "Examples:\n"
+    "  linesman try -- ./app --threads 4\n"
+    "  linesman try --isolate all --runs 9 -- ./app\n",
+    run};

@@ -15,26 +15,31 @@ static gint by_kind(gconstpointer a, gconstpointer b) {
     return COMPARE(((const struct change *)a)->kind, ((const struct change *)b)->kind);
 }
 
-GArray *changes_between(const struct digest *before, const struct digest *after) {
+GArray *changes_between(const struct digest *before, const struct digest *after,
+                        double least_share) {
     GArray *changes = NEW_ARRAY(struct change);
     g_autoptr(GHashTable) paired = g_hash_table_new(NULL, NULL);
     EACH_ELEMENT (struct brief, brief, after->briefs) {
         const struct brief *old = digest_match(before, brief);
         g_hash_table_add(paired, (gpointer)old);
-        g_array_append_vals(changes,
-                            &(struct change){old             ? compare(old, brief)
-                                             : before->doubt ? CHANGE_FIRST_SEEN
-                                                             : CHANGE_NEW,
-                                             old, brief},
-                            1);
+        if (MAX(brief->share, old ? old->share : 0) >= least_share)
+            g_array_append_vals(
+                changes,
+                &(struct change){old ? compare(old, brief)
+                                 : before->doubt || brief->share < before->least_share
+                                     ? CHANGE_FIRST_SEEN
+                                     : CHANGE_NEW,
+                                 old, brief},
+                1);
     }
     EACH_ELEMENT (struct brief, old, before->briefs) {
         const struct brief *still = digest_match(after, old);
-        if (!g_hash_table_contains(paired, old))
+        if (!g_hash_table_contains(paired, old) && old->share >= least_share)
             g_array_append_vals(changes,
-                                &(struct change){still          ? compare(old, still)
-                                                 : after->doubt ? CHANGE_UNSEEN
-                                                                : CHANGE_FIXED,
+                                &(struct change){still ? compare(old, still)
+                                                 : after->doubt || old->share < after->least_share
+                                                     ? CHANGE_UNSEEN
+                                                     : CHANGE_FIXED,
                                                  old, still},
                                 1);
     }

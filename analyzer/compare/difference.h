@@ -19,4 +19,5 @@ struct change {
 };
 
 /* Returns struct change, in the order of their kinds. */
-GArray *changes_between(const struct digest *before, const struct digest *after);
+GArray *changes_between(const struct digest *before, const struct digest *after,
+                        double least_share);

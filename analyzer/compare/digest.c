@@ -1,5 +1,6 @@
 #include "analyzer/compare/digest.h"
 
+#include "analyzer/analysis/conclusion.h"
 #include "analyzer/model/each.h"
 #include "analyzer/model/error.h"
 #include "analyzer/readers/agent/directory.h"
@@ -23,7 +24,7 @@ static struct digest *digest_new(const char *path, const char *measure, const ch
                                  double cpu_seconds) {
     struct digest *digest = g_new(struct digest, 1);
     *digest = (struct digest){g_strdup(path), g_strdup(measure), g_strdup(doubt), cpu_seconds,
-                              NEW_ARRAY(struct brief)};
+                              .briefs = NEW_ARRAY(struct brief)};
     g_array_set_clear_func(digest->briefs, brief_clear);
     return digest;
 }
@@ -56,6 +57,8 @@ struct digest *digest_of_report(const struct report *report) {
     double unit = report->profile->measure == MEASURE_TIME ? (double)SECOND : -1;
     struct digest *digest = digest_new(report->profile->path, measure_words(report->profile),
                                        report->doubt, report->totals.cpu_time / unit);
+    digest->least_share = report->options.least_share;
+    digest->unnamed = program_is_unnamed(report);
     EACH_POINTER (struct finding, finding, report->findings) {
         g_autoptr(GArray) names = NEW_ARRAY(struct weighted_name);
         EACH_POINTER (struct reported_line, line, finding->lines) {
@@ -130,6 +133,10 @@ struct digest *digest_load(const char *path, GError **error) {
             ? digest_new(path, text_at(summary, "shares_of"), text_at(summary, "doubt"),
                          number_at(summary, "cpu_seconds"))
             : NULL;
+    if (digest) {
+        digest->least_share = number_at(summary, "min_share");
+        digest->unnamed = json_object_get_boolean(json_object_object_get(summary, "unnamed"));
+    }
     for (size_t i = 0; digest && i < json_object_array_length(findings); i++) {
         if (!add_saved(digest, json_object_array_get_idx(findings, i)))
             g_clear_pointer(&digest, digest_free);
@@ -158,6 +165,15 @@ const struct brief *digest_match(const struct digest *digest, const struct brief
         }
     }
     return best;
+}
+
+bool digest_has_name(const struct digest *digest, enum sharing kind, const char *name) {
+    EACH_ELEMENT (struct brief, brief, digest->briefs) {
+        if (brief->kind == kind &&
+            g_ptr_array_find_with_equal_func(brief->names, name, g_str_equal, NULL))
+            return true;
+    }
+    return false;
 }
 
 char *brief_title(const struct brief *brief) {

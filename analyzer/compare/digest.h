@@ -14,6 +14,8 @@ struct digest {
     char *path, *measure;
     char *doubt; /* why findings may be missing, or NULL */
     double cpu_seconds;
+    double least_share; /* smaller findings were left out */
+    bool unnamed;       /* its program was gone or rebuilt */
     GArray *briefs;
 };
 
@@ -29,5 +31,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Digest, digest_free)
 /* The finding of the same kind that has most names in common with it, or NULL if none has one of
  * its two costliest. */
 const struct brief *digest_match(const struct digest *digest, const struct brief *brief);
+/* Whether any finding of that kind has the name. */
+bool digest_has_name(const struct digest *digest, enum sharing kind, const char *name);
 /* Its first few names. */
 char *brief_title(const struct brief *brief);

@@ -1,5 +1,6 @@
 #include "analyzer/compare/gate.h"
 
+#include "analyzer/analysis/analyse.h"
 #include "analyzer/model/each.h"
 
 static bool matches(const char *pattern, const char *name) {
@@ -21,6 +22,39 @@ static bool suppresses(const char *pattern, const struct finding *finding) {
     return false;
 }
 
+/* A C++ name may hold commas, inside its brackets. */
+static GStrv split_patterns(const char *list) {
+    g_autoptr(GStrvBuilder) patterns = g_strv_builder_new();
+    int depth = 0;
+    for (const char *start = list, *at = list;; at++) {
+        depth += *at == '<' || *at == '(';
+        depth -= depth && (*at == '>' || *at == ')');
+        if (*at && (*at != ',' || depth))
+            continue;
+        g_autofree char *pattern = g_strndup(start, (size_t)(at - start));
+        g_strv_builder_add(patterns, pattern);
+        if (!*at)
+            return g_strv_builder_end(patterns);
+        start = at + 1;
+    }
+}
+
+/* The part of a finding's share that a baseline does not account for. */
+static double share_beyond(const struct digest *baseline, const struct brief *brief) {
+    if (!baseline || !digest_match(baseline, brief))
+        return baseline && brief->share < baseline->least_share ? 0 : brief->share;
+    double all = 0, unknown = 0;
+    EACH_POINTER (struct reported_line, line, brief->finding->lines) {
+        EACH_POINTER (struct reported_access, access, line->accesses) {
+            all += access->time;
+            unknown += digest_has_name(baseline, brief->kind, access->identity) ? 0 : access->time;
+        }
+    }
+    /* A rarely used neighbour is seen in some runs and not in others. */
+    double share = all > 0 ? brief->share * unknown / all : 0;
+    return share >= DEFAULT_LEAST_SHARE ? share : 0;
+}
+
 struct gate gate_judge(const struct digest *digest, const struct digest *baseline,
                        const char *suppressions, double budget) {
     struct gate gate = {digest,
@@ -29,18 +63,17 @@ struct gate gate_judge(const struct digest *digest, const struct digest *baselin
                         0,
                         baseline,
                         NEW_ARRAY(struct judged),
-                        g_strsplit(suppressions, ",", -1)};
+                        split_patterns(suppressions)};
     EACH_ELEMENT (struct brief, brief, digest->briefs) {
         if (brief->kind != SHARING_FALSE)
             continue;
-        struct judged judged = {
-            brief, baseline && digest_match(baseline, brief) ? STANDING_IN_BASELINE : STANDING_NEW,
-            NULL};
+        double new_share = share_beyond(baseline, brief);
+        struct judged judged = {brief, new_share > 0 ? STANDING_NEW : STANDING_IN_BASELINE, NULL};
         for (char **pattern = gate.patterns; *pattern && !judged.pattern; pattern++) {
             if (*g_strstrip(*pattern) && suppresses(*pattern, brief->finding))
                 judged = (struct judged){brief, STANDING_SUPPRESSED, *pattern};
         }
-        gate.new_share += judged.standing == STANDING_NEW ? brief->share : 0;
+        gate.new_share += judged.standing == STANDING_NEW ? new_share : 0;
         g_array_append_val(gate.findings, judged);
     }
     gate.result = gate.new_share > budget ? GATE_FAILED

@@ -23,6 +23,7 @@ struct profile *profile_new(const char *path) {
     profile->program = "the program";
     profile->source = SOURCE_CLOCK;
     profile->line_size = LINE_SIZE;
+    profile->inputs = g_ptr_array_new();
     profile->damage = g_ptr_array_new_with_free_func(g_free);
     profile->modules = g_ptr_array_new_with_free_func(g_free);
     g_ptr_array_add(profile->modules, NULL);
@@ -44,6 +45,7 @@ struct profile *profile_new(const char *path) {
 void profile_free(struct profile *profile) {
     if (!profile)
         return;
+    g_ptr_array_unref(profile->inputs);
     g_ptr_array_unref(profile->damage);
     g_ptr_array_unref(profile->modules);
     g_ptr_array_unref(profile->processes);
@@ -100,6 +102,7 @@ guint profile_add_module(struct profile *profile, struct module module) {
 struct process *profile_add_process(struct profile *profile, struct process process) {
     process.space = ++profile->space_count;
     process.boot = profile->boot;
+    process.input = profile->inputs->len;
     g_ptr_array_add(profile->processes, g_memdup2(&process, sizeof process));
     return profile->processes->pdata[profile->processes->len - 1];
 }

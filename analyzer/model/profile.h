@@ -22,6 +22,7 @@ struct stack {
 
 struct process {
     uint32_t space; /* names its private memory */
+    unsigned input; /* counts from 1 if several were merged */
     uint64_t boot;  /* tells machines apart */
     uint64_t pid, parent_pid, start_time;
     const char *executable;
@@ -91,8 +92,8 @@ struct thinning {
 
 struct profile {
     const char *path, *program;
-    const char *symfs;    /* a directory that holds the modules under their own paths, or NULL */
-    unsigned input_count; /* if several were merged; the path is then the first one's */
+    const char *symfs; /* a directory that holds the modules under their own paths, or NULL */
+    GPtrArray *inputs; /* their paths, if several were merged; `path` is then the first */
     bool from_perf;
     bool in_parts; /* a perf.data that is a directory */
     enum source source;

@@ -160,12 +160,12 @@ static void start_over(struct builder *builder) {
 void history_add(void *context, const struct event *event) {
     struct builder *builder = context;
     struct history *history = &builder->history;
-    bool has_records = event->details->branch_count;
+    bool has_records = event->details->branch_count, from_perf = builder->profile->from_perf;
     if (has_records && !history->is_recorded)
         start_over(builder);
     /* The agent's memory samples have no callers, and count something else than its clock's. */
     if (has_records != history->is_recorded || is_hit(event) || !event->location ||
-        (event->origin == ORIGIN_MEMORY && !builder->profile->from_perf))
+        (event->origin == ORIGIN_MEMORY && !from_perf))
         return;
     double weight = (double)MAX(event->details->period, 1);
     struct history_node *sample = node_of_sample(builder, event);

@@ -87,6 +87,9 @@ static unsigned find_tail_calls(struct inference *inference, uint64_t entry, uin
     struct instruction jump;
     for (uint64_t pc = function ? function->start : 0;
          function && count < 2 && function_decode(function, pc, &jump); pc += jump.length) {
+        /* A jump through a pointer could lead anywhere. */
+        if (jump.flow == FLOW_JUMP && !jump.target)
+            return 2;
         if ((jump.flow != FLOW_JUMP && jump.flow != FLOW_BRANCH) || !jump.target ||
             jump.target - function->start < function->end - function->start)
             continue;

@@ -39,7 +39,7 @@ static bool read_one(struct merger *merger, GError **error) {
           damage = profile->damage->len;
     merger->has_shift = false;
     /* An input that does not give its boot is a machine of its own. */
-    profile->boot = profile->input_count;
+    profile->boot = profile->inputs->len;
     profile->wall_time = 0;
     if (!input_read(profile, (struct sink){take_shifted, merger}, error))
         return false;
@@ -72,7 +72,7 @@ bool merge_inputs(struct profile *profile, char **inputs, struct sink sink, GErr
             continue;
         profile->path = g_string_chunk_insert(profile->strings, found->path);
         profile->from_perf = false;
-        profile->input_count++;
+        g_ptr_array_add(profile->inputs, (gpointer)profile->path);
         if (!read_one(&merger, error))
             return false;
         if (!first.path)

@@ -1,5 +1,6 @@
 #include "analyzer/views/json.h"
 
+#include "analyzer/analysis/conclusion.h"
 #include "analyzer/model/each.h"
 #include "analyzer/views/json_values.h"
 #include "analyzer/views/words.h"
@@ -239,9 +240,11 @@ static void describe_summary(json_object *object, const struct report *report) {
     set_text(object, "headline", report->headline);
     set_text(object, "explanation", report->explanation);
     set_text(object, "doubt", report->doubt);
+    set_child(object, "unnamed", json_object_new_boolean(program_is_unnamed(report)));
+    set_real(object, "min_share", report->options.least_share);
     set_text(object, "program", report->program);
     set_text(object, "recording", report->profile->path);
-    set_count(object, "inputs", MAX(report->profile->input_count, 1));
+    set_count(object, "inputs", MAX(report->profile->inputs->len, 1));
     set_text(object, "source", source_word(report->profile));
     set_text(object, "source_reason", report->profile->source_reason);
     set_text(object, "shares_of", measure_words(report->profile));

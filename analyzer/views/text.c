@@ -139,8 +139,8 @@ static void write_summary(struct page *page, const struct report *report) {
                    profile->source_reason);
     page_line(page, 0, 2);
     page_write(page, STYLE_FAINT, "Recording: %s%s", report->profile->path, date ? date : "");
-    if (report->profile->input_count > 1)
-        page_write(page, STYLE_FAINT, ", merged with %u more", report->profile->input_count - 1);
+    if (report->profile->inputs->len > 1)
+        page_write(page, STYLE_FAINT, ", merged with %u more", report->profile->inputs->len - 1);
     page_line(page, 0, 0);
 }
 

@@ -29,9 +29,9 @@ enum decision_kind {
 };
 
 struct decision {
-    enum decision_kind kind;
     uint64_t from, to; /* a join has no `from` */
     uint64_t earlier;  /* an instruction that ran before it on every way, to go on from */
+    enum decision_kind kind;
     /* A join's last instruction on each route. There are none if they are too many, or not all
      * known. */
     unsigned route_count;

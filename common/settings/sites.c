@@ -5,6 +5,7 @@
 #include <string.h>
 
 #define ALL "all"
+#define NO_BREAK_SPACE "\u00a0"
 #define SEPARATORS ", \t"
 
 struct site {
@@ -22,7 +23,9 @@ static bool take_site(const char **list, struct site *site) {
         return false;
     site->length = (size_t)(plus - site->module);
     site->address = strtoull(plus + 1, &end, 16);
-    if (memchr(site->module, ',', site->length) || (*end && !strchr(SEPARATORS, *end)))
+    if (memchr(site->module, ',', site->length) ||
+        memmem(site->module, site->length, NO_BREAK_SPACE, strlen(NO_BREAK_SPACE)) ||
+        (*end && !strchr(SEPARATORS, *end)))
         return false;
     *list = end;
     return true;

@@ -11,5 +11,5 @@ static inline uint64_t median(uint64_t *values, size_t count) {
             values[place] = values[place - 1];
         values[place] = value;
     }
-    return count ? values[count / 2] : 0;
+    return count ? values[(count - 1) / 2] + (values[count / 2] - values[(count - 1) / 2]) / 2 : 0;
 }

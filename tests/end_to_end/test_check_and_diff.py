@@ -63,6 +63,9 @@ def test_a_rebuilt_program_is_not_taken_for_a_fix(tmp_path):
     record([build(EXAMPLE, tmp_path, "-O1")], tmp_path / "after")
     done = linesman("diff", tmp_path / "before", tmp_path / "after")
     assert done.returncode == ERROR and "linesman pack" in done.stderr
+    (tmp_path / "late.json").write_text(json.dumps(report(tmp_path / "before")))
+    assert check("--baseline", tmp_path / "late.json", tmp_path / "after")[0] == ERROR
+    assert linesman("pack", tmp_path / "before").returncode == ERROR
 
 
 def test_findings_match_across_builds(saved, tmp_path):
@@ -91,6 +94,8 @@ def test_the_budget(counters_recording):
     ("[default]\nsuppress = packets.*", PASSED),
     ("[default]\nsuppress = other\nsuppress = transmit\nsuppress = third", PASSED),
     ("[app:counters]\nsuppress = other , packets.sent", PASSED),
+    ("[default]\nsuppress = pair<int, *", FAILED),
+    ("[default]\nsuppress = pair<int, long>::*, packets.*", PASSED),
     ("[app:other]\nsuppress = packets.*", FAILED),
     ("[default]\nsuppress = packets_elsewhere", FAILED),
     ("[default]\nsupress = packets.*", ERROR)])
@@ -138,3 +143,16 @@ def test_names_in_a_saved_report_stay_text(saved, meters_recording):
     saved.write_text(saved.read_text().replace("packets.sent", r"\u001b[2J\u0007x"))
     done = linesman("diff", saved, meters_recording)
     assert "[2J" in done.stdout and not re.search("[\x1b\x07]", done.stdout)
+
+
+def test_one_input_does_not_vouch_for_another(counters_recording, tmp_path):
+    run(["true"], under_agent(tmp_path / "idle"))
+    status, said = check("--budget", "100", counters_recording, tmp_path / "idle")
+    assert status == UNDECIDED and "idle" in said
+
+
+def test_a_finding_that_shrinks_below_the_threshold_is_not_fixed(counters_recording, saved):
+    result = json.loads(saved.read_text())
+    result["findings"][0]["cpu_share"] = result["findings"][0]["cpu_seconds"] = 1e-4
+    saved.write_text(json.dumps(result))
+    assert changes(counters_recording, saved) == {("better", "packets.received", "packets.sent")}

@@ -45,8 +45,12 @@ def test_fields_of_one_object_leave_nothing_to_try(counters, tmp_path):
 
 
 def test_a_program_that_behaves_differently_is_not_timed(tmp_path):
-    script = 'test "$LINESMAN_ISOLATE" != all'
-    done = run([LINESMAN, "try", "--isolate", "all", "sh", "-c", script],
-               environment(TMPDIR=tmp_path))
+    program = build("cases/pos_heap_neighbours.c", tmp_path)  # it insists on colliding
+    done = try_with_both_cpus(program, folder=tmp_path)
     assert done.returncode == 2 and "cannot be compared" in done.stderr
     assert "speed-up" not in done.stdout
+
+
+def test_too_little_data_gives_no_figure(tmp_path):
+    done = run([LINESMAN, "try", "--isolate", "all", "true"], environment(TMPDIR=tmp_path))
+    assert done.returncode == 3 and "Cannot tell" in done.stderr and not done.stdout

@@ -12,7 +12,7 @@ static void add_bare_records(struct builder *builder, const uint8_t *data, size_
     for (struct record record; record_decode(&cursor, &record) == DECODE_RECORD;) {
         if (record.type == RECORD_FRAME) {
             thread = record.frame.thread;
-            cursor.time = 0;
+            cursor = (struct cursor){.at = cursor.at, .end = cursor.end};
         } else if (!builder_add(builder, thread, &record)) {
             return;
         }

@@ -39,6 +39,8 @@ static void *cleared() {
 
 static void *aligned() {
     void *block;
+    if (posix_memalign(&block, 3, 16) == 0)
+        abort();
     return posix_memalign(&block, 16, 16) == 0 ? block : nullptr;
 }
 

@@ -78,7 +78,9 @@ static bool locate_named(const char *input, char **path, GError **error) {
     if (access(input, R_OK | X_OK) != 0)
         return FAIL(error, "cannot open %s: %s", input, g_strerror(errno));
     *path = is_recording(input) ? g_strdup(input) : latest_in(input);
-    return *path || FAIL(error, "%s holds no recording. " NOTHING_RECORDED, input);
+    return *path ||
+           FAIL(error, "%s holds no recording. If its folders do, name those. " NOTHING_RECORDED,
+                input);
 }
 
 char *recording_locate(const char *input, GError **error) {

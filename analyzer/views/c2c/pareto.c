@@ -158,7 +158,7 @@ static void add_totals(struct grid *grid, const struct ranking *ranking,
     if (used && !used->len)
         add_absent(grid, cpus);
     else
-        ADD_FOR_ROW(cpus, "%u", used->len);
+        ADD_FOR_ROW(cpus, "%u", used ? used->len : 0);
     if (all->total.hits)
         ADD_FOR_ROW(hits, "%u", row->tally.hits);
 }

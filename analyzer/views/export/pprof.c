@@ -66,12 +66,12 @@ static uint64_t string_id(struct writer *writer, const char *text) {
 /* Addresses are those in the module's file, which a mapping of the whole address space tells pprof.
  * So one mapping serves every process. */
 static uint64_t mapping_id(struct writer *writer, uint64_t location) {
-    const struct binary *binary = namer_binary(writer->stacks->namer, location);
+    struct binary *binary = namer_binary(writer->stacks->namer, location);
     bool fresh = false;
     uint64_t id = binary ? id_of(writer->mappings, binary, &fresh) : 0;
     if (!fresh)
         return id;
-    bool has_debug = binary->debug;
+    bool has_debug = binary_debug(binary);
     uint64_t file = string_id(writer, binary->module->path);
     const uint64_t mapping[] = {[MAPPING_ID] = id,
                                 [MAPPING_LIMIT] = UINT64_MAX,
@@ -183,7 +183,7 @@ static void add_header(struct writer *writer) {
 static bool write_gzip(const GString *data, FILE *stream) {
     enum { GZIP_WINDOW = MAX_WBITS + 16, MEMORY_LEVEL = 8 };
     z_stream zip = {.next_in = (Bytef *)data->str, .avail_in = (uInt)data->len};
-    if (data->len > INT32_MAX || deflateInit2(&zip, Z_DEFAULT_COMPRESSION, Z_DEFLATED, GZIP_WINDOW,
+    if (data->len > INT32_MAX || deflateInit2(&zip, Z_BEST_SPEED, Z_DEFLATED, GZIP_WINDOW,
                                               MEMORY_LEVEL, Z_DEFAULT_STRATEGY) != Z_OK)
         return false;
     zip.avail_out = (uInt)deflateBound(&zip, data->len);

@@ -28,7 +28,6 @@ SETTINGS = "" if NATIVE else "LINESMAN_OVERHEAD=10% LINESMAN_FREQUENCY=500"
 # Most cases need that, because in QEMU 7.2 an LSE atomic trips no watchpoint.
 WITH_LSE = "max,pauth-impdef=on"
 WITHOUT_LSE = "cortex-a57"
-LONG_LINES = "a64fx"
 
 INIT = """#!/bin/busybox sh
 /bin/busybox --install -s /bin

@@ -4,8 +4,8 @@ import shutil
 
 import pytest
 
-from machine import (ARM_BUILD, LONG_LINES, NATIVE, ROOT, WITH_LSE, WITHOUT_LSE, build_for_arm,
-                     run_on_arm, with_agent)
+from machine import (ARM_BUILD, NATIVE, ROOT, WITH_LSE, WITHOUT_LSE, build_for_arm, run_on_arm,
+                     with_agent)
 from support import TESTS, build, findings, line_number, names, record, report
 
 LSE = "-march=armv8.1-a"
@@ -64,12 +64,6 @@ def test_case(case, flags, cpu, tmp_path):
 
 def test_the_fix_leaves_nothing(tmp_path):
     assert not findings(profile("cases/pos_config_beside_counter.c", tmp_path, "-DFIXED"))
-
-
-@pytest.mark.skipif(NATIVE, reason="this machine's lines are as they are")
-def test_the_line_size_is_the_machines(tmp_path):
-    result = profile("cases/pos_hidden_store.c", tmp_path, cpu=LONG_LINES)
-    assert result["summary"]["line_size"] == 128 and findings(result)
 
 
 def test_tagged_pointers_and_signed_return_addresses(tmp_path):

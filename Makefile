@@ -91,5 +91,5 @@ clean:
 	rm -rf $(BUILD)
 
 -include tests/tests.mk
-include packaging/install.mk
+-include packaging/install.mk
 -include $(shell find $(BUILD)/objects -name '*.d' 2>/dev/null)

@@ -187,8 +187,8 @@ void contention_clear(gpointer contention) {
     g_array_unref(((struct contention *)contention)->charges);
 }
 
-bool contention_measure(const struct line *line, const double *thread_times, GArray *contentions) {
-    g_autoptr(GArray) observations = observe_line(line);
+static bool measure_by(GArray *observations, const struct line *line, const double *thread_times,
+                       GArray *contentions) {
     g_autoptr(GHashTable) actors = g_hash_table_new_full(hash_actor, same_actor, actor_free, NULL);
     g_autoptr(GHashTable) confirmed = g_hash_table_new(NULL, NULL);
     unsigned contended[SHARING_KINDS] = {0};
@@ -224,4 +224,32 @@ bool contention_measure(const struct line *line, const double *thread_times, GAr
             contention_clear(&found[kind]);
     }
     return !in_doubt;
+}
+
+static bool any_is_blind(GArray *observations) {
+    EACH_ELEMENT (struct observation, observation, observations) {
+        EACH_ELEMENT (struct use, use, observation->uses) {
+            if (use->blind)
+                return true;
+        }
+    }
+    return false;
+}
+
+bool contention_measure(const struct line *line, const double *thread_times, GArray *contentions) {
+    g_autoptr(GArray) observations = observe_line(line);
+    guint count = contentions->len;
+    bool settled = measure_by(observations, line, thread_times, contentions);
+    bool is_thin = any_is_blind(observations);
+    for (guint i = count; i < contentions->len; i++)
+        is_thin &= g_array_index(contentions, struct contention, i).sightings <= 1;
+    if (!is_thin)
+        return settled;
+    /* With far more threads than CPUs, nearly every round can miss the ones that are running. */
+    guint thin = contentions->len - count;
+    observe_clock_samples(line, g_array_set_size(observations, 0));
+    measure_by(observations, line, thread_times, contentions);
+    if (contentions->len > count + thin)
+        g_array_remove_range(contentions, count, thin);
+    return settled;
 }

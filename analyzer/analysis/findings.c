@@ -48,8 +48,8 @@ static void join_by_cause(struct member *member, GHashTable *causes) {
         const struct source_frame *frame = user_frame(access->frames);
         if (frame)
             join(member, causes,
-                 g_strdup_printf("%d %s %p %p %lx", member->contention->kind, access->data.family,
-                                 (void *)frame->module, (void *)frame->function,
+                 g_strdup_printf("%d %s %s %p %lx", member->contention->kind, access->data.family,
+                                 frame->module ? frame->module : "", (void *)frame->function,
                                  frame->line ? frame->line : frame->address));
     }
 }

@@ -8,11 +8,29 @@ static bool is_certain_sample(const struct touch *touch) {
     return touch->weight > 0 && !(touch->flags & ACCESS_CANDIDATE) && touch->source == touch->event;
 }
 
+/* Where many threads take turns on the CPUs, no two of them fill a window. If they do between them,
+ * the ones that overlap are those that were sampled at the same time. */
+static void pair_neighbours(struct observation *observation, const struct touch *first,
+                            const struct touch *end) {
+    const struct event *previous = NULL;
+    for (const struct touch *touch = first; touch < end; touch++) {
+        const struct event *event = touch->event;
+        if (!is_certain_sample(touch) || observation_find_thread(observation, event->thread) < 0)
+            continue;
+        if (previous && ran_apart(previous, event) &&
+            event->time - previous->time < event->weight / 2)
+            observation_set_together(
+                observation, (unsigned)observation_find_thread(observation, previous->thread),
+                (unsigned)observation_find_thread(observation, event->thread));
+        previous = event;
+    }
+}
+
 static void observe_window(const struct touch *first, const struct touch *end, double length,
                            GArray *observations) {
     struct observation observation =
         observation_new(first->event->time + (uint64_t)(length / 2), false);
-    double shares[OBSERVED_THREADS] = {0};
+    double shares[OBSERVED_THREADS] = {0}, total = 0;
     for (const struct touch *touch = first; touch < end; touch++) {
         int thread = is_certain_sample(touch)
                          ? observation_add_thread(&observation, touch->event->thread, UINT16_MAX)
@@ -20,6 +38,7 @@ static void observe_window(const struct touch *first, const struct touch *end, d
         if (thread < 0)
             continue;
         shares[thread] += touch->weight / length;
+        total += touch->weight / length;
         observation_add_use(&observation,
                             (struct use){.thread = (unsigned)thread,
                                          .bytes = touch->bytes,
@@ -36,6 +55,8 @@ static void observe_window(const struct touch *first, const struct touch *end, d
                 observation_set_together(&observation, a, b);
         }
     }
+    if (total >= OVERLAP_SHARE)
+        pair_neighbours(&observation, first, end);
     g_array_append_val(observations, observation);
 }
 

@@ -137,7 +137,7 @@ static GArray *describe(struct namer *namer, uint64_t location) {
     struct source_frame frame = {.address = location_address(location)};
     struct binary *binary = namer_binary(namer, location);
     if (binary) {
-        frame.module = g_intern_string(path_basename(binary->module->path));
+        frame.module = path_basename(binary->module->path);
         frame.library = binary->module->runtime;
     }
     if (binary && binary_debug(binary))

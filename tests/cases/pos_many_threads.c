@@ -6,7 +6,7 @@ enum { THREADS = 16 };
 static alignas(64) struct { OWN_LINE atomic_int hits; } grid[2][THREADS / 2];
 
 static void *count(void *id) {
-    for (long i = 0; i < 8000000; i++)
+    for (long i = 0; i < 20000000; i++)
         grid[(long)id % 2][(long)id / 2].hits++;
     return NULL;
 }

@@ -41,7 +41,8 @@ class Browser:
                       features=[{"name": "prefers-color-scheme", "value": scheme}])
         self.requests()
         self.send("/url", url=file.as_uri())
-        assert self.messages() == []
+        messages = self.messages()
+        assert messages == [], messages
 
     def value(self, expression, *arguments):
         return self.send("/execute/sync", script=f"return {expression}", args=arguments)
@@ -55,7 +56,8 @@ class Browser:
         while self.value("""Promise.all([...document.querySelectorAll('details:not([open])')].map(
                 fold => new Promise(done => { fold.ontoggle = done; fold.open = true; })))"""):
             pass
-        assert self.messages() == []
+        messages = self.messages()
+        assert messages == [], messages
 
     def press(self, *keys):
         self.send("/actions", actions=[{"type": "key", "id": "keys", "actions": [

@@ -68,3 +68,10 @@ def test_a_virtual_base_is_not_named_as_the_vtable_pointer(tmp_path):
     record([build("cases/pos_virtual_base.cpp", tmp_path)], tmp_path / "out")
     accesses = findings(report(tmp_path / "out"))[0]["accesses"]
     assert all(a["op"] == "read" for a in accesses if "_vptr" in (a["variable"] or ""))
+
+
+def test_samples_show_a_crowd_that_watchpoints_miss(tmp_path):
+    program = build("cases/pos_many_threads.c", tmp_path)
+    record([program], None, under_agent(tmp_path / "out", watchpoints="false"))
+    [finding] = findings(report(tmp_path / "out"))
+    assert finding["shown_by"] == "samples" and "hits" in names(finding)

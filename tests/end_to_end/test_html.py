@@ -94,7 +94,7 @@ def test_a_real_recording_shows_the_optional_parts(browser, counters_recording, 
 
 def test_paths_and_metrics_are_shown(browser, meters_page, tmp_path):
     text, data = meters_page.read_text("utf-8"), data_of(meters_page)
-    data["findings"][0]["metrics"] = [{"name": "stalls", "value": 12.5, "unit": "cycles"}]
+    data["findings"][0]["metric_facts"] = [["stalls", "12.5 cycles"]]
     data["findings"][0]["accesses"][0]["paths"] = [
         {"evidence": "recorded", "share": 1, "steps": [{"text": "main calls count_request"}]}]
     page = tmp_path / "edited.html"

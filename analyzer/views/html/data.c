@@ -134,6 +134,14 @@ static void extend_finding(json_object *object, const struct report *report,
                            const struct finding *finding, bool with_source) {
     put(object, "timeline", new_timeline(report, finding->timeline));
     put(object, "matrix", new_matrix(report, finding->matrix));
+    json_object *metrics = put(object, "metric_facts", json_object_new_array());
+    EACH_ELEMENT (struct metric_value, value, finding->metrics) {
+        const struct metric *metric = value->metric;
+        json_object *fact = append(metrics, json_object_new_array());
+        append(fact, take_text(g_utf8_make_valid(metric->label, -1)));
+        append(fact, take_text(g_strdup_printf("%.*f%s", (int)metric->decimals, value->value,
+                                               metric->unit)));
+    }
     json_object *lines = put(object, "pictures", json_object_new_array());
     json_object *excerpts = with_source ? json_object_new_object() : NULL;
     size_t index = 0;

@@ -48,11 +48,6 @@ function rankingPart(findings) {
         table(['Finding', 'Data', `Share of ${summary.shares_of}`].concat(gains ? 'Estimated gain' : []), rows));
 }
 
-function metricFact({name, value, unit}) {
-    const number = typeof value === 'number' ? value.toLocaleString('en', {maximumSignificantDigits: 4}) : 'unknown';
-    return [name, unit ? `${number} ${unit}` : number];
-}
-
 function findingBody(finding) {
     const estimated = finding.estimated_cpu_seconds / finding.cpu_seconds;
     return [
@@ -62,7 +57,7 @@ function findingBody(finding) {
             ['Cache lines', finding.cache_lines],
             ['Shown by', finding.shown_by],
             finding.gain && ['Estimated gain', gainOf(finding)],
-            ...(finding.metrics || []).map(metricFact)]),
+            ...finding.metric_facts]),
         estimated > 0.01 && make('p.note', `${percent(estimated)} of that is an estimate for further lines `,
             'that the same code touches. The timeline and the matrix leave it out.'),
         make('p.advice', make('strong', 'Advice: '), finding.advice),

@@ -126,10 +126,14 @@ def build(source, folder, *flags, compiler=None):
     return program
 
 
-def record(command, output, env=None, status=0, **options):
-    """Records a program that keeps two threads busy, again if they turn out to share a CPU."""
+def need_two_cpus():
     if len(os.sched_getaffinity(0)) < 2:
         pytest.skip("sharing takes two CPUs")
+
+
+def record(command, output, env=None, status=0, **options):
+    """Records a program that keeps two threads busy, again if they turn out to share a CPU."""
+    need_two_cpus()
     for _ in range(4):
         done = run(command, env or under_agent(output), **options)
         assert status is None or done.returncode == status, done.stderr

@@ -5,8 +5,8 @@ import socket
 
 import pytest
 
-from support import (AGENT, LINESMAN, build, environment, findings, linesman, need, record, report,
-                     run, under_agent, variables)
+from support import (AGENT, LINESMAN, build, environment, findings, linesman, need, need_two_cpus,
+                     record, report, run, under_agent, variables)
 
 pytestmark = pytest.mark.usefixtures("sampling")
 EXAMPLE = "../examples/counters.c"
@@ -36,15 +36,20 @@ def test_an_unknown_placeholder_is_refused(tmp_path):
 
 def test_two_ranks_under_mpirun(counters, tmp_path):
     need("mpirun")
-    # The ranks take turns, since each needs both CPUs.
-    record(["mpirun", "--allow-run-as-root", "--oversubscribe", "--bind-to", "none", "-n", "2",
-            "-x", f"LD_PRELOAD={AGENT}", "-x", f"LINESMAN_OUTPUT={tmp_path}/rank-%r",
-            "flock", tmp_path / "turn", counters], None, environment(), cwd=tmp_path)
+    need_two_cpus()
     ranks = [tmp_path / "rank-0", tmp_path / "rank-1"]
+    for _ in range(4):
+        # The ranks take turns, since each needs both CPUs.
+        run(["mpirun", "--allow-run-as-root", "--oversubscribe", "--bind-to", "none", "-n", "2",
+             "-x", f"LD_PRELOAD={AGENT}", "-x", f"LINESMAN_OUTPUT={tmp_path}/rank-%r",
+             "flock", tmp_path / "turn", counters], cwd=tmp_path, check=True)
+        alone = [report(rank)["summary"] for rank in ranks]
+        if all(2 * summary["concurrent_samples"] > summary["samples"] for summary in alone):
+            break
     merged = report(ranks[1], ranks[0])
     finding, = findings(merged)
     assert variables(finding) == PACKETS and finding["cache_lines"] == 2
-    assert merged["summary"]["samples"] == sum(report(rank)["summary"]["samples"] for rank in ranks)
+    assert merged["summary"]["samples"] == sum(summary["samples"] for summary in alone)
 
 
 def test_equal_addresses_in_two_runs_are_not_paired(tmp_path):

@@ -4,14 +4,19 @@ import re
 import pytest
 
 from support import (AGENT, LINESMAN, build, environment, find_library, findings, line_number,
-                     record, report, run, under_agent)
+                     need_two_cpus, report, run, under_agent)
 
 pytestmark = pytest.mark.usefixtures("sampling")
 EXAMPLE = "../examples/meters.c"
 
 
 def try_with_both_cpus(*arguments, folder):
-    return record([LINESMAN, "try", *arguments], None, environment(TMPDIR=folder), status=None)
+    need_two_cpus()
+    for _ in range(4):
+        done = run([LINESMAN, "try", *arguments], environment(TMPDIR=folder))
+        if "running at the same time" not in done.stderr and "never ran at" not in done.stderr:
+            break
+    return done
 
 
 @pytest.mark.parametrize("allocator", [None, "libjemalloc.so", "libtcmalloc_minimal.so"])

@@ -152,6 +152,7 @@ TEST(a_rare_writer_costs_next_to_nothing) {
 TEST(taking_turns_is_not_sharing) {
     struct scenario scenario = adjacent_counters();
     scenario.parties[1].first_hit = HITS * TRAP;
+    scenario.parties[1].unsampled = true; /* two threads that are both always there must overlap */
     run(scenario);
     expect_percentages(0, 0);
 }

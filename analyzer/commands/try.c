@@ -95,7 +95,7 @@ static uint64_t time_run(const struct trial *trial, const char *sites) {
     g_auto(GStrv) environment =
         g_environ_setenv(g_environ_setenv(g_get_environ(), "LINESMAN_ISOLATE", sites, TRUE),
                          "LINESMAN_ENABLED", "false", TRUE);
-    int status;
+    int status = 0;
     uint64_t start = time_now();
     return run_quietly(trial->command, environment, &status) && has_same_status(trial, status)
                ? time_now() - start
@@ -136,7 +136,7 @@ static bool measure(struct trial *trial, const char *sites, size_t pairs) {
 static int try_sites(struct trial *trial, const char *given, size_t pairs) {
     SIDE before = {0};
     SIDE after = {0};
-    int status;
+    int status = 0;
     if (!record(trial, "before", NO_SITE, &trial->status, &before))
         return EXIT_ERROR;
     if (before.report->conclusion == CONCLUSION_UNKNOWN) {

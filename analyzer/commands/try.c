@@ -111,7 +111,7 @@ static double false_share(const struct digest *digest) {
 
 static bool measure(struct trial *trial, const char *sites, size_t pairs) {
     enum { PARTS = 10000 };
-    uint64_t times[2][MOST_PAIRS], ratios[MOST_PAIRS];
+    uint64_t times[2][MOST_PAIRS], ratios[MOST_PAIRS] = {0};
     for (size_t pair = 0; pair < pairs; pair++) {
         /* Each goes first in turn. */
         for (size_t turn = pair; turn < pair + 2; turn++) {

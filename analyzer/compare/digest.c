@@ -121,7 +121,7 @@ static bool add_saved(struct digest *digest, json_object *finding) {
 }
 
 struct digest *digest_load(const char *path, GError **error) {
-    const char *fault = "it is not what 'linesman report --format json' writes";
+    const char *fault = NULL;
     g_autoptr(GBytes) bytes = file_load(path, &fault);
     g_autofree char *text =
         bytes ? g_strndup(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes)) : NULL;

@@ -6,6 +6,7 @@
 #include "analyzer/naming/excerpt.h"
 #include "analyzer/views/frame_text.h"
 #include "analyzer/views/json.h"
+#include "analyzer/views/json_values.h"
 #include "analyzer/views/paths_text.h"
 #include "analyzer/views/picture.h"
 #include "analyzer/views/struct_text.h"
@@ -13,11 +14,6 @@
 #include <json_visit.h>
 
 #define LONGEST_SOURCE_LINE 200
-
-static json_object *put(json_object *object, const char *key, json_object *value) {
-    json_object_object_add(object, key, value);
-    return value;
-}
 
 static json_object *append(json_object *array, json_object *value) {
     json_object_array_add(array, value);
@@ -54,11 +50,11 @@ static json_object *new_timeline(const struct report *report, const GArray *slic
 
 static json_object *new_matrix(const struct report *report, const struct matrix *matrix) {
     json_object *object = json_object_new_object();
-    json_object *threads = put(object, "threads", json_object_new_array());
+    json_object *threads = set_child(object, "threads", json_object_new_array());
     EACH_ELEMENT (struct named_thread, named, matrix->threads)
         append(threads, thread_json(named));
-    put(object, "others", json_object_new_uint64(matrix->others));
-    json_object *rows = put(object, "rows", json_object_new_array());
+    set_child(object, "others", json_object_new_uint64(matrix->others));
+    json_object *rows = set_child(object, "rows", json_object_new_array());
     for (size_t row = 0; row < matrix->size; row++)
         append(rows, new_shares(report, &matrix->times[row * matrix->size], matrix->size));
     return object;
@@ -66,18 +62,18 @@ static json_object *new_matrix(const struct report *report, const struct matrix 
 
 static json_object *new_line(const struct report *report, const struct reported_line *line) {
     json_object *object = json_object_new_object();
-    put(object, "address", take_text(g_strdup_printf("0x%lx", line->address)));
-    put(object, "cpu_share", new_share(report, line->time));
-    put(object, "access_count", json_object_new_uint64(line->accesses->len));
-    json_object *array = put(object, "rows", json_object_new_array());
+    set_child(object, "address", take_text(g_strdup_printf("0x%lx", line->address)));
+    set_child(object, "cpu_share", new_share(report, line->time));
+    set_child(object, "access_count", json_object_new_uint64(line->accesses->len));
+    json_object *array = set_child(object, "rows", json_object_new_array());
     g_autoptr(GArray) rows = picture_rows(line);
     EACH_ELEMENT (struct picture_row, row, rows) {
         char marks[LONGEST_LINE + 1] = "";
         for (unsigned byte = 0; byte < line->size; byte++)
             marks[byte] = picture_mark(row->flags[byte]);
         json_object *entry = append(array, json_object_new_object());
-        put(entry, "thread", thread_json(&row->thread));
-        put(entry, "marks", json_object_new_string(marks));
+        set_child(entry, "thread", thread_json(&row->thread));
+        set_child(entry, "marks", json_object_new_string(marks));
     }
     return object;
 }
@@ -87,8 +83,8 @@ static json_object *new_excerpt(struct namer *namer, const struct source_frame *
     if (!excerpt.lines)
         return NULL;
     json_object *object = json_object_new_object();
-    put(object, "first_line", json_object_new_uint64(excerpt.first_line));
-    json_object *lines = put(object, "lines", json_object_new_array());
+    set_child(object, "first_line", json_object_new_uint64(excerpt.first_line));
+    json_object *lines = set_child(object, "lines", json_object_new_array());
     for (char **line = excerpt.lines; *line; line++) {
         g_autoptr(GString) text = g_string_new_len(*line, (gssize)strnlen(*line, 4 * KIB));
         g_string_replace(text, "\t", "    ", 0);
@@ -100,8 +96,8 @@ static json_object *new_excerpt(struct namer *namer, const struct source_frame *
 
 static void label_frames(json_object *object, const char *key, const GArray *frames) {
     for (guint i = 0; i < frames->len; i++)
-        put(item(object, key, i), "text",
-            take_text(frame_text(&g_array_index(frames, struct source_frame, i))));
+        set_child(item(object, key, i), "text",
+                  take_text(frame_text(&g_array_index(frames, struct source_frame, i))));
 }
 
 /* `excerpts` has those of the finding so far, by place. It is NULL if none are wanted. */
@@ -112,29 +108,29 @@ static void extend_access(json_object *object, struct namer *namer,
     for (guint i = 0; i < access->paths->len; i++) {
         const GArray *steps = g_array_index(access->paths, struct code_path, i).steps;
         for (guint k = 0; k < steps->len; k++)
-            put(item(item(object, "paths", i), "steps", k), "text",
-                take_text(step_text(&g_array_index(steps, struct path_step, k))));
+            set_child(item(item(object, "paths", i), "steps", k), "text",
+                      take_text(step_text(&g_array_index(steps, struct path_step, k))));
     }
     const struct source_frame *frame = user_frame(access->frames);
     if (!frame)
         return;
-    put(object, "user_frame",
-        json_object_new_int64(frame - (struct source_frame *)(void *)access->frames->data));
+    set_child(object, "user_frame",
+              json_object_new_int64(frame - (struct source_frame *)(void *)access->frames->data));
     if (!excerpts || !frame->file)
         return;
     g_autofree char *place =
         g_strdup_printf("%p %p %u", (void *)frame->module, (void *)frame->file, frame->line);
     json_object *excerpt;
     if (!json_object_object_get_ex(excerpts, place, &excerpt))
-        excerpt = put(excerpts, place, new_excerpt(namer, frame));
-    put(object, "excerpt", json_object_get(excerpt));
+        excerpt = set_child(excerpts, place, new_excerpt(namer, frame));
+    set_child(object, "excerpt", json_object_get(excerpt));
 }
 
 static void extend_finding(json_object *object, const struct report *report,
                            const struct finding *finding, bool with_source) {
-    put(object, "timeline", new_timeline(report, finding->timeline));
-    put(object, "matrix", new_matrix(report, finding->matrix));
-    json_object *metrics = put(object, "metric_facts", json_object_new_array());
+    set_child(object, "timeline", new_timeline(report, finding->timeline));
+    set_child(object, "matrix", new_matrix(report, finding->matrix));
+    json_object *metrics = set_child(object, "metric_facts", json_object_new_array());
     EACH_ELEMENT (struct metric_value, value, finding->metrics) {
         const struct metric *metric = value->metric;
         json_object *fact = append(metrics, json_object_new_array());
@@ -142,7 +138,7 @@ static void extend_finding(json_object *object, const struct report *report,
         append(fact, take_text(g_strdup_printf("%.*f%s", (int)metric->decimals, value->value,
                                                metric->unit)));
     }
-    json_object *lines = put(object, "pictures", json_object_new_array());
+    json_object *lines = set_child(object, "pictures", json_object_new_array());
     json_object *excerpts = with_source ? json_object_new_object() : NULL;
     size_t index = 0;
     EACH_POINTER (struct reported_line, line, finding->lines) {
@@ -152,9 +148,9 @@ static void extend_finding(json_object *object, const struct report *report,
     }
     json_object_put(excerpts);
     for (guint i = 0; finding->layout && i < finding->layout->fields->len; i++)
-        put(item(json_object_object_get(object, "layout"), "fields", i), "declarator",
-            take_text(field_declarator(
-                g_array_index(finding->layout->fields, struct field_users, i).field)));
+        set_child(item(json_object_object_get(object, "layout"), "fields", i), "declarator",
+                  take_text(field_declarator(
+                      g_array_index(finding->layout->fields, struct field_users, i).field)));
 }
 
 /* Markup is the page's concern, but characters that reverse or hide text act even as text. */
@@ -172,8 +168,8 @@ static int make_printable(json_object *value, int flags, json_object *parent, co
 json_object *html_data(const struct report *report, bool with_source) {
     json_object *root = report_json(report);
     g_autoptr(GArray) samples = timeline_of_samples(report);
-    put(root, "timeline", report->findings->len ? new_timeline(report, samples) : NULL);
-    put(root, "with_source", json_object_new_boolean(with_source));
+    set_child(root, "timeline", report->findings->len ? new_timeline(report, samples) : NULL);
+    set_child(root, "with_source", json_object_new_boolean(with_source));
     for (guint i = 0; i < report->findings->len; i++)
         extend_finding(item(root, "findings", i), report, report->findings->pdata[i], with_source);
     json_c_visit(root, 0, make_printable, NULL);

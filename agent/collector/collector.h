@@ -2,7 +2,7 @@
  * Callers keep to one thread at a time, except for collector_notice_thread(). */
 #pragma once
 
-#include "agent/collector/subject.h"
+#include "agent/process/subject.h"
 
 /* Returns 0 or an errno. */
 int collector_start(struct subject *subject);

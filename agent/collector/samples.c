@@ -1,7 +1,7 @@
 #include "agent/collector/samples.h"
 
 #include "agent/base/pages.h"
-#include "agent/collector/candidates.h"
+#include "agent/watch/candidates.h"
 #include "common/code/access.h"
 
 #include <unistd.h>
@@ -78,7 +78,7 @@ static void note_target(struct rounds *rounds, unsigned slot, const struct raw_s
                                 .write = access->flags & ACCESS_WRITE};
     if (raw->origin == ORIGIN_CLOCK) {
         sighting.heat = raw->perf.period;
-        sighting.instruction = rounds->roster->members[slot].last_instruction = access->instruction;
+        sighting.instruction = rounds->roster->tracees[slot].last_instruction = access->instruction;
     } else if (raw->origin == ORIGIN_PROBE) {
         sighting.heat = rounds->target.elusive ? 0 : rounds->target.heat / ROUND_HITS;
     } else {
@@ -130,7 +130,7 @@ static bool describe_access(struct address_map *map, const struct host_thread *t
 }
 
 /* Returns false if the sample says nothing. */
-static bool account_for(struct rounds *rounds, struct member *member, const struct raw_sample *raw,
+static bool account_for(struct rounds *rounds, struct tracee *tracee, const struct raw_sample *raw,
                         struct sample_record *sample) {
     if (raw->origin == ORIGIN_MEMORY) {
         sample->weight = raw->perf.period;
@@ -141,14 +141,14 @@ static bool account_for(struct rounds *rounds, struct member *member, const stru
                !is_kernel_address(raw->perf.ip | raw->perf.address);
     }
     if (raw->origin == ORIGIN_CLOCK) {
-        sample->weight = raw->perf.period + member->cut_off;
-        member->cut_off = 0;
+        sample->weight = raw->perf.period + tracee->cut_off;
+        tracee->cut_off = 0;
         rounds->roster->subject->totals.samples++;
         budget_note_sample(rounds->budget, sample->weight);
     } else if (raw->origin == ORIGIN_EVENT) {
         sample->weight = raw->perf.period;
     } else {
-        rounds_charge_hit(rounds, member);
+        rounds_charge_hit(rounds, tracee);
     }
     return true;
 }
@@ -168,33 +168,33 @@ static struct bytes locate_branches(struct address_map *map, struct bytes record
     return (struct bytes){located, count * sizeof *located};
 }
 
-void samples_read_totals(struct roster *roster, struct member *member) {
-    for (unsigned i = 0; tap_is_open(&member->tap) && i < roster->plan.count; i++) {
+void samples_read_totals(struct roster *roster, struct tracee *tracee) {
+    for (unsigned i = 0; tap_is_open(&tracee->tap) && i < roster->plan.count; i++) {
         const struct planned_event *event = &roster->plan.events[i];
         uint64_t buffer[3 + 2 * MOST_PLANNED];
         ssize_t size = event->attributes.sample_type & PERF_SAMPLE_READ
-                           ? read(member->tap.descriptors[i], buffer, sizeof buffer)
+                           ? read(tracee->tap.descriptors[i], buffer, sizeof buffer)
                            : 0;
         struct perf_counters counters;
         struct changes changes;
         if (size > 0 && perf_counters_parse(event->attributes.read_format,
                                             &(struct bytes){buffer, (uint64_t)size}, &counters))
             roster_add_record(
-                roster, member,
+                roster, tracee,
                 &(struct record){RECORD_SAMPLE, .sample = {.time = time_now(),
                                                            .origin = ORIGIN_TOTALS,
                                                            .cpu = NO_CPU,
                                                            .counters = readings_advance(
-                                                               &member->readings, &member->tap.ring,
+                                                               &tracee->readings, &tracee->tap.ring,
                                                                event, &counters, &changes)}});
     }
 }
 
-static void note_way(struct rounds *rounds, struct member *member, const struct access *access,
+static void note_way(struct rounds *rounds, struct tracee *tracee, const struct access *access,
                      struct sample_record *hit) {
-    const struct routes *routes = rounds_routes_of(rounds, member);
+    const struct routes *routes = rounds_routes_of(rounds, tracee);
     if (access->instruction)
-        member->last_hit =
+        tracee->last_hit =
             (struct last_hit){hit->word, access->instruction, (uint32_t)hit->callers};
     if (routes && routes->latest) {
         hit->join = address_map_location(rounds->roster->map, routes->join.to);
@@ -202,37 +202,37 @@ static void note_way(struct rounds *rounds, struct member *member, const struct 
     }
 }
 
-static void add_counters(struct member *member, const struct ring *ring,
+static void add_counters(struct tracee *tracee, const struct ring *ring,
                          const struct raw_sample *raw, struct changes *changes,
                          struct sample_record *sample) {
     sample->counters =
-        readings_advance(&member->readings, ring, raw->event, &raw->perf.counters, changes);
+        readings_advance(&tracee->readings, ring, raw->event, &raw->perf.counters, changes);
     /* The clock stops with its group while the PMU is lent to another. */
     if (changes->running && changes->enabled > changes->running)
         sample->weight = (uint64_t)((double)sample->weight * (double)changes->enabled /
                                     (double)changes->running);
 }
 
-static void take_sample(struct rounds *rounds, struct member *member, const struct ring *ring,
+static void take_sample(struct rounds *rounds, struct tracee *tracee, const struct ring *ring,
                         const struct raw_sample *raw) {
     struct roster *roster = rounds->roster;
     struct address_map *map = roster->map;
     struct record record = {
         RECORD_SAMPLE,
         .sample = {.time = raw->perf.time, .origin = raw->origin, .cpu = raw->perf.cpu}};
-    struct routes *routes = raw->origin == ORIGIN_PROBE ? rounds_routes_of(rounds, member) : NULL;
-    if (!account_for(rounds, member, raw, &record.sample) ||
+    struct routes *routes = raw->origin == ORIGIN_PROBE ? rounds_routes_of(rounds, tracee) : NULL;
+    if (!account_for(rounds, tracee, raw, &record.sample) ||
         (routes && routes_note_hit(routes, raw->perf.ip, raw->perf.time >= rounds->armed_time)))
         return;
-    unsigned slot = (unsigned)(member - roster->members);
+    unsigned slot = (unsigned)(tracee - roster->tracees);
     uint64_t branches[MOST_BRANCHES][BRANCH_WORDS];
     struct changes changes;
     record.sample.location = address_map_location(map, raw->perf.ip);
     record.sample.branches = locate_branches(map, raw->perf.branches, branches);
     if (raw->perf.counters.count)
-        add_counters(member, ring, raw, &changes, &record.sample);
+        add_counters(tracee, ring, raw, &changes, &record.sample);
     topology_note_cpu(&map->topology, roster->output, raw->perf.cpu);
-    member->last_active = MAX(member->last_active, raw->perf.time);
+    tracee->last_active = MAX(tracee->last_active, raw->perf.time);
     if (raw->origin != ORIGIN_MEMORY) {
         stack_frames_note_sample(&map->frames, host_thread_at(slot), raw, map->epoch);
         record.sample.callers = is_stale(raw) ? 0 : address_map_stack(map, find_callers(raw));
@@ -243,16 +243,16 @@ static void take_sample(struct rounds *rounds, struct member *member, const stru
         raw->origin != ORIGIN_EVENT)
         note_target(rounds, slot, raw, &access);
     if (record.sample.word)
-        note_way(rounds, member, &access, &record.sample);
-    roster_add_record(roster, member, &record);
+        note_way(rounds, tracee, &access, &record.sample);
+    roster_add_record(roster, tracee, &record);
 }
 
-unsigned samples_drain(struct tap *tap, struct member *member, struct rounds *rounds) {
+unsigned samples_drain(struct tap *tap, struct tracee *tracee, struct rounds *rounds) {
     unsigned count = 0;
     /* The bound keeps a thread that samples faster than this from holding the collector here. */
     for (struct raw_sample raw; count < MOST_SAMPLES_AT_ONCE &&
                                 tap_take(tap, &raw, &rounds->roster->subject->totals.lost_samples);
          count++)
-        take_sample(rounds, member, &tap->ring, &raw);
+        take_sample(rounds, tracee, &tap->ring, &raw);
     return count;
 }

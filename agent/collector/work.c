@@ -1,8 +1,8 @@
 #include "agent/collector/work.h"
 
 #include "agent/base/pages.h"
-#include "agent/collector/census.h"
 #include "agent/collector/samples.h"
+#include "agent/threads/census.h"
 #include "common/perf/branch_source.h"
 #include "common/perf/counters.h"
 #include "common/perf/memory_sources.h"
@@ -82,24 +82,24 @@ static unsigned drain(struct work *work) {
     struct roster *roster = &work->roster;
     struct ring *early = &work->subject->early_ring;
     unsigned count = 0;
-    for (struct member *member = roster->members; member < roster->members + roster->end;
-         member++) {
-        if (early->control && member->tid == work->subject->pid) {
-            unsigned taken = samples_drain(&(struct tap){.ring = *early}, member, &work->rounds);
+    for (struct tracee *tracee = roster->tracees; tracee < roster->tracees + roster->end;
+         tracee++) {
+        if (early->control && tracee->tid == work->subject->pid) {
+            unsigned taken = samples_drain(&(struct tap){.ring = *early}, tracee, &work->rounds);
             if (taken >= ring_capacity(early) && roster->closing)
                 output_problem(&work->output, PROBLEM_ONLY_FIRST_SAMPLES,
                                "a process had one thread, and so kept only its first samples; "
                                "record with branches = true");
             count += taken;
-            member->sampled = true;
+            tracee->sampled = true;
             ring_unmap(early);
         }
         /* A thread without clock samples has hardly run, or was flushed as it left its CPU. */
-        if (ring_has_data(&member->tap.ring))
-            tap_flush(&member->tap);
-        count += samples_drain(&member->tap, member, &work->rounds);
-        if (member->ended || roster->closing)
-            samples_read_totals(roster, member);
+        if (ring_has_data(&tracee->tap.ring))
+            tap_flush(&tracee->tap);
+        count += samples_drain(&tracee->tap, tracee, &work->rounds);
+        if (tracee->ended || roster->closing)
+            samples_read_totals(roster, tracee);
     }
     if (work->functions.unreadable)
         output_problem(&work->output, PROBLEM_MEMORY_UNREADABLE,

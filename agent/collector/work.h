@@ -1,7 +1,7 @@
 /* What the collector does at each tick: drain, decode, write, and arm the next watchpoints. */
 #pragma once
 
-#include "agent/collector/subject.h"
+#include "agent/process/subject.h"
 
 struct work;
 

@@ -1,8 +1,8 @@
 /* Thread creation. A new thread fills in its slot; the collector opens its events. */
 #include "agent/collector/collector.h"
+#include "agent/heap/isolation.h"
 #include "agent/hooks/next.h"
 #include "agent/maps/host_threads.h"
-#include "agent/maps/isolation.h"
 #include "agent/session/session.h"
 
 #include <errno.h>

@@ -1,10 +1,10 @@
 /* What the C and C++ allocation hooks have in common. */
 #pragma once
 
+#include "agent/heap/allocation_site.h"
+#include "agent/heap/blocks.h"
+#include "agent/heap/isolation.h"
 #include "agent/hooks/next.h"
-#include "agent/maps/allocation_site.h"
-#include "agent/maps/blocks.h"
-#include "agent/maps/isolation.h"
 #include "agent/session/session.h"
 #include "common/arch/arch.h"
 

@@ -2,7 +2,7 @@
 
 #include "agent/base/lock.h"
 #include "agent/base/pages.h"
-#include "agent/maps/blocks.h"
+#include "agent/heap/blocks.h"
 
 #include <errno.h>
 #include <pthread.h>

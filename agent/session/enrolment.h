@@ -2,7 +2,7 @@
  * Only the process that founds a recording prints anything. */
 #pragma once
 
-#include "agent/collector/subject.h"
+#include "agent/process/subject.h"
 
 /* Returns false if the process is not to be recorded. */
 bool enrol(struct subject *subject, char *const *environment);

@@ -5,9 +5,9 @@
 #include "agent/base/pages.h"
 #include "agent/base/say.h"
 #include "agent/collector/collector.h"
-#include "agent/maps/blocks.h"
+#include "agent/heap/blocks.h"
+#include "agent/heap/isolation.h"
 #include "agent/maps/host_threads.h"
-#include "agent/maps/isolation.h"
 #include "agent/session/enrolment.h"
 
 #include <sys/auxv.h>

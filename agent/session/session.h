@@ -2,7 +2,7 @@
  * host threads; all of them keep errno. */
 #pragma once
 
-#include "agent/collector/subject.h"
+#include "agent/process/subject.h"
 
 /* Read on every allocation. */
 extern atomic_bool session_tracks_heap, session_awaits_threads;

@@ -1,5 +1,5 @@
-#include "analyzer/analysis/analyse.h"
 #include "analyzer/commands/input.h"
+#include "analyzer/findings/analyse.h"
 #include "analyzer/model/store.h"
 #include "analyzer/views/c2c/browser.h"
 #include "analyzer/views/c2c/text.h"

@@ -1,5 +1,5 @@
-#include "analyzer/analysis/analyse.h"
 #include "analyzer/commands/side.h"
+#include "analyzer/findings/analyse.h"
 #include "analyzer/views/gate_text.h"
 #include "analyzer/views/sarif.h"
 

@@ -1,4 +1,4 @@
-#include "analyzer/analysis/analyse.h"
+#include "analyzer/findings/analyse.h"
 
 #include "analyzer/commands/side.h"
 #include "analyzer/views/changes.h"

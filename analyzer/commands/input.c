@@ -1,7 +1,7 @@
 #include "analyzer/commands/input.h"
 
-#include "analyzer/analysis/warnings.h"
 #include "analyzer/commands/progress.h"
+#include "analyzer/findings/warnings.h"
 #include "analyzer/model/each.h"
 #include "analyzer/model/store.h"
 #include "analyzer/readers/input.h"

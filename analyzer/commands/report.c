@@ -1,5 +1,5 @@
-#include "analyzer/analysis/analyse.h"
 #include "analyzer/commands/input.h"
+#include "analyzer/findings/analyse.h"
 #include "analyzer/machine/contention_costs.h"
 #include "analyzer/views/html/html.h"
 #include "analyzer/views/json.h"

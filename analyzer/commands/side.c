@@ -1,6 +1,6 @@
 #include "analyzer/commands/side.h"
 
-#include "analyzer/analysis/analyse.h"
+#include "analyzer/findings/analyse.h"
 
 bool side_analyse(struct side *side, const struct input_options *options, char **inputs,
                   double least_share) {

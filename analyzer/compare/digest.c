@@ -1,6 +1,6 @@
 #include "analyzer/compare/digest.h"
 
-#include "analyzer/analysis/conclusion.h"
+#include "analyzer/findings/conclusion.h"
 #include "analyzer/model/each.h"
 #include "analyzer/model/error.h"
 #include "analyzer/readers/agent/directory.h"

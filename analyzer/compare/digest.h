@@ -1,7 +1,7 @@
 /* As much of a report as it takes to compare it with another, which may be a saved one. */
 #pragma once
 
-#include "analyzer/analysis/report.h"
+#include "analyzer/findings/report.h"
 
 struct brief {
     enum sharing kind;

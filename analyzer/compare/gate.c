@@ -1,6 +1,6 @@
 #include "analyzer/compare/gate.h"
 
-#include "analyzer/analysis/analyse.h"
+#include "analyzer/findings/analyse.h"
 #include "analyzer/model/each.h"
 
 static bool matches(const char *pattern, const char *name) {

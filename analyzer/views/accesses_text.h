@@ -1,7 +1,7 @@
 /* Lists the variables on a line, with who uses them and from where. */
 #pragma once
 
-#include "analyzer/analysis/report.h"
+#include "analyzer/findings/report.h"
 #include "analyzer/views/page.h"
 
 /* The column of the innermost details. */

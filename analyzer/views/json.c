@@ -1,6 +1,6 @@
 #include "analyzer/views/json.h"
 
-#include "analyzer/analysis/conclusion.h"
+#include "analyzer/findings/conclusion.h"
 #include "analyzer/model/each.h"
 #include "analyzer/views/json_values.h"
 #include "analyzer/views/words.h"

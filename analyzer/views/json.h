@@ -1,6 +1,6 @@
 #pragma once
 
-#include "analyzer/analysis/report.h"
+#include "analyzer/findings/report.h"
 
 #include <json.h>
 #include <stdio.h>

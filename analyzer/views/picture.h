@@ -1,7 +1,7 @@
 /* Draws a line's bytes against the threads that read and write them. */
 #pragma once
 
-#include "analyzer/analysis/report.h"
+#include "analyzer/findings/report.h"
 #include "analyzer/views/page.h"
 
 #define FINDING_INDENT 3

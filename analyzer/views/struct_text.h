@@ -1,7 +1,7 @@
 /* Draws a struct as C, with its holes, its line boundaries and the threads that use each field. */
 #pragma once
 
-#include "analyzer/analysis/report.h"
+#include "analyzer/findings/report.h"
 #include "analyzer/views/page.h"
 
 /* What follows the type, such as "slots[4]" or "ready : 1". */

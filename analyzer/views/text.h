@@ -1,6 +1,6 @@
 #pragma once
 
-#include "analyzer/analysis/report.h"
+#include "analyzer/findings/report.h"
 #include "analyzer/views/page.h"
 
 void report_write_text(const struct report *report, struct page *page);

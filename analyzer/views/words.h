@@ -1,7 +1,7 @@
 /* Terms that all views of a report use alike. */
 #pragma once
 
-#include "analyzer/analysis/report.h"
+#include "analyzer/findings/report.h"
 #include "common/settings/settings.h"
 
 static inline const char *operation_word(uint16_t flags) {

@@ -1,7 +1,7 @@
 /* Gives whatever a fuzzed reader makes to every analysis and view. */
 #pragma once
 
-#include "analyzer/analysis/analyse.h"
+#include "analyzer/findings/analyse.h"
 #include "analyzer/model/store.h"
 #include "analyzer/views/c2c/text.h"
 #include "analyzer/views/json.h"

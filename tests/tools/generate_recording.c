@@ -86,7 +86,7 @@ static void set_counting(const struct generator *generator, unsigned thread,
 }
 
 static void add_to_thread(struct rig *rig, unsigned thread, struct record record) {
-    roster_add_record(&rig->roster, &rig->roster.members[thread], &record);
+    roster_add_record(&rig->roster, &rig->roster.tracees[thread], &record);
 }
 
 static void write_round(const struct generator *generator, unsigned pair, uint64_t round,
@@ -144,7 +144,7 @@ int main(int count, char **arguments) {
     write_code(&generator);
     write_objects(&generator);
     for (unsigned thread = 0; thread < threads; thread++)
-        rig_member(rig, (pid_t)(FIRST_GENERATED_TID + thread))->sampled = true;
+        rig_tracee(rig, (pid_t)(FIRST_GENERATED_TID + thread))->sampled = true;
 
     uint64_t start = time_now();
     for (uint64_t i = 0; i < samples; i++) {

@@ -53,14 +53,14 @@ static void take_models(void) {
     close(event);
 }
 
-static void write_sample(struct member *member, unsigned thread, uint64_t time) {
+static void write_sample(struct tracee *tracee, unsigned thread, uint64_t time) {
     struct model sample = models[random() % MOST_MODELS];
     for (size_t i = 0; i < sample.size / WORD_SIZE; i++) {
         if (sample.words[i] - (uintptr_t)tables[0] <= sizeof tables[0])
             sample.words[i] += thread * sizeof tables[0];
     }
     sample.words[TIME_WORD] = time;
-    rig_write(&member->tap.ring, sample.words, sample.size);
+    rig_write(&tracee->tap.ring, sample.words, sample.size);
 }
 
 /* Returns the CPU time that it took. */
@@ -68,7 +68,7 @@ static uint64_t collect(struct rig *rig, bool flush) {
     uint64_t before = clock_read(CLOCK_THREAD_CPUTIME_ID);
     address_map_tick(&rig->map);
     for (unsigned slot = 0; slot < rig->roster.end; slot++)
-        rig_drain(rig, &rig->roster.members[slot]);
+        rig_drain(rig, &rig->roster.tracees[slot]);
     if (flush)
         roster_flush(&rig->roster);
     return clock_read(CLOCK_THREAD_CPUTIME_ID) - before;
@@ -86,13 +86,13 @@ int main(int count, char **arguments) {
     take_models();
     uint64_t period = SECOND / frequency;
     for (unsigned thread = 0; thread < threads; thread++)
-        rig_member(rig, (pid_t)(FIRST_GENERATED_TID + thread))->tap.ring.period = period;
+        rig_tracee(rig, (pid_t)(FIRST_GENERATED_TID + thread))->tap.ring.period = period;
 
     uint64_t start = time_now(), elapsed = 0, written = 0, spent = 0;
     for (uint64_t tick = 1; written < samples; tick++) {
         for (; elapsed < tick * TICK; elapsed += period, written += threads) {
             for (unsigned thread = 0; thread < threads; thread++)
-                write_sample(&rig->roster.members[thread], thread,
+                write_sample(&rig->roster.tracees[thread], thread,
                              start + elapsed + (uint64_t)random() % (20 * MICROSECOND));
         }
         spent += collect(rig, tick % TICKS_PER_FLUSH == 0);

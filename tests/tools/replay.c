@@ -13,14 +13,14 @@ static void replay(struct rig *rig, const struct perf_event_attr *recorded,
                    struct perf_event_header header, struct bytes content) {
     struct perf_sample sample;
     require(perf_sample_parse(recorded, content, &sample), "parse a sample");
-    struct member *member = rig_member(rig, (pid_t)sample.tid);
-    const struct perf_event_mmap_page *control = member->tap.ring.control;
+    struct tracee *tracee = rig_tracee(rig, (pid_t)sample.tid);
+    const struct perf_event_mmap_page *control = tracee->tap.ring.control;
     header.size += sizeof(uint64_t);
     if (control->data_head - control->data_tail + header.size > RING_SIZE / 2)
-        rig_drain(rig, member);
-    rig_write(&member->tap.ring, &header, sizeof header);
-    rig_write(&member->tap.ring, &member->tap.ring.ids[0], sizeof(uint64_t));
-    rig_write(&member->tap.ring, content.data, content.size);
+        rig_drain(rig, tracee);
+    rig_write(&tracee->tap.ring, &header, sizeof header);
+    rig_write(&tracee->tap.ring, &tracee->tap.ring.ids[0], sizeof(uint64_t));
+    rig_write(&tracee->tap.ring, content.data, content.size);
 }
 
 int main(int count, char **arguments) {

@@ -24,8 +24,8 @@ static void add_area(struct rig *rig, struct ring *ring) {
 }
 
 static void replay(struct rig *rig, struct stretch stretch, struct bytes trace) {
-    struct member *member = rig_member(rig, (pid_t)stretch.tid);
-    struct ring *ring = &member->tap.second;
+    struct tracee *tracee = rig_tracee(rig, (pid_t)stretch.tid);
+    struct ring *ring = &tracee->tap.second;
     if (!ring->control)
         add_area(rig, ring);
     struct perf_event_mmap_page *control = ring->control;
@@ -33,7 +33,7 @@ static void replay(struct rig *rig, struct stretch stretch, struct bytes trace) 
              start = control->aux_head + (to_end < trace.size ? to_end : 0);
     if (start + trace.size - control->aux_tail > SPE_AREA_SIZE / 2 ||
         control->data_head - control->data_tail > RING_SIZE / 2)
-        rig_drain(rig, member);
+        rig_drain(rig, tracee);
     require(start + trace.size - control->aux_tail <= SPE_AREA_SIZE, "find room in the area");
     memcpy((char *)ring->area.data + start % SPE_AREA_SIZE, trace.data, trace.size);
     control->aux_head = start + trace.size;

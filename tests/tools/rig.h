@@ -69,24 +69,24 @@ static inline struct ring rig_ring(struct rig *rig) {
 }
 
 /* A thread with that tid, and an empty ring of the roster's plan. */
-static inline struct member *rig_member(struct rig *rig, pid_t tid) {
+static inline struct tracee *rig_tracee(struct rig *rig, pid_t tid) {
     for (unsigned slot = 0; slot < rig->roster.end; slot++) {
-        if (rig->roster.members[slot].tid == tid)
-            return &rig->roster.members[slot];
+        if (rig->roster.tracees[slot].tid == tid)
+            return &rig->roster.tracees[slot];
     }
     struct host_thread *thread = host_thread_claim();
     require(thread, "add a thread");
     thread->tid = tid;
     host_thread_set_state(thread, THREAD_RUNNING);
     roster_admit(&rig->roster);
-    struct member *member = &rig->roster.members[rig->roster.end - 1];
-    member->tap.ring = rig_ring(rig);
+    struct tracee *tracee = &rig->roster.tracees[rig->roster.end - 1];
+    tracee->tap.ring = rig_ring(rig);
     rig->roster.rings++;
-    return member;
+    return tracee;
 }
 
-static inline void rig_drain(struct rig *rig, struct member *member) {
-    samples_drain(&member->tap, member, &rig->rounds);
+static inline void rig_drain(struct rig *rig, struct tracee *tracee) {
+    samples_drain(&tracee->tap, tracee, &rig->rounds);
 }
 
 /* Writes as the kernel does, wrapping around the ring's end. */
@@ -100,7 +100,7 @@ static inline void rig_write(struct ring *ring, const void *data, size_t size) {
 
 static inline void rig_finish(struct rig *rig) {
     for (unsigned slot = 0; slot < rig->roster.end; slot++)
-        rig_drain(rig, &rig->roster.members[slot]);
+        rig_drain(rig, &rig->roster.tracees[slot]);
     roster_flush(&rig->roster);
     const struct totals *totals = &rig->subject.totals;
     output_add(&rig->output, &rig->output.process,

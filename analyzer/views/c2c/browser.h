@@ -1,7 +1,7 @@
 /* Browses the c2c tables on a terminal. */
 #pragma once
 
-#include "analyzer/analysis/report.h"
+#include "analyzer/findings/report.h"
 #include "analyzer/views/c2c/tables.h"
 
 /* Returns false at once if the terminal cannot do it. */

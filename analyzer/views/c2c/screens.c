@@ -1,6 +1,6 @@
 #include "analyzer/views/c2c/screens.h"
 
-#include "analyzer/analysis/closeup.h"
+#include "analyzer/findings/closeup.h"
 #include "analyzer/model/each.h"
 #include "analyzer/views/accesses_text.h"
 #include "analyzer/views/c2c/text.h"

@@ -1,7 +1,7 @@
 /* What the browser shows, as lines of text for a given width. */
 #pragma once
 
-#include "analyzer/analysis/report.h"
+#include "analyzer/findings/report.h"
 #include "analyzer/views/c2c/tables.h"
 
 /* The headings, and the rows from `first` on that there is room for. */

@@ -1,7 +1,7 @@
 #include "analyzer/views/html/data.h"
 
-#include "analyzer/analysis/matrix.h"
-#include "analyzer/analysis/timeline.h"
+#include "analyzer/findings/matrix.h"
+#include "analyzer/findings/timeline.h"
 #include "analyzer/model/each.h"
 #include "analyzer/naming/excerpt.h"
 #include "analyzer/views/frame_text.h"

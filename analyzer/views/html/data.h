@@ -1,7 +1,7 @@
 /* What the page's script draws: the report's JSON, with keys that only the page needs. */
 #pragma once
 
-#include "analyzer/analysis/report.h"
+#include "analyzer/findings/report.h"
 
 #include <json.h>
 

@@ -1,7 +1,7 @@
 /* Writes a report as one page that needs no other file. */
 #pragma once
 
-#include "analyzer/analysis/report.h"
+#include "analyzer/findings/report.h"
 
 #include <stdio.h>
 

@@ -1,6 +1,6 @@
 /* The agent's stacks must equal those of the compiler's own unwinder. */
-#include "agent/maps/allocation_site.h"
-#include "agent/maps/blocks.h"
+#include "agent/heap/allocation_site.h"
+#include "agent/heap/blocks.h"
 #include "agent/maps/host_threads.h"
 #include "tests/unit/unit.h"
 

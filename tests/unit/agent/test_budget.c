@@ -1,4 +1,4 @@
-#include "agent/collector/budget.h"
+#include "agent/process/budget.h"
 #include "tests/unit/unit.h"
 
 #define SAMPLE_COST (20 * MICROSECOND)

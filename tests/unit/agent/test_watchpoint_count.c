@@ -1,4 +1,4 @@
-#include "agent/collector/targets.h"
+#include "agent/watch/targets.h"
 #include "tests/unit/unit.h"
 
 #define LINE 0x10000

@@ -1,5 +1,5 @@
 /* The analysis, on generated records of two threads and one line. */
-#include "analyzer/analysis/analyse.h"
+#include "analyzer/findings/analyse.h"
 #include "analyzer/model/store.h"
 #include "analyzer/readers/agent/records.h"
 #include "tests/unit/unit.h"

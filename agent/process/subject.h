@@ -1,0 +1,45 @@
+/* The process being recorded: what lasts while collectors start and stop. */
+#pragma once
+
+#include "agent/process/budget.h"
+#include "common/perf/ring.h"
+#include "linesman/format.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+struct subject {
+    struct settings settings;
+    char executable[PATH_MAX], first_name[THREAD_NAME_SIZE];
+    char directory[PATH_MAX]; /* where its process directories go */
+    pid_t pid, parent_pid;
+    uint64_t start_time;
+    uint64_t sampling_starts, sampling_ends;
+    uid_t user;
+    bool has_unwinder, sees_heap;
+    __typeof__(&pthread_create) create_thread; /* the one beneath the hook */
+
+    /* Holds the first thread's first samples until there is a collector. */
+    struct ring early_ring;
+
+    struct budget budget;
+    struct totals {
+        uint64_t samples, lost_samples, collector_time, objects, written;
+        uint64_t cpu_time_before; /* the delay was over */
+    } totals;
+    /* No longer PROCESS_RECORDING once nothing more is to be recorded. */
+    _Atomic enum process_state state;
+    atomic_bool lacks_private_descriptors;
+    atomic_int start_error; /* the errno of a collector that could not be started */
+    atomic_int write_error; /* the errno of the last write that failed */
+
+    /* The hooks set this to the time whenever shared mappings may have changed. */
+    _Atomic uint64_t mappings_changed;
+    /* No shared mapping lies outside these addresses. */
+    _Atomic uint64_t shared_low, shared_high;
+};
+
+/* Whole call stacks take more than finding the way out of a library does. */
+static inline uint32_t subject_stack_size(const struct subject *subject) {
+    return subject->settings.branches == CHOICE_YES ? DEEP_STACK_SIZE : SAMPLED_STACK_SIZE;
+}

@@ -1,0 +1,10 @@
+/* States the verdict on a whole recording, and what limits it. */
+#pragma once
+
+#include "analyzer/findings/report.h"
+
+/* Fills in the conclusion, the headline, the explanation and the warnings. */
+void conclude(struct report *report);
+
+/* Whether its executable is gone or has been rebuilt. */
+bool program_is_unnamed(const struct report *report);

@@ -1,13 +1,11 @@
 #include "agent/collector/samples.h"
 
 #include "agent/base/pages.h"
-#include "agent/watch/candidates.h"
+#include "agent/watch/feedback.h"
 #include "common/code/access.h"
 
 #include <unistd.h>
 
-/* A thread's own stack is seldom shared, so it has less claim on the watchpoints. */
-#define OWN_STACK_DISCOUNT 4
 /* A ring full of the smallest. */
 #define MOST_SAMPLES_AT_ONCE (RING_SIZE / 64)
 
@@ -35,12 +33,8 @@ static bool is_stale(const struct raw_sample *raw) {
            !module_get(module_at(raw->perf.ip, ASKER_COLLECTOR))->permanent;
 }
 
-static bool find_access(struct rounds *rounds, unsigned slot, const struct raw_sample *raw,
-                        struct access *access) {
-    if (module_is_agent(module_at(raw->perf.ip, ASKER_COLLECTOR)))
-        return false;
-    const struct function *function =
-        is_stale(raw) ? NULL : functions_find(rounds->functions, raw->perf.ip);
+static bool find_access(struct rounds *rounds, unsigned slot, const struct function *function,
+                        const struct raw_sample *raw, struct access *access) {
     if (raw->origin == ORIGIN_WATCH)
         *access = access_at_watchpoint(function, raw->perf.ip, &raw->registers, raw->perf.address);
     else if (raw->origin == ORIGIN_MEMORY)
@@ -49,7 +43,7 @@ static bool find_access(struct rounds *rounds, unsigned slot, const struct raw_s
         *access = (struct access){.flags = ACCESS_UNDECODED};
     else if (raw->origin == ORIGIN_PROBE
                  ? !access_at_breakpoint(function, raw->perf.ip, &raw->registers, access)
-                 : !candidates_choose(rounds, slot, function, raw, access))
+                 : !feedback_choose_access(rounds, slot, function, raw, access))
         return false;
     if (function && function->has_atomic)
         access->flags |= ACCESS_NEAR_ATOMIC;
@@ -66,43 +60,6 @@ static uint32_t find_callers(const struct raw_sample *raw) {
         return 0;
     call_stacks_walk(frame, &window, ASKER_COLLECTOR, &walk);
     return call_stacks_intern(&walk);
-}
-
-static void note_target(struct rounds *rounds, unsigned slot, const struct raw_sample *raw,
-                        const struct access *access) {
-    const struct host_thread *thread = host_thread_at(slot);
-    struct sighting sighting = {.kind = BREAK_ON_ACCESS,
-                                .address = access->address,
-                                .time = raw->perf.time,
-                                .slot = slot,
-                                .write = access->flags & ACCESS_WRITE};
-    if (raw->origin == ORIGIN_CLOCK) {
-        sighting.heat = raw->perf.period;
-        sighting.instruction = rounds->roster->tracees[slot].last_instruction = access->instruction;
-    } else if (raw->origin == ORIGIN_PROBE) {
-        sighting.heat = rounds->target.elusive ? 0 : rounds->target.heat / ROUND_HITS;
-    } else {
-        sighting.address = raw->perf.address;
-    }
-    if (access->address >= thread->stack_low && access->address < thread->stack_high)
-        sighting.heat /= OWN_STACK_DISCOUNT;
-    sighting.shared =
-        shared_mappings_find(&rounds->roster->map->shared, sighting.address, raw->perf.time);
-    if (sighting.address && (sighting.shared || rounds->roster->rings > 1))
-        targets_note(&rounds->targets, &sighting);
-
-    bool bytes_wanted = raw->origin == ORIGIN_WATCH && (access->flags & ACCESS_IMPRECISE) &&
-                        target_is_suspect(&rounds->target);
-    bool elusive =
-        raw->origin == ORIGIN_CLOCK && targets_is_elusive(&rounds->targets, access->instruction);
-    if (raw->origin != ORIGIN_MEMORY && access->instruction &&
-        (!access->address || bytes_wanted || elusive)) {
-        sighting.kind = BREAK_ON_EXECUTION;
-        sighting.shared = false;
-        sighting.address = access->instruction;
-        sighting.heat = bytes_wanted ? MILLISECOND : sighting.heat;
-        targets_note(&rounds->targets, &sighting);
-    }
 }
 
 static bool describe_access(struct address_map *map, const struct host_thread *thread,
@@ -130,8 +87,8 @@ static bool describe_access(struct address_map *map, const struct host_thread *t
 }
 
 /* Returns false if the sample says nothing. */
-static bool account_for(struct rounds *rounds, struct tracee *tracee, const struct raw_sample *raw,
-                        struct sample_record *sample) {
+static bool account_for(struct subject *subject, struct tracee *tracee,
+                        const struct raw_sample *raw, struct sample_record *sample) {
     if (raw->origin == ORIGIN_MEMORY) {
         sample->weight = raw->perf.period;
         sample->data_source = raw->perf.data_source;
@@ -143,12 +100,10 @@ static bool account_for(struct rounds *rounds, struct tracee *tracee, const stru
     if (raw->origin == ORIGIN_CLOCK) {
         sample->weight = raw->perf.period + tracee->cut_off;
         tracee->cut_off = 0;
-        rounds->roster->subject->totals.samples++;
-        budget_note_sample(rounds->budget, sample->weight);
+        subject->totals.samples++;
+        budget_note_sample(&subject->budget, sample->weight);
     } else if (raw->origin == ORIGIN_EVENT) {
         sample->weight = raw->perf.period;
-    } else {
-        rounds_charge_hit(rounds, tracee);
     }
     return true;
 }
@@ -190,16 +145,17 @@ void samples_read_totals(struct roster *roster, struct tracee *tracee) {
     }
 }
 
-static void note_way(struct rounds *rounds, struct tracee *tracee, const struct access *access,
-                     struct sample_record *hit) {
-    const struct routes *routes = rounds_routes_of(rounds, tracee);
-    if (access->instruction)
-        tracee->last_hit =
-            (struct last_hit){hit->word, access->instruction, (uint32_t)hit->callers};
-    if (routes && routes->latest) {
-        hit->join = address_map_location(rounds->roster->map, routes->join.to);
-        hit->route = address_map_location(rounds->roster->map, routes->latest);
-    }
+static void note_activity(struct activity *activity, struct tracee *tracee, unsigned slot,
+                          const struct function *function, const struct sample_record *sample) {
+    activity_note_sample(activity, slot, sample->time, sample->weight,
+                         function ? function->start : 0,
+                         function ? (uint32_t)(function->end - function->start) : 0);
+    const struct counted_function *main = activity->threads[slot].functions;
+    if (!main->start || main->start == tracee->function)
+        return;
+    tracee->function = main->start;
+    tracee->function_size = main->size;
+    tracee->described = false;
 }
 
 static void add_counters(struct tracee *tracee, const struct ring *ring,
@@ -220,9 +176,7 @@ static void take_sample(struct rounds *rounds, struct tracee *tracee, const stru
     struct record record = {
         RECORD_SAMPLE,
         .sample = {.time = raw->perf.time, .origin = raw->origin, .cpu = raw->perf.cpu}};
-    struct routes *routes = raw->origin == ORIGIN_PROBE ? rounds_routes_of(rounds, tracee) : NULL;
-    if (!account_for(rounds, tracee, raw, &record.sample) ||
-        (routes && routes_note_hit(routes, raw->perf.ip, raw->perf.time >= rounds->armed_time)))
+    if (!account_for(roster->subject, tracee, raw, &record.sample))
         return;
     unsigned slot = (unsigned)(tracee - roster->tracees);
     uint64_t branches[MOST_BRANCHES][BRANCH_WORDS];
@@ -237,13 +191,21 @@ static void take_sample(struct rounds *rounds, struct tracee *tracee, const stru
         stack_frames_note_sample(&map->frames, host_thread_at(slot), raw, map->epoch);
         record.sample.callers = is_stale(raw) ? 0 : address_map_stack(map, find_callers(raw));
     }
+    bool in_agent = module_is_agent(module_at(raw->perf.ip, ASKER_COLLECTOR));
+    const struct function *function =
+        in_agent || is_stale(raw) ? NULL : functions_find(rounds->functions, raw->perf.ip);
+    if (raw->origin == ORIGIN_CLOCK)
+        note_activity(&rounds->planner.activity, tracee, slot, function, &record.sample);
     struct access access = {0};
-    if (find_access(rounds, slot, raw, &access) &&
-        describe_access(map, host_thread_at(slot), raw, &access, &record.sample) &&
-        raw->origin != ORIGIN_EVENT)
-        note_target(rounds, slot, raw, &access);
-    if (record.sample.word)
-        note_way(rounds, tracee, &access, &record.sample);
+    if (in_agent || !find_access(rounds, slot, function, raw, &access) ||
+        !describe_access(map, host_thread_at(slot), raw, &access, &record.sample))
+        access = (struct access){0};
+    if (raw->origin == ORIGIN_WATCH || raw->origin == ORIGIN_PROBE) {
+        if (!feedback_note_hit(rounds, tracee, raw, &access, &record.sample))
+            return;
+    } else if (access.instruction && raw->origin != ORIGIN_EVENT) {
+        feedback_note_access(rounds, slot, raw, &access);
+    }
     roster_add_record(roster, tracee, &record);
 }
 

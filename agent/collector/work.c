@@ -66,6 +66,7 @@ struct work *work_create(struct subject *subject) {
 
 void work_destroy(struct work *work) {
     roster_deinit(&work->roster);
+    shared_mappings_deinit(&work->map.shared);
     output_deinit(&work->output);
     pages_unmap(work, sizeof *work);
 }
@@ -107,6 +108,14 @@ static unsigned drain(struct work *work) {
     return count;
 }
 
+static void tell_of_limits(struct work *work) {
+    const char *limit = work->census.overflowed       ? "it has too many threads to follow"
+                        : work->map.shared.incomplete ? "its shared mappings could not all be read"
+                                                      : NULL;
+    if (limit)
+        output_problem(&work->output, PROBLEM_LIMIT_REACHED, limit);
+}
+
 static void flush(struct work *work, uint64_t now) {
     struct subject *subject = work->subject;
     struct totals *totals = &subject->totals;
@@ -117,7 +126,7 @@ static void flush(struct work *work, uint64_t now) {
     struct record status = {RECORD_STATUS,
                             .status = {now, subject->state, cpu_time - MIN(cpu_time, not_ours),
                                        totals->collector_time, totals->lost_samples,
-                                       work->rounds.trap_time, totals->written,
+                                       work->rounds.planner.trap_time, totals->written,
                                        subject->budget.sample_cost}};
     output_add(&work->output, &work->output.process, &status);
     output_flush(&work->output, &work->output.process);
@@ -140,9 +149,9 @@ static uint64_t tick_length(const struct work *work, uint64_t now, unsigned samp
     /* Other processes count on a busy tick, to read their notices in time. */
     bool is_busy =
         samples && (work->map.shared.count || !budget_is_settled(&work->subject->budget));
-    uint64_t length = work->rounds.watcher_count && !work->rounds.waiting ? SHORTEST_TICK
-                      : is_busy                                           ? BUSY_TICK
-                                                                          : CALM_TICK;
+    uint64_t length = rounds_are_running(&work->rounds) ? planner_round_tick(&work->rounds.planner)
+                      : is_busy                         ? BUSY_TICK
+                                                        : CALM_TICK;
     length = MIN(length, MAX(now - work->start_time, SHORTEST_TICK));
     uint64_t period = budget_period(&work->subject->budget);
     return MIN(length, period * ring_capacity_for(&work->roster.plan, period, RING_SIZE) / 2);
@@ -151,8 +160,9 @@ static uint64_t tick_length(const struct work *work, uint64_t now, unsigned samp
 uint64_t work_tick(struct work *work, bool last) {
     struct subject *subject = work->subject;
     uint64_t now = time_now();
-    if (work->rounds.waiting && now >= work->rounds.joint_time && !last) {
-        round_start(&work->rounds);
+    uint64_t joint_time = rounds_joint_time(&work->rounds);
+    if (joint_time && now >= joint_time && !last) {
+        rounds_start_joint(&work->rounds);
         return now + SHORTEST_TICK;
     }
     work->orphaned = !census_take(&work->census, now);
@@ -170,9 +180,10 @@ uint64_t work_tick(struct work *work, bool last) {
     address_map_tick(&work->map);
     work->roster.closing = last;
     roster_tick(&work->roster, now);
+    rounds_follow_threads(&work->rounds, now);
     unsigned samples = drain(work);
-    if (last || round_is_over(&work->rounds, now))
-        round_close(&work->rounds);
+    rounds_close(&work->rounds, now, last);
+    tell_of_limits(work);
     roster_reap(&work->roster);
     work->unwritten |= samples || work->output.threads.records;
     if (last || (work->unwritten && now >= work->next_flush))
@@ -181,9 +192,8 @@ uint64_t work_tick(struct work *work, bool last) {
         return 0;
     budget_tick(&subject->budget, now);
     roster_set_periods(&work->roster);
-    round_open(&work->rounds, now);
+    rounds_open(&work->rounds, now);
     uint64_t next = time_now() + tick_length(work, now, samples);
-    return work->rounds.waiting && work->rounds.joint_time < next + MILLISECOND
-               ? work->rounds.joint_time
-               : next;
+    joint_time = rounds_joint_time(&work->rounds);
+    return joint_time && joint_time < next + MILLISECOND ? joint_time : next;
 }

@@ -26,7 +26,8 @@ int capset(void *header, const void *data); /* glibc has it, but declares it now
     X(pthread_create) X(thrd_create) X(clone)                                                      \
     X(mmap) X(mmap64) X(munmap) X(mremap) X(shmat) X(shmdt) X(dlclose)                             \
     X(_exit) X(fclose) X(unshare) X(setns) X(prctl) X(syscall) X(capset)                           \
-    X(setuid) X(setreuid) X(setresuid) X(fork)
+    X(setuid) X(setreuid) X(setresuid) X(fork)                                                    \
+    X(sched_yield) X(sched_setaffinity) X(pthread_setaffinity_np) X(pthread_attr_setaffinity_np)
 /* clang-format on */
 
 struct next_functions {

@@ -1,5 +1,6 @@
 /* Calls that change what the process may do, and that the collector must not get in the way of. */
 #include "agent/hooks/next.h"
+#include "agent/maps/host_threads.h"
 #include "agent/session/sandbox.h"
 #include "agent/session/session.h"
 
@@ -100,6 +101,10 @@ HOOK long syscall(long number, ...) {
         before_seccomp((int)a == SECCOMP_SET_MODE_STRICT, c);
     if (number == SYS_prctl)
         return prctl((int)a, b, c, d, e);
+    if (number == SYS_sched_yield)
+        session_note_yield();
+    if (number == SYS_sched_setaffinity)
+        host_sets_affinity = true;
     if (number == SYS_exit)
         session_leave_thread();
     if (changes_privileges(number))

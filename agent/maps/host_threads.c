@@ -131,3 +131,5 @@ void host_thread_set_state(struct host_thread *thread, enum thread_state state) 
         thread->pointer = NULL;
     table->states[slot_of(thread)] = (unsigned char)state;
 }
+
+atomic_bool host_sets_affinity;

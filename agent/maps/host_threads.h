@@ -16,6 +16,7 @@ struct host_thread {
     uint32_t id, creator;
     pid_t tid;
     atomic_uint admission; /* see host_thread_await_admission() */
+    atomic_uint yields;    /* its calls of sched_yield() */
     bool foreign;          /* started behind the hooks' back, and found by the collector */
     void *_Atomic pointer; /* its thread pointer while it runs, or NULL */
     void *routine, *argument;
@@ -56,6 +57,9 @@ static inline struct host_thread *host_thread_guess(void) {
                ? thread
                : NULL;
 }
+
+/* Whether the program has ever chosen CPUs for a thread. */
+extern atomic_bool host_sets_affinity;
 
 /* Forgets all threads but the caller, which gets its new tid. */
 void host_threads_after_fork(void);

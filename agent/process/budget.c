@@ -6,9 +6,11 @@
  * timers. */
 #define FIRST_PERIOD (997 * MICROSECOND)
 #define MOST_CREDIT (20 * MILLISECOND)
+#define MOST_OVERLAP_CREDIT (40 * MILLISECOND)
 #define MOST_BURST_CREDIT (10 * MILLISECOND)
 #define CPU_TIME_PER_SAMPLE_COST 250
 #define CPU_TIME_PER_CREDIT 500
+#define CPU_TIME_PER_OVERLAP_CREDIT 2000
 #define CPU_TIME_PER_BURST_CREDIT 2000
 
 #define SHORTEST_PERIOD (199 * MICROSECOND)
@@ -34,6 +36,7 @@ static uint64_t cost_of_a_sample(const struct budget *budget) {
 void budget_init(struct budget *budget, const struct settings *settings) {
     *budget = (struct budget){.settings = settings};
     budget->credit = scaled(budget, MOST_CREDIT);
+    budget->overlap_credit = scaled(budget, MOST_OVERLAP_CREDIT);
     budget->burst_credit = scaled(budget, MOST_BURST_CREDIT);
 }
 
@@ -42,6 +45,9 @@ void budget_note_sample(struct budget *budget, uint64_t weight) {
     budget->credit = MIN(budget->credit + scaled(budget, weight / CPU_TIME_PER_CREDIT) *
                                               (budget_is_settled(budget) ? 1 : 2),
                          scaled(budget, MOST_CREDIT));
+    budget->overlap_credit =
+        MIN(budget->overlap_credit + scaled(budget, weight / CPU_TIME_PER_OVERLAP_CREDIT),
+            scaled(budget, MOST_OVERLAP_CREDIT));
     budget->burst_credit =
         MIN(budget->burst_credit + scaled(budget, weight / CPU_TIME_PER_BURST_CREDIT),
             scaled(budget, MOST_BURST_CREDIT));

@@ -1,5 +1,6 @@
 /* Spends the `overhead` setting. Four tenths of it go to clock samples and two to watchpoints.
- * The rest is for the collector's ticks and for bursts. A process's first seconds get more. */
+ * The rest is for the collector's ticks, overlap tests and bursts. A process's first seconds get
+ * more. */
 #pragma once
 
 #include "common/settings/settings.h"
@@ -9,9 +10,10 @@ struct budget {
     uint64_t sampled_time;
     uint64_t sample_cost; /* nanoseconds that a clock sample takes from its thread; 0 if unknown */
     bool measured;
-    int64_t credit;       /* nanoseconds that watchpoints may still take */
-    int64_t burst_credit; /* and bursts */
-    uint64_t burst_end;   /* 0 outside a burst */
+    int64_t credit;         /* nanoseconds that watchpoints may still take */
+    int64_t overlap_credit; /* and overlap tests, which only a likely bug gets */
+    int64_t burst_credit;   /* and bursts */
+    uint64_t burst_end;     /* 0 outside a burst */
 };
 
 void budget_init(struct budget *budget, const struct settings *settings);

@@ -17,6 +17,7 @@ struct subject {
     uint64_t sampling_starts, sampling_ends;
     uid_t user;
     bool has_unwinder, sees_heap;
+    bool started_on_one_cpu;
     __typeof__(&pthread_create) create_thread; /* the one beneath the hook */
 
     /* Holds the first thread's first samples until there is a collector. */

@@ -1,5 +1,7 @@
 #include "agent/resolve/shared_mappings.h"
 
+#include "agent/base/pages.h"
+
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -15,9 +17,10 @@ static int compare_with_address(const void *key, const void *element) {
 
 struct shared_mapping *shared_mappings_find(struct shared_mappings *mappings, uint64_t address,
                                             uint64_t time) {
-    struct shared_mapping *mapping =
-        bsearch(&address, mappings->lists[mappings->current], mappings->count, sizeof *mapping,
-                compare_with_address);
+    struct shared_mapping *mapping = mappings->count
+                                         ? bsearch(&address, mappings->list, mappings->count,
+                                                   sizeof *mapping, compare_with_address)
+                                         : NULL;
     return mapping && time >= mapping->known_since ? mapping : NULL;
 }
 
@@ -25,7 +28,7 @@ const struct shared_mapping *shared_mappings_find_offset(const struct shared_map
                                                          uint64_t device, uint64_t inode,
                                                          uint64_t offset) {
     for (unsigned i = 0; i < mappings->count; i++) {
-        const struct shared_mapping *mapping = &mappings->lists[mappings->current][i];
+        const struct shared_mapping *mapping = &mappings->list[i];
         if (mapping->device == device && mapping->inode == inode &&
             offset - mapping->offset < mapping->end - mapping->start)
             return mapping;
@@ -54,21 +57,42 @@ static bool parse_line(char *line, struct shared_mapping *mapping) {
     return strncmp(line, "anon_inode:", strlen("anon_inode:")) != 0;
 }
 
-static unsigned read_list(int fd, struct shared_mapping *list) {
+void shared_mappings_deinit(struct shared_mappings *mappings) {
+    pages_unmap(mappings->list, mappings->room * sizeof *mappings->list);
+}
+
+static void append(struct shared_mappings *mappings, const struct shared_mapping *mapping) {
+    enum { FIRST_ROOM = 24 };
+    if (mappings->count == mappings->room) {
+        unsigned room = MAX(4 * mappings->room, FIRST_ROOM);
+        struct shared_mapping *list = pages_map_unforked(room * sizeof *list);
+        mappings->incomplete |= !list;
+        if (!list)
+            return;
+        if (mappings->count)
+            memcpy(list, mappings->list, mappings->count * sizeof *list);
+        shared_mappings_deinit(mappings);
+        mappings->list = list;
+        mappings->room = room;
+    }
+    mappings->list[mappings->count++] = *mapping;
+}
+
+static void read_list(int fd, struct shared_mappings *mappings) {
     char buffer[4 * PATH_MAX];
-    unsigned count = 0;
+    struct shared_mapping mapping;
     size_t held = 0;
     for (ssize_t size; (size = read(fd, buffer + held, sizeof buffer - held)) > 0;) {
         char *line = buffer, *end = buffer + held + size;
         for (char *newline; (newline = memchr(line, '\n', (size_t)(end - line)));
              line = newline + 1) {
             *newline = '\0';
-            count += count < MOST_SHARED_MAPPINGS && parse_line(line, &list[count]);
+            if (parse_line(line, &mapping))
+                append(mappings, &mapping);
         }
         held = (size_t)(end - line);
         memmove(buffer, line, held);
     }
-    return count;
 }
 
 void shared_mappings_update(struct shared_mappings *mappings, const struct subject *subject) {
@@ -77,10 +101,11 @@ void shared_mappings_update(struct shared_mappings *mappings, const struct subje
     int fd = changed == mappings->seen_change ? -1 : open("/proc/thread-self/maps", O_RDONLY);
     if (fd < 0)
         return;
-    struct shared_mapping *list = mappings->lists[!mappings->current];
-    unsigned count = read_list(fd, list);
+    struct shared_mappings fresh = {.seen_change = changed};
+    read_list(fd, &fresh);
     close(fd);
-    for (struct shared_mapping *mapping = list; mapping < list + count; mapping++) {
+    for (unsigned i = 0; i < fresh.count; i++) {
+        struct shared_mapping *mapping = &fresh.list[i];
         const struct shared_mapping *old =
             shared_mappings_find(mappings, mapping->start, UINT64_MAX);
         if (old && memcmp(old, mapping, offsetof(struct shared_mapping, known_since)) == 0)
@@ -88,7 +113,6 @@ void shared_mappings_update(struct shared_mappings *mappings, const struct subje
         else
             mapping->known_since = subject->mappings_changed;
     }
-    mappings->seen_change = changed;
-    mappings->current = !mappings->current;
-    mappings->count = count;
+    shared_mappings_deinit(mappings);
+    *mappings = fresh;
 }

@@ -3,8 +3,6 @@
 
 #include "agent/process/subject.h"
 
-#define MOST_SHARED_MAPPINGS 1024
-
 struct shared_mapping {
     uint64_t start, end, device, inode, offset;
     uint64_t known_since;
@@ -14,12 +12,15 @@ struct shared_mapping {
 
 struct shared_mappings {
     uint64_t seen_change;
-    unsigned count, current;
-    struct shared_mapping lists[2][MOST_SHARED_MAPPINGS];
+    unsigned count, room;
+    bool incomplete;             /* some were left out, for lack of memory */
+    struct shared_mapping *list; /* in order of address */
 };
 
 /* Reads the kernel's list again if the hooks have seen a change. */
 void shared_mappings_update(struct shared_mappings *mappings, const struct subject *subject);
+
+void shared_mappings_deinit(struct shared_mappings *mappings);
 
 /* The mapping that held an address at that time, or NULL. */
 struct shared_mapping *shared_mappings_find(struct shared_mappings *mappings, uint64_t address,

@@ -1,6 +1,7 @@
 #include "agent/session/enrolment.h"
 
 #include "agent/base/say.h"
+#include "agent/threads/scheduling.h"
 #include "common/perf/counters.h"
 #include "common/perf/trial.h"
 #include "common/recording/family.h"
@@ -63,6 +64,7 @@ bool enrol(struct subject *subject, char *const *environment) {
     char file[PATH_MAX], first_fault[SETTINGS_MESSAGE_SIZE] = "";
     identify(subject);
     find_executable(subject->executable);
+    subject->started_on_one_cpu = scheduling_only_cpu(0);
     prctl(PR_GET_NAME, subject->first_name);
     struct settings_request request = {.app = path_basename(subject->executable),
                                        .alias = path_basename((const char *)getauxval(AT_EXECFN)),

@@ -135,6 +135,12 @@ void session_leave_thread(void) {
         on_thread_exit(thread);
 }
 
+void session_note_yield(void) {
+    struct host_thread *thread = host_thread_guess() ?: active ? host_thread_current() : NULL;
+    if (thread)
+        atomic_fetch_add_explicit(&thread->yields, 1, memory_order_relaxed);
+}
+
 void session_note_shared_mapping(uint64_t start, uint64_t size) {
     if (!active)
         return;

@@ -36,6 +36,8 @@ void session_after_fork(void);
 
 /* The calling thread is leaving by a raw system call, which runs no destructors. */
 void session_leave_thread(void);
+/* Counts a sched_yield() of the calling thread. */
+void session_note_yield(void);
 
 /* With `events` set, holds the calling thread until they count for it. */
 struct host_thread;

@@ -1,7 +1,7 @@
 #include "agent/threads/census.h"
 
 #include "agent/maps/host_threads.h"
-#include "common/system/files.h"
+#include "agent/threads/scheduling.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -45,8 +45,9 @@ static void end_departed_foreigners(uint64_t now) {
     }
 }
 
-static void adopt(pid_t tid, uint64_t now) {
+static void adopt(struct census *census, pid_t tid, uint64_t now) {
     struct host_thread *thread = host_thread_claim();
+    census->overflowed |= !thread;
     if (!thread)
         return;
     thread->tid = tid;
@@ -72,7 +73,7 @@ static void look_for_strangers(struct census *census, uint64_t now) {
             for (unsigned i = 0; i < census->stranger_count; i++)
                 seen_before |= census->strangers[i] == tid;
             if (seen_before && !host_threads_starting())
-                adopt(tid, now);
+                adopt(census, tid, now);
             else if (count < COUNT_OF(strangers))
                 strangers[count++] = tid;
         }
@@ -80,13 +81,6 @@ static void look_for_strangers(struct census *census, uint64_t now) {
     close(directory);
     memcpy(census->strangers, strangers, count * sizeof *strangers);
     census->stranger_count = count;
-}
-
-static bool leader_is_zombie(void) {
-    char stat[512];
-    const char *name_end =
-        file_read("/proc/self/stat", stat, sizeof stat) > 0 ? strrchr(stat, ')') : NULL;
-    return name_end && strncmp(name_end, ") Z", strlen(") Z")) == 0;
 }
 
 bool census_take(struct census *census, uint64_t now) {
@@ -102,5 +96,5 @@ bool census_take(struct census *census, uint64_t now) {
         census->stranger_count = 0;
     mark_known(census, false);
     census->next_time = now + (census->stranger_count ? SECOND_LOOK : INTERVAL);
-    return host_threads > 1 || !leader_is_zombie();
+    return host_threads > 1 || scheduling_state(getpid()) != 'Z';
 }

@@ -10,6 +10,7 @@
 struct census {
     uint64_t next_time;
     uint8_t known[MOST_TIDS / CHAR_BIT];
+    bool overflowed; /* there are more threads than slots */
     unsigned stranger_count;
     int strangers[64]; /* unknown at the last count, but perhaps only starting or ending */
 };

@@ -1,6 +1,7 @@
 #include "agent/threads/roster.h"
 
 #include "agent/base/pages.h"
+#include "agent/threads/scheduling.h"
 #include "common/perf/refusal.h"
 #include "common/system/files.h"
 #include "common/system/text.h"
@@ -17,12 +18,6 @@
 #define BUSY_CPU_TIME (1 * MILLISECOND)
 #define IDLE_AFTER (50 * MILLISECOND)
 #define STREAM_BUFFER_SIZE (16 * KIB)
-
-/* The kernel's encoding of another thread's CPU clock, as in pthread_getcpuclockid(). */
-static uint64_t cpu_time_of(pid_t tid) {
-    enum { SCHEDULER_CLOCK_OF_THREAD = 6 };
-    return clock_read((clockid_t)(~(unsigned)tid << 3 | SCHEDULER_CLOCK_OF_THREAD));
-}
 
 static void detach(struct roster *roster, struct tracee *tracee) {
     if (!tap_is_open(&tracee->tap))
@@ -116,14 +111,14 @@ static bool evict_idlest(struct roster *roster, uint64_t now) {
     struct tracee *idlest = NULL;
     for (struct tracee *tracee = roster->tracees; tracee < roster->tracees + roster->end;
          tracee++) {
-        if (tap_is_open(&tracee->tap) &&
+        if (tap_is_open(&tracee->tap) && !tracee->watched &&
             tracee->last_active + IDLE_AFTER + 4 * tracee->tap.ring.period < now &&
             !tap_has_data(&tracee->tap) && (!idlest || tracee->last_active < idlest->last_active))
             idlest = tracee;
     }
     if (!idlest)
         return false;
-    idlest->cpu_time = cpu_time_of(idlest->tid);
+    idlest->cpu_time = scheduling_cpu_time(idlest->tid);
     detach(roster, idlest);
     return true;
 }
@@ -135,7 +130,7 @@ static void attach_busy_threads(struct roster *roster, uint64_t now) {
         if (!tracee->id || tracee->ended || tap_is_open(&tracee->tap))
             continue;
         polls++;
-        uint64_t cpu_time = cpu_time_of(tracee->tid);
+        uint64_t cpu_time = scheduling_cpu_time(tracee->tid);
         if (cpu_time < tracee->cpu_time + BUSY_CPU_TIME)
             continue;
         tracee->cpu_time = cpu_time;
@@ -197,16 +192,20 @@ static void describe(struct roster *roster, unsigned slot) {
     tracee->described = true;
     uint64_t entry =
         thread->routine ? address_map_location(roster->map, (uint64_t)thread->routine) : 0;
-    struct record record = {RECORD_THREAD,
-                            .thread = {.id = tracee->id,
-                                       .tid = (uint64_t)tracee->tid,
-                                       .creator = thread->creator,
-                                       .start_time = thread->start_time,
-                                       .end_time = tracee->ended ? thread->end_time : 0,
-                                       .entry = entry,
-                                       .sampled = tracee->sampled,
-                                       .cpu_time = MAX(tracee->cpu_time, thread->cpu_time),
-                                       .name = bytes_of(tracee->name)}};
+    struct record record = {
+        RECORD_THREAD,
+        .thread = {.id = tracee->id,
+                   .tid = (uint64_t)tracee->tid,
+                   .creator = thread->creator,
+                   .start_time = thread->start_time,
+                   .end_time = tracee->ended ? thread->end_time : 0,
+                   .entry = entry,
+                   .sampled = tracee->sampled,
+                   .cpu_time = MAX(tracee->cpu_time, thread->cpu_time),
+                   .function =
+                       tracee->function ? address_map_location(roster->map, tracee->function) : 0,
+                   .function_size = tracee->function_size,
+                   .name = bytes_of(tracee->name)}};
     output_add(roster->output, &roster->output->threads, &record);
 }
 

@@ -5,7 +5,6 @@
 #include "agent/maps/host_threads.h"
 #include "agent/resolve/address_map.h"
 #include "agent/threads/readings.h"
-#include "agent/watch/routes.h"
 
 struct tracee {
     uint32_t id; /* 0 while the slot has no thread */
@@ -15,8 +14,11 @@ struct tracee {
     uint64_t last_active, cpu_time;
     uint64_t
         cut_off; /* the time that a change of period left out, for the next sample to stand for */
-    uint64_t last_instruction; /* the latest access that was sampled */
-    struct last_hit last_hit;
+    uint64_t function, function_size; /* the one that it is sampled in most */
+    struct scheduled {
+        uint64_t time, cpu_time, queue_time;
+    } scheduled;  /* as the scheduler last said */
+    bool watched; /* in a round, so it must keep its ring */
     bool sampled, ended;
     bool lacks_hardware; /* some of its events were left out */
     bool described;      /* the thread map is up to date */

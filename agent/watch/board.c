@@ -3,8 +3,8 @@
 #include <unistd.h>
 
 static uint64_t checksum_of(const struct notice *notice) {
-    const uint64_t fields[] = {notice->time,   notice->device, notice->inode,
-                               notice->offset, notice->words,  notice->written};
+    const uint64_t fields[] = {notice->time, notice->device, notice->inode,  notice->offset,
+                               notice->kind, notice->words,  notice->written};
     uint64_t hash = 1;
     for (size_t i = 0; i < COUNT_OF(fields); i++)
         hash = hash_combine(hash, fields[i]);

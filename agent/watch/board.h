@@ -7,8 +7,9 @@
 struct notice {
     uint64_t time; /* when all are to start */
     uint64_t device, inode, offset;
-    uint64_t words, written; /* what the poster's own threads do there */
-    uint64_t checksum;       /* a read may overlap a write */
+    uint64_t kind, words; /* as in struct round */
+    uint64_t written;     /* as far as the poster knows */
+    uint64_t checksum;    /* a read may overlap a write */
 };
 
 /* Fails if there is none yet. */

@@ -1,54 +1,57 @@
-/* A round watches one target from several threads at once, for a tick or a few.
- * The kernel stops each watchpoint after a few hits, so a round has a bounded cost. */
+/* Runs the planner's rounds: opens, starts and closes their breakpoints, and records them. */
 #pragma once
 
+#include "agent/plan/planner.h"
 #include "agent/threads/roster.h"
-#include "agent/watch/targets.h"
+#include "agent/watch/routes.h"
 
-#define ROUND_THREADS 8
-#define ROUND_HITS 12
+enum round_state {
+    ROUND_UNUSED,
+    ROUND_WAITING, /* for the time at which the other processes start it too */
+    ROUND_RUNNING,
+};
 
-struct watcher {
+/* One thread's part in a round. */
+struct watch {
+    struct open_round *round;
+    struct watcher *watcher;
     struct tracee *tracee;
-    word_set words;
-    unsigned event_count;
-    int events[MOST_WATCHPOINTS];
+    int events[MOST_WATCHPOINTS]; /* as many as the watcher has breakpoints */
+    uint64_t cpu_time, waits;     /* at the start */
     struct routes routes;
+};
+
+struct open_round {
+    enum round_state state;
+    uint64_t armed_time; /* when only each thread's last breakpoint had yet to start */
+    struct round plan;
+    struct watch watches[ROUND_THREADS];
 };
 
 struct rounds {
     struct roster *roster;
     struct functions *functions;
-    struct targets targets;
     bool possible;
-    uint64_t trap_time;
-    struct budget *budget;
-    unsigned next_slot;
-
-    struct target target; /* of the current or last round, as it was at the start */
-    uint64_t start_time;
-    uint64_t joint_time; /* when all processes start it; 0 if it is this one's alone */
-    bool waiting;        /* for that time */
-    bool for_paths;      /* it finds the ways to the line, and has no part in the verdict */
-    uint64_t armed_time;
     uint64_t last_notice;
-    unsigned hits, watcher_count;
-    const struct tracee *last_hitter;
-    bool hit_by_several;
-    struct watcher watchers[ROUND_THREADS];
+    struct planner planner;
+    struct open_round open[MOST_ROUNDS];
+    struct last_hit last_hits[MOST_THREADS]; /* by slot */
 };
 
 void rounds_init(struct rounds *rounds, struct roster *roster, struct functions *functions);
-/* What the current round has seen of a thread's way to the line, or NULL. */
-struct routes *rounds_routes_of(struct rounds *rounds, const struct tracee *tracee);
 
-void rounds_charge_hit(struct rounds *rounds, const struct tracee *tracee);
+/* Call it before the rings are drained. */
+void rounds_follow_threads(struct rounds *rounds, uint64_t now);
 
+/* The round that a thread was in at that time, if it is still open; or NULL. */
+struct watch *rounds_watch_of(struct rounds *rounds, const struct tracee *tracee, uint64_t time);
+
+/* Closes those that are over, or all. */
+void rounds_close(struct rounds *rounds, uint64_t now, bool all);
 /* Call it last before sleeping, so that the collector does not hold a watched thread's CPU. */
-void round_open(struct rounds *rounds, uint64_t now);
-/* Starts a round that was waiting for its joint time. */
-void round_start(struct rounds *rounds);
+void rounds_open(struct rounds *rounds, uint64_t now);
 
-/* A line that is used only now and then takes several ticks to show anything. */
-bool round_is_over(const struct rounds *rounds, uint64_t now);
-void round_close(struct rounds *rounds);
+/* When a round is to start along with other processes, or 0. */
+uint64_t rounds_joint_time(const struct rounds *rounds);
+void rounds_start_joint(struct rounds *rounds);
+bool rounds_are_running(const struct rounds *rounds);

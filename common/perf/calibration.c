@@ -20,14 +20,14 @@ int64_t watchpoint_measure_cost(void) {
     struct ring ring = {0};
     ring_map(&ring, event);
     event_start(event, 0);
-    uint64_t costs[HITS], hits = 0;
+    uint64_t costs[HITS], count_and_time[2] = {0};
     for (int i = 0; i < HITS; i++) {
         uint64_t start = time_now();
         word = start;
         costs[i] = time_now() - start;
     }
     /* Some hypervisors accept a watchpoint and never deliver it. */
-    bool fired = read(event, &hits, sizeof hits) == sizeof hits && hits > 0;
+    bool fired = read(event, count_and_time, sizeof count_and_time) > 0 && count_and_time[0] > 0;
     ring_unmap(&ring);
     close(event);
 

@@ -38,13 +38,21 @@ int event_open(const struct perf_event_attr *event, pid_t tid, int leader) {
     return fd < 0 ? -errno : (int)fd;
 }
 
-int breakpoint_open(pid_t tid, enum breakpoint_kind kind, uint64_t address, uint32_t stack_size) {
+struct perf_event_attr breakpoint_event(enum breakpoint_kind kind, uint64_t address,
+                                        uint32_t stack_size) {
     struct perf_event_attr event = event_with_registers(stack_size);
     event.type = PERF_TYPE_BREAKPOINT;
     event.sample_period = 1;
     event.bp_type = kind == BREAK_ON_ACCESS ? HW_BREAKPOINT_RW : HW_BREAKPOINT_X;
     event.bp_addr = address;
     event.bp_len = WORD_SIZE;
+    event.sample_type |= PERF_SAMPLE_READ;
+    event.read_format = PERF_FORMAT_TOTAL_TIME_RUNNING;
+    return event;
+}
+
+int breakpoint_open(pid_t tid, enum breakpoint_kind kind, uint64_t address, uint32_t stack_size) {
+    struct perf_event_attr event = breakpoint_event(kind, address, stack_size);
     return event_open(&event, tid, -1);
 }
 

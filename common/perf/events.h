@@ -25,7 +25,10 @@ int event_open(const struct perf_event_attr *event, pid_t tid, int leader);
 enum breakpoint_kind { BREAK_ON_ACCESS, BREAK_ON_EXECUTION };
 
 /* Watches an aligned word, or an instruction. A word on the thread's own stack must be watched with
- * a `stack_size` of 0: the kernel's copy would trip the watchpoints, byte by byte. */
+ * a `stack_size` of 0: the kernel's copy would trip the watchpoints, byte by byte. Each hit
+ * tells how long the thread has run since the event was enabled. */
+struct perf_event_attr breakpoint_event(enum breakpoint_kind kind, uint64_t address,
+                                        uint32_t stack_size);
 int breakpoint_open(pid_t tid, enum breakpoint_kind kind, uint64_t address, uint32_t stack_size);
 
 /* Enables an event, and has the kernel stop it after `count` samples unless that is 0. */

@@ -60,3 +60,11 @@ static inline unsigned plan_clock_count(const struct plan *plan) {
         count += plan->events[i].role == ROLE_CLOCK;
     return count;
 }
+
+static inline bool plan_records_switches(const struct plan *plan) {
+    for (unsigned i = 0; i < plan->count; i++) {
+        if (plan->events[i].attributes.context_switch)
+            return true;
+    }
+    return false;
+}

@@ -93,10 +93,15 @@ static const struct planned_event *planned_event(const struct ring *ring, uint64
 
 static bool convert(const struct ring *ring, struct bytes content, struct raw_sample *sample) {
     const struct planned_event *event = sample->event = planned_event(ring, word_at(content, 0));
-    struct perf_event_attr plain = event_with_registers(0);
+    enum { ADDRESS_WORD = 3 };
+    bool is_hit = !event && word_at(content, ADDRESS_WORD);
+    struct perf_event_attr plain =
+        is_hit ? breakpoint_event(BREAK_ON_ACCESS, 0, 0) : event_with_registers(0);
     struct perf_sample *perf = &sample->perf;
     if (!perf_sample_parse(event ? &event->attributes : &plain, content, perf))
         return false;
+    sample->ran = is_hit ? perf->counters.running : 0;
+    perf->counters.count *= !is_hit;
     if (event && event->role == ROLE_MEMORY) {
         sample->origin = ORIGIN_MEMORY;
         return true;
@@ -143,8 +148,10 @@ bool ring_step(struct ring *ring, struct raw_sample *sample, uint64_t *lost) {
     __atomic_store_n(&control->data_tail, control->data_tail + size, __ATOMIC_RELEASE);
     struct bytes content = {sample->record + 1, kept - sizeof header};
     *lost += perf_record_lost(header.type, content);
-    ring->switches +=
-        header.type == PERF_RECORD_SWITCH && (header.misc & PERF_RECORD_MISC_SWITCH_OUT);
+    if (header.type == PERF_RECORD_SWITCH && (header.misc & PERF_RECORD_MISC_SWITCH_OUT)) {
+        ring->switches++;
+        ring->blocks += !(header.misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT);
+    }
     if (header.type == PERF_RECORD_AUX && ring->area.data)
         spe_area_start(&ring->area, control, content, lost);
     if (header.type != PERF_RECORD_SAMPLE ||

@@ -7,7 +7,7 @@
 
 #define RING_SIZE (64 * KIB)
 /* The most that a sample takes beside its copy of the stack. */
-#define SAMPLE_HEAD_SIZE (80 + ARCH_REGISTER_COUNT * WORD_SIZE)
+#define SAMPLE_HEAD_SIZE (96 + ARCH_REGISTER_COUNT * WORD_SIZE)
 /* How many clock samples a ring is sure to hold. */
 #define RING_SAMPLES (RING_SIZE / (SAMPLE_HEAD_SIZE + SAMPLED_STACK_SIZE))
 
@@ -19,6 +19,7 @@ struct ring {
     /* Counted from the ring's records, because the kernel's own counter of them sees only its own
      * code. */
     uint64_t switches;
+    uint64_t blocks;         /* those in which the thread did not stay ready to run */
     const struct plan *plan; /* may be NULL */
     struct spe_area area;    /* its samples count as the ring's */
     uint64_t
@@ -32,6 +33,7 @@ struct raw_sample {
     /* Its address is the watched one in a breakpoint hit. A clock sample's period is in
      * nanoseconds. */
     struct perf_sample perf;
+    uint64_t ran;               /* in a hit: the thread's CPU time since the breakpoint was armed */
     struct registers registers; /* not in a memory sample */
     uint64_t record[8 * KIB / sizeof(uint64_t)];
 };

@@ -93,6 +93,7 @@ enum problem {
     PROBLEM_COUNTERS_REFUSED,
     PROBLEM_ONLY_FIRST_SAMPLES,
     PROBLEM_HARDWARE_REFUSED,
+    PROBLEM_LIMIT_REACHED, /* of threads, modules or mappings */
     PROBLEM_END,
 };
 
@@ -134,7 +135,8 @@ struct thread_record {
     uint64_t start_time, end_time;
     uint64_t entry; /* location of the start routine */
     uint64_t sampled;
-    uint64_t cpu_time; /* as last seen */
+    uint64_t cpu_time;                /* as last seen */
+    uint64_t function, function_size; /* the location of the one that it is sampled in most */
     struct bytes name;
 };
 
@@ -205,14 +207,17 @@ struct sample_record {
     uint64_t data_source, latency; /* ORIGIN_MEMORY: union perf_mem_data_src, and cycles */
     uint64_t join,
         route; /* ORIGIN_WATCH: locations of a join, and of the way into it that was seen */
+    /* In a hit: the thread's CPU time since the breakpoint was armed, and in an overlap test
+     * whether it has blocked or yielded since then. */
+    uint64_t ran, waited;
     /* These hold 64-bit words. Branches are newest first: two locations and the kernel's flags.
      * Counters are the changes since the thread's previous sample: the time enabled, the time
      * running, and then pairs of an id and a change. */
     struct bytes branches, counters;
 };
 
-/* One thread's part in a round of watching one line. Without a line or words, it stands for a whole
- * round of execute breakpoints in several threads of the process. */
+/* One thread's part in a round of watching one line. Without a line or words the round is of
+ * execute breakpoints, and unless it has a stride one record stands for all its threads. */
 struct watch_record {
     uint64_t time, duration;
     uint64_t round; /* the same in all the processes that take part */
@@ -220,6 +225,15 @@ struct watch_record {
     uint64_t object;    /* the shared mapping that holds the line, or 0 */
     uint64_t words;     /* bit n stands for bytes 8n to 8n+7 */
     uint64_t hit_limit; /* a word is no longer watched after this many hits */
+    uint64_t ran;       /* the thread's CPU time in the round, and at least 1; 0 if unknown */
+    uint64_t trap_time; /* as timed in this thread and round, during its first hits; or 0 */
+    uint64_t stride;    /* in an overlap test, the accesses that make one hit; otherwise 0 */
+    uint64_t ready;     /* it could run when that test began */
+    /* The rest are given only for a thread with hits. */
+    uint64_t pinned_cpu; /* 1 more than the one CPU that the program confined it to, or 0 */
+    /* Since its last record with these: its time waiting for a CPU, and for anything else. */
+    uint64_t queued, blocked;
+    uint64_t short_of_cpus;
 };
 
 /* What two threads do, each to words of its own. */

@@ -1,0 +1,299 @@
+#include "agent/plan/planner.h"
+
+#include "agent/plan/outcome.h"
+#include "agent/plan/watchers.h"
+
+#define SUSPECT_BONUS 8
+/* Short-lived objects are only worth watching at once. */
+#define FRESH_FOR (2 * MILLISECOND)
+#define FRESH_BONUS 4
+#define FOLLOW_UP_SCORE (UINT64_MAX / 2)
+
+/* What is urgent may use the credit that is kept in reserve. */
+#define COSTLY_SAMPLES 3
+#define COSTLY_PART 100
+#define MEASURES_TO_JUDGE 4
+
+#define SHORTEST_TICK (5 * MILLISECOND)
+#define LONGEST_TICK (20 * MILLISECOND)
+#define SEARCH_PATIENCE (3 * MILLISECOND)
+#define MEASURE_PATIENCE (18 * MILLISECOND)
+#define MOST_TRIES 6
+/* More threads give samples enough without a burst. */
+#define MOST_BURST_THREADS 32
+
+void planner_init(struct planner *planner, struct budget *budget, uint64_t line_size) {
+    planner->budget = budget;
+    planner->watchpoints = MOST_WATCHPOINTS;
+    planner->targets.line_size = line_size;
+}
+
+void planner_note_access(struct planner *planner, const struct seen_access *access) {
+    struct target *target = access->address ? targets_note(&planner->targets, access) : NULL;
+    if (!access->instruction || !access->weight)
+        return;
+    struct active_thread *thread = &planner->activity.threads[access->slot];
+    struct site *site = targets_note_site(&planner->targets, access->instruction, access->time);
+    thread->last_instruction = access->instruction;
+    site->slot = (uint16_t)access->slot;
+    site->entry.time += access->weight;
+    if (!target || (site->short_lived && !site->streams))
+        site->unresolved_time += access->weight;
+    if (!target)
+        return;
+    thread->last_line = target->entry.address;
+    site->lines[target_warmth(target)].time += access->weight;
+    site->lines[target_warmth(target)].unwatched_time += access->weight;
+}
+
+void planner_charge(struct planner *planner, const struct round *round, uint64_t time) {
+    struct budget *budget = planner->budget;
+    *(round && round->stride ? &budget->overlap_credit : &budget->credit) -= (int64_t)time;
+}
+
+void planner_note_hit(struct planner *planner, const struct round *round, unsigned slot,
+                      const struct hit *hit, bool imprecise) {
+    planner_charge(planner, round, planner->trap_time * (round ? MAX(round->stride, 1) : 1));
+    if (!round || round->kind == ROUND_OVERLAP || round->kind == ROUND_PATHS)
+        return;
+    struct seen_access access = {
+        .address = hit->kind == BREAK_ON_ACCESS ? hit->watched : hit->address,
+        .instruction = hit->instruction,
+        .time = hit->time,
+        /* The samples that lack an address are dealt out among those that the instruction uses. */
+        .weight = round->kind == ROUND_ADDRESSES ? round->weight / round->hit_limit : 0,
+        .slot = slot,
+        .write = hit->write};
+    if (!access.address || (round->kind < ROUND_OVERLAP && hit->kind == BREAK_ON_EXECUTION))
+        return;
+    struct target *target = targets_note(&planner->targets, &access);
+    struct site *site = hit->instruction && (access.weight || imprecise)
+                            ? targets_note_site(&planner->targets, hit->instruction, hit->time)
+                            : NULL;
+    if (site && access.weight) {
+        site->lines[target_warmth(target)].time += access.weight;
+        site->lines[target_warmth(target)].unwatched_time += access.weight;
+    } else if (site && target_is_suspect(target)) {
+        site->slot = (uint16_t)slot;
+        site->unresolved_time += MILLISECOND;
+    }
+}
+
+void planner_tick(struct planner *planner, uint64_t now) {
+    activity_tick(&planner->activity, now, budget_period(planner->budget));
+    planner->targets.now = now;
+    planner->targets.horizon = planner->activity.horizon;
+}
+
+uint64_t planner_round_tick(const struct planner *planner) {
+    return MIN(MAX(planner->activity.turn / 4, SHORTEST_TICK), LONGEST_TICK);
+}
+
+static bool is_costly(const struct planner *planner, uint64_t time) {
+    return time >= COSTLY_SAMPLES * budget_period(planner->budget) &&
+           time >= planner->budget->sampled_time / COSTLY_PART;
+}
+
+static bool wants_paths(const struct target *target) {
+    enum { EARLY = 6, LATER_INTERVAL = 16 };
+    return (target->overlaps || target->shared) && target->measures > 1 &&
+           target->path_rounds <
+               MIN(target->measures - 1, EARLY) + target->measures / LATER_INTERVAL;
+}
+
+static enum round_kind next_kind(struct planner *planner, struct target *target) {
+    enum { MEASURES_TO_A_SEARCH = 8 };
+    /* Hits in other processes are unseen, so only a round with them can tell who is there. */
+    if (target->shared ? !target->searches && !target_user(target, OTHER_PROCESS)
+                       : !target_is_suspect(target))
+        return ROUND_SEARCH;
+    if (outcome_wants_overlap_test(&planner->targets, target) &&
+        planner->budget->overlap_credit > 0)
+        return ROUND_OVERLAP;
+    uint32_t search_rounds = target->rounds - target->measures;
+    if (target->searches ? search_rounds * MEASURES_TO_A_SEARCH < target->measures
+                         : search_rounds < target->measures)
+        return ROUND_SEARCH;
+    return wants_paths(target) ? ROUND_PATHS : ROUND_MEASURE;
+}
+
+struct bid {
+    uint64_t score;
+    struct target *target;
+    struct site *site; /* for a round of execute breakpoints */
+};
+
+/* A line earns a round by its own time, or as one of the many that a costly instruction uses. */
+static uint64_t score_line(struct planner *planner, struct target *target, bool urgent_only) {
+    bool suspect = target_is_suspect(target);
+    const struct site *site = targets_find_site(&planner->targets, target->instruction);
+    const struct site_lines *lines = site ? &site->lines[target_warmth(target)] : NULL;
+    if (target->follow_up)
+        return FOLLOW_UP_SCORE + target->entry.time;
+    uint64_t own = target->unwatched_time / (1 + target->rounds);
+    uint64_t pooled = lines && !target->rounds ? lines->unwatched_time / (1 + lines->rounds) : 0;
+    bool warm = target_warmth(target) != WARMTH_COLD;
+    own *= suspect && warm ? SUSPECT_BONUS : 1;
+    if (urgent_only) {
+        bool settled = lines && lines->judged > LEAST_POOLED_LINES;
+        if (suspect ? !warm || target->measures >= MEASURES_TO_JUDGE ||
+                          target->rounds >= 3 * MEASURES_TO_JUDGE
+                    : target->searches || target->rounds >= MOST_TRIES)
+            own = 0;
+        if ((!suspect || settled) && !is_costly(planner, target->entry.time / (settled ? 3 : 1)))
+            own = 0;
+        if (!lines || settled || lines->rounds >= 4 * MOST_TRIES ||
+            !is_costly(planner, lines->time))
+            pooled = 0;
+    }
+    bool fresh = target->entry.last_seen + FRESH_FOR > planner->targets.now;
+    return (own + pooled) * (fresh ? FRESH_BONUS : 1);
+}
+
+static bool has_free_user(const struct planner *planner, const struct target *target) {
+    for (unsigned i = 0; i < target->user_count; i++) {
+        if (activity_is_free(&planner->activity, target->users[i].slot))
+            return true;
+    }
+    return false;
+}
+
+static struct bid best_bid(struct planner *planner) {
+    struct targets *targets = &planner->targets;
+    bool urgent_only = budget_is_low(planner->budget);
+    struct bid best = {0};
+    for (struct target *target = targets->lines; target < targets->lines + COUNT_OF(targets->lines);
+         target++) {
+        if (!(target->unwatched_time || target->follow_up) || target->in_round ||
+            !activity_is_recent(&planner->activity, target->entry.last_seen) ||
+            (target->shared ? !planner->joint_possible : planner->activity.active < 2))
+            continue;
+        uint64_t score = score_line(planner, target, urgent_only);
+        if (score > best.score && has_free_user(planner, target))
+            best = (struct bid){score, target, NULL};
+    }
+    for (struct site *site = targets->sites; site < targets->sites + COUNT_OF(targets->sites);
+         site++) {
+        uint64_t score = site->unresolved_time * FRESH_BONUS / (1 + site->rounds);
+        if (score > best.score && activity_is_free(&planner->activity, site->slot) &&
+            activity_is_recent(&planner->activity, site->entry.last_seen) &&
+            (!urgent_only || (site->rounds < MOST_TRIES && is_costly(planner, site->entry.time))))
+            best = (struct bid){score, NULL, site};
+    }
+    return best;
+}
+
+static struct resources resources_of(struct planner *planner) {
+    return (struct resources){&planner->activity, planner->watchpoints, planner->trap_time,
+                              &planner->rotation};
+}
+
+static void begin(const struct planner *planner, struct round *round, enum round_kind kind,
+                  uint64_t address, uint64_t weight) {
+    uint64_t turn = planner->activity.turn;
+    round->kind = kind;
+    round->address = address;
+    round->line_size = planner->targets.line_size;
+    round->weight = weight;
+    round->number = round->start_time = 0;
+    round->stride = round->watcher_count = round->hit_count = 0;
+    round->words = 0;
+    round->joint = false;
+    /* An execute breakpoint slows all the code around it on some processors. */
+    round->patience = kind == ROUND_OVERLAP   ? MEASURE_PATIENCE + 3 * turn
+                      : kind == ROUND_MEASURE ? MEASURE_PATIENCE + turn * 3 / 2
+                                              : SEARCH_PATIENCE + turn * 3 / 2;
+}
+
+static bool reserve(struct planner *planner, const struct round *round, struct target *target) {
+    for (unsigned i = 0; i < round->watcher_count; i++)
+        planner->activity.threads[round->watchers[i].slot].in_round = true;
+    if (target)
+        target->in_round = true;
+    return true;
+}
+
+static bool plan_line(struct planner *planner, struct target *target, struct round *round) {
+    /* A line that cannot have a round now must not keep the others from theirs. */
+    uint64_t weight = target->unwatched_time;
+    target->unwatched_time = 0;
+    target->follow_up = false;
+    /* If the other users are idle, there may be new ones to find. */
+    enum round_kind kinds[] = {next_kind(planner, target), ROUND_SEARCH};
+    for (size_t i = 0; i < COUNT_OF(kinds); i++) {
+        begin(planner, round, kinds[i], target->entry.address, weight);
+        round->joint = target->shared && round->kind != ROUND_PATHS;
+        if (round->kind == ROUND_SEARCH && !target->rounds)
+            target->search_group = (uint8_t)(target->users[0].word / planner->watchpoints);
+        if (round->kind == ROUND_SEARCH)
+            round->words = search_words(target, round->line_size, planner->watchpoints);
+        target->path_rounds += round->kind == ROUND_PATHS;
+        if (watchers_choose(resources_of(planner), target, round))
+            return reserve(planner, round, target);
+    }
+    return false;
+}
+
+static bool plan_site(struct planner *planner, struct site *site, struct round *round) {
+    begin(planner, round, site->short_lived && !site->streams ? ROUND_SHORT_LIVED : ROUND_ADDRESSES,
+          site->entry.address, site->unresolved_time);
+    site->unresolved_time = 0;
+    return watchers_choose_for_site(resources_of(planner), site, round) &&
+           reserve(planner, round, NULL);
+}
+
+static unsigned free_threads(const struct activity *activity) {
+    unsigned count = 0;
+    for (unsigned slot = 0; slot < activity->end && count < ROUND_THREADS; slot++)
+        count += activity_is_free(activity, slot);
+    return count;
+}
+
+bool planner_next(struct planner *planner, struct round *round) {
+    /* A round with only the threads that are left over would show little. */
+    if (planner->budget->credit <= 0 ||
+        free_threads(&planner->activity) < MAX(MIN(planner->activity.active, ROUND_THREADS), 1))
+        return false;
+    for (unsigned try = 0; try < MOST_TRIES; try++) {
+        struct bid bid = best_bid(planner);
+        if (!bid.score)
+            break;
+        if (bid.target ? plan_line(planner, bid.target, round)
+                       : plan_site(planner, bid.site, round))
+            return true;
+    }
+    return false;
+}
+
+bool planner_join(struct planner *planner, enum round_kind kind, uint64_t line, word_set words,
+                  bool written, struct round *round) {
+    struct seen_access access = {
+        .time = planner->targets.now, .slot = OTHER_PROCESS, .write = written, .shared = true};
+    for (unsigned word = 0; kind != ROUND_SEARCH && word < MOST_WORDS; word++) {
+        access.address = line + word * WORD_SIZE;
+        if (words & 1U << word)
+            targets_note(&planner->targets, &access);
+    }
+    struct target unknown = {0}, *target = targets_find(&planner->targets, line);
+    if (kind > ROUND_OVERLAP || (unsigned)__builtin_popcount(words) > planner->watchpoints ||
+        (kind == ROUND_OVERLAP ? planner->budget->overlap_credit : planner->budget->credit) <= 0)
+        return false;
+    begin(planner, round, kind, line, 0);
+    round->joint = true;
+    round->words = kind == ROUND_SEARCH ? words : 0;
+    return watchers_choose(resources_of(planner), target ? target : &unknown, round) &&
+           reserve(planner, round, target);
+}
+
+void planner_finish(struct planner *planner, struct round *round) {
+    for (unsigned i = 0; i < round->watcher_count; i++) {
+        const struct watcher *watcher = &round->watchers[i];
+        struct active_thread *thread = &planner->activity.threads[watcher->slot];
+        thread->in_round = false;
+        thread->short_of_cpus = watcher->short_of_cpus;
+    }
+    if (outcome_apply(&planner->targets, &planner->activity, round, planner->watchpoints,
+                      planner->trap_time) &&
+        planner->activity.active <= MOST_BURST_THREADS)
+        budget_start_burst(planner->budget, planner->targets.now);
+}

@@ -1,0 +1,106 @@
+/* The lines and the instructions that take time, and what rounds have found out about each. Both
+ * tables are bounded: a newcomer replaces the least sampled of a few. */
+#pragma once
+
+#include "common/sharing/warmth.h"
+
+#define TARGET_BITS 10
+#define SITE_BITS 8
+#define TARGET_USERS 8
+
+/* The slot of a user that stands for the threads of another process. */
+#define OTHER_PROCESS UINT16_MAX
+
+/* What the two tables' entries begin with. */
+struct entry {
+    uint64_t address, last_seen;
+    uint64_t time; /* sampled in all */
+};
+
+struct user {
+    uint64_t instruction; /* of its latest hit, or 0 */
+    uint64_t resume;      /* where it went on from there, if its hits came fast; or 0 */
+    uint32_t last_seen;   /* in microseconds, and wrapping */
+    uint16_t slot;
+    word_set words;
+    uint8_t word; /* the one that it was last sampled on, or hit most */
+    bool wrote;
+};
+
+/* A cache line. */
+struct target {
+    struct entry entry;
+    uint64_t unwatched_time; /* sampled since its last round */
+    uint64_t instruction;    /* the latest that was sampled on it */
+    uint32_t samples, rounds;
+    bool written;
+    bool shared;    /* in memory that other processes may have too */
+    bool follow_up; /* its last round left a question open */
+    bool in_round;
+
+    /* A search goes through the words in groups, and through the roles for each group. */
+    uint32_t searches; /* that were completed */
+    uint8_t search_group, search_tries, searched_groups;
+    uint64_t searched_roles;
+
+    uint32_t measures, path_rounds;
+    uint32_t disjoint_rounds; /* in which two threads kept to different bytes, and one wrote */
+    uint16_t pair[2];         /* their slots, in the last such round */
+    bool short_of_cpus;       /* either of them */
+    bool sparse;              /* their hits were far apart */
+    uint32_t tests, overlaps;
+
+    uint8_t user_count;
+    struct user users[TARGET_USERS]; /* the latest first */
+};
+
+/* An instruction that accesses memory. */
+struct site {
+    struct entry entry;
+    struct site_lines {
+        uint64_t time, unwatched_time;
+        uint32_t rounds, judged;
+    } lines[WARMTH_KINDS];
+    uint32_t tests, overlaps;
+
+    /* For execute breakpoints. */
+    uint64_t unresolved_time; /* sampled since its last round, without a line to watch */
+    uint32_t rounds;
+    uint16_t slot;    /* the thread that was last sampled at it */
+    bool short_lived; /* its lines are left before they are watched */
+    bool streams;     /* it never stays at one address */
+};
+
+struct targets {
+    uint64_t line_size;
+    uint64_t now, horizon; /* what was not seen for that long gives way first */
+    struct target lines[1 << TARGET_BITS];
+    struct site sites[1 << SITE_BITS];
+};
+
+/* One access, from a sample or a hit. */
+struct seen_access {
+    uint64_t address, instruction; /* either may be 0 */
+    uint64_t time;
+    uint64_t weight; /* the CPU time that it stands for; 0 for a hit */
+    unsigned slot;
+    bool write, shared;
+};
+
+/* These add the entry if it is new. */
+struct target *targets_note(struct targets *targets, const struct seen_access *access);
+struct site *targets_note_site(struct targets *targets, uint64_t instruction, uint64_t time);
+
+/* These return NULL if there is none. */
+struct target *targets_find(struct targets *targets, uint64_t address);
+struct site *targets_find_site(struct targets *targets, uint64_t instruction);
+struct user *target_user(struct target *target, unsigned slot);
+
+/* Several threads use it and one writes, or it is in shared memory, where that cannot be seen. */
+static inline bool target_is_suspect(const struct target *target) {
+    return target && (target->shared || (target->user_count > 1 && target->written));
+}
+
+static inline enum warmth target_warmth(const struct target *target) {
+    return warmth_of(target->samples, target->user_count > 1);
+}

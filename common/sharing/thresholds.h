@@ -1,0 +1,126 @@
+/* Every number that decides a verdict. docs/verdicts.md says how they are used.
+ *
+ * Each gives its origin: "derived" follows from an argument, "measured" was read off a 2-vCPU Zen 5
+ * guest, and "policy" is a choice of what to call significant. Times are in nanoseconds, shares run
+ * from 0 to 1, and a trap is the time for which one watchpoint hit holds its thread. */
+#pragma once
+
+#include "linesman/basics.h"
+
+/* How often a thread uses a line. */
+
+/* Stands for every gap between accesses that is too short to measure. Policy. */
+#define SHORTEST_GAP 20.0
+/* Shorter gaps are lost in the traps' jitter. In traps, with and without a trap that was timed in
+ * the same thread and round, and in nanoseconds at best. Measured. */
+#define TIMED_TRAP_JITTER 0.08
+#define TRAP_JITTER 0.25
+#define LEAST_JITTER 300.0
+/* How much slower one core's traps can be than those that the collector timed. Measured: 1.5. */
+#define SLOWEST_TRAP_RATIO 1.6
+/* A longer gap is the program's own, and not an interrupt or the arming of a watchpoint. Measured:
+ * those take up to 90 us. */
+#define LONGEST_INTERRUPTION (100.0 * MICROSECOND)
+
+/* Who owns which bytes. */
+
+/* A thread that uses its own bytes this many times as often as another's is that one's neighbour,
+ * and not its partner. Policy. */
+#define RARE_LOOK 4.0
+/* A use counts as evidence of overlap only with this share of its thread's accesses. Derived from
+ * RARE_LOOK. */
+#define LEAST_MAJOR_USE (1 / RARE_LOOK)
+/* With less of its rivals' traffic on other bytes, an access is all true sharing. Policy. */
+#define LEAST_FALSE_PART (1.0 / 3)
+/* A thread's false sharing is dropped beside this much more true sharing on the same line, which
+ * would move anyway. Policy. */
+#define OVERSHADOWED 4.0
+/* Accesses a second. An exchange that is rarer may be a set-up, and no lock. Policy. */
+#define LEAST_LOCKING_RATE 2e3
+
+/* Whether threads use a line at once, or take turns. */
+
+/* In traps. Threads that take turns hit at least one trap apart, and this allows for a trap that
+ * was timed twice too long. Derived. */
+#define SIMULTANEOUS_TRAPS 0.35
+/* In traps. Hits that are further apart do not change the order of the accesses. Policy. */
+#define SPARSE_TRAPS 3.0
+/* A switch out and in again, as the thread's own clock sees it. Measured: 10 to 15 us. */
+#define SWITCH_TIME (20.0 * MICROSECOND)
+/* One overlap can be a stray access, or a preemption just as a turn ends. Policy. */
+#define LEAST_OVERLAPS 2
+/* In one round, for sparse hits to count as an overlap. Policy. */
+#define LEAST_ALTERNATIONS 4
+/* A thread is short of CPUs if it waits for one this long for each unit that it runs. Policy. */
+#define SHORT_OF_CPUS 0.25
+/* The share of clock samples that have another CPU's sample close by on the same line. Two threads
+ * that take turns reach at most a half times a half. Derived, with a margin. */
+#define LEAST_MEETING_SHARE 0.3
+
+/* What it costs. */
+
+/* The most that fetching a line from another core takes. Measured: 30 to 120 ns in one socket. */
+#define TRANSFER_TIME 200.0
+/* How many times an ordinary access a contended one takes. Measured: 3 to 20. */
+#define TRANSFER_WEIGHT 10.0
+/* An expected loss is given from this part of the estimate to that multiple of it, which spans the
+ * weights that were measured. */
+#define EXPECTED_LOW 0.2
+#define EXPECTED_HIGH 2.0
+/* The rounds on either side that speak for a sample. Policy. */
+#define NEAREST_ROUNDS 4
+/* A processor goes on working while a plain update waits. That hides as much of the wait as this
+ * part of the thread's other work. Measured: waits of up to 17% can cost nothing, and those of 30%
+ * and more cost most of their time. */
+#define HIDING_WORK 0.2
+/* The part of such a wait that always counts, so that one of 5% reaches the default budget.
+ * Derived. */
+#define LEAST_UNHIDDEN 0.2
+
+/* Coverage. */
+
+/* The CPU time for which a thread must be watched to show that it stays away. A rarer visitor
+ * costs under a thousandth. Derived from TRANSFER_TIME. */
+#define LEAST_EXPOSURE (500 * MICROSECOND)
+/* A thread with less CPU time, beside that of a line's user, cannot slow it much. Policy. */
+#define LEAST_RIVAL_TIME 0.1
+/* A thread stands for another if it spends this share in the other's main function. Policy. */
+#define LEAST_ROLE_SHARE 0.05
+/* Of one thread alone, for a line to count as private, and of several, to count as shared. With
+ * fewer it is cold. Policy. */
+#define WARM_LINE_SAMPLES 6
+/* The judged lines that it takes to speak for a site's other lines. Policy. */
+#define LEAST_POOLED_LINES 2
+/* Of a thread at a site, for the bytes that it uses there to be known. Policy. */
+#define LEAST_SITE_SAMPLES 10
+
+/* Hardware samples alone. */
+
+/* Of one thread on one line, for its bytes to be known. Policy. */
+#define LEAST_MEMORY_SAMPLES 3
+/* The most of a thread's use that may be unseen, going by the bytes sampled only once. Policy. */
+#define MOST_UNSEEN 0.25
+/* Of two threads' samples, and as a part of what a random mix would have. Policy. */
+#define LEAST_SAMPLE_ALTERNATIONS 3
+#define LEAST_MIXING 0.25
+/* Of a line's latency, in loads from another cache. Threads that take turns have less. Policy. */
+#define LEAST_FAR_SHARE 0.02
+/* The chance that any line of a profile looks falsely shared by luck. Policy. */
+#define FALSE_ALARM_RATE 0.01
+
+/* Significance. All are policy. */
+
+/* A finding needs this many samples, and this share of its processes' time or of one thread's. */
+#define LEAST_FINDING_SAMPLES 5
+#define DEFAULT_LEAST_SHARE 0.01
+#define THREAD_SHARE_RATIO 10 /* a thread's threshold and budget, over the process's */
+/* With fewer of threads running together, a line with a twentieth of the time can go unsampled. */
+#define LEAST_CONCURRENT_SAMPLES 100
+/* A verdict of clean allows no unjudged line or site of this share, */
+#define MOST_UNJUDGED_SHARE 0.03
+/* and no more than this share of the time without samples or without decoded code. */
+#define MOST_UNSEEN_SHARE 0.05
+/* Standard deviations on either side of a share, which makes a 95% interval. */
+#define INTERVAL_WIDTH 1.96
+/* Two runs of one program differ in CPU time by this much. */
+#define RUN_TO_RUN_NOISE 1.25

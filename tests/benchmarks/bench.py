@@ -6,7 +6,7 @@ from pathlib import Path
 
 import agent_rows as agent
 import analyzer_rows as analyzer
-from measure import Bench, NotMeasured, print_columns, print_row
+from measure import Bench, NotMeasured, parse_options, print_columns, print_row
 
 USUAL = [agent.pigz, agent.xz, agent.sysbench, agent.redis, agent.containers, agent.mean,
          agent.short, agent.malloc, agent.true, agent.thread, agent.memory, agent.size,
@@ -16,21 +16,12 @@ ROWS = {row.__name__: row for row in USUAL + ON_REQUEST}
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--only", default=",".join(row.__name__ for row in USUAL),
-                        help=f"some of {', '.join(ROWS)}, with commas between")
-    parser.add_argument("--pairs", type=int, default=3)
-    options = parser.parse_args()
-    chosen = options.only.split(",")
-    if unknown := set(chosen) - set(ROWS):
-        parser.error(f"there is no row {min(unknown)}; choose from {', '.join(ROWS)}")
-    if options.pairs < 1:
-        parser.error("there must be at least one pair")
-
+    options = parse_options(argparse.ArgumentParser(description=__doc__), list(ROWS),
+                            (row.__name__ for row in USUAL), pairs=3)
     print_columns("Row", "Target", f"Median of {options.pairs} (range)", "", "")
     with tempfile.TemporaryDirectory() as folder:
         bench = Bench(options.pairs, Path(folder) / "row")
-        for name in sorted(set(chosen), key=list(ROWS).index):
+        for name in options.only:
             bench.scratch.mkdir()
             try:
                 ROWS[name](bench)

@@ -1,4 +1,5 @@
 """Runs commands in interleaved pairs, and prints medians with their spread."""
+import argparse
 import os
 import shutil
 import statistics
@@ -52,6 +53,22 @@ class Figure:
     def text(self, form: str, unit: str) -> str:
         return (f"{self.median:{form}}{unit} "
                 f"({min(self.values):{form}} to {max(self.values):{form}})")
+
+
+def parse_options(parser: argparse.ArgumentParser, rows: Sequence[str], usual: Iterable[str],
+                  pairs: int) -> argparse.Namespace:
+    """Adds --pairs and --only, which becomes a list in the order of `rows`."""
+    parser.add_argument("--only", default=",".join(usual),
+                        help=f"some of {', '.join(rows)}, with commas between")
+    parser.add_argument("--pairs", type=int, default=pairs)
+    options = parser.parse_args()
+    chosen = set(options.only.split(","))
+    if unknown := chosen - set(rows):
+        parser.error(f"there is no row {min(unknown)}; choose from {', '.join(rows)}")
+    if options.pairs < 1:
+        parser.error("there must be at least one pair")
+    options.only = [row for row in rows if row in chosen]
+    return options
 
 
 def need(*programs: str) -> None:

@@ -108,7 +108,8 @@ def build(source, folder, *flags, compiler=None):
     folder.mkdir(parents=True, exist_ok=True)
     program = folder / source.stem
     if source.suffix == ".rs":
-        command = ["rustc", "-O", "-g", source] + ["--cfg", "fixed"] * ("-DFIXED" in flags)
+        command = ["rustc", "-O", "-g", source,
+                   *("--cfg=fixed" if flag == "-DFIXED" else flag for flag in flags)]
     else:
         compiler = compiler or "gcc"
         if source.suffix == ".cpp":

@@ -4,6 +4,7 @@
 # make test     run the unit and end-to-end tests
 # make test-aarch64   run the agent on AArch64, in QEMU unless this machine is one
 # make bench    measure speed against the targets; ONLY=pigz,malloc and PAIRS=9 narrow and deepen it
+# make bench-accuracy   look for bugs planted in real libraries; takes ONLY, PAIRS and KEEP=folder
 # make lint     check formatting, clang-tidy, strict warnings and the scripts
 # make fuzz     fuzz the readers and decoders for FUZZ_SECONDS each
 

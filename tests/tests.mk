@@ -8,7 +8,7 @@ UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*/test_*.c))
 
 TOOLS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/tools/*.c))
 
-.PHONY: test unit-test end-to-end-test bench lint format
+.PHONY: test unit-test end-to-end-test bench bench-accuracy lint format
 .SECONDARY:
 
 $(BUILD)/linesman-sanitized: $(call objects,sanitized,analyzer/main.c) $(SANITIZED_OBJECTS)
@@ -42,6 +42,9 @@ PYTHON ?= /usr/bin/python3
 bench: all $(TOOLS)
 	@BUILD_DIRECTORY=$(abspath $(BUILD)) $(PYTHON) -B tests/benchmarks/bench.py $(ONLY:%=--only %) $(PAIRS:%=--pairs %)
 
+bench-accuracy: all
+	@BUILD_DIRECTORY=$(abspath $(BUILD)) $(PYTHON) -B tests/accuracy/accuracy.py $(ONLY:%=--only %) $(PAIRS:%=--pairs %) $(KEEP:%=--keep %)
+
 C_FILES = $(shell find agent analyzer common include examples tests -name '*.[ch]' -o -name '*.cpp')
 # clang-tidy reads the other architecture's assembly only if its cross compiler's headers are there.
 FOREIGN_NATIVE := $(filter-out $(COMMON_SOURCES),$(wildcard common/arch/*/native.c))
@@ -61,7 +64,7 @@ lint:
 	shellcheck $(SCRIPTS)
 	NODE_PATH=/usr/share/nodejs eslint --format unix analyzer/views/html
 	flake8 --max-line-length 100 tests
-	MYPYPATH=tests/end_to_end mypy --strict --follow-imports=silent --allow-untyped-calls --cache-dir=$(BUILD)/mypy tests/benchmarks
+	MYPYPATH=tests/end_to_end mypy --strict --follow-imports=silent --allow-untyped-calls --cache-dir=$(BUILD)/mypy tests/benchmarks tests/accuracy
 
 FUZZERS := $(patsubst tests/fuzz/%.c,$(BUILD)/fuzz/%,$(wildcard tests/fuzz/*.c))
 FUZZ_FLAGS := $(SANITIZE) -fsanitize=fuzzer-no-link -Wno-sign-conversion

@@ -37,11 +37,7 @@ static int run(const struct command *command, char **arguments) {
                              g_strcmp0(line_size, "128") == 0  ? LONGEST_LINE
                              : g_strcmp0(line_size, "64") == 0 ? LINE_SIZE
                                                                : 0,
-                             latent,
-                             grouping != NULL,
-                             costs_measure_for,
-
-                             .breakdown = form == FORMAT_HTML};
+                             latent, grouping != NULL, .breakdown = form == FORMAT_HTML};
     if (!command_parse_share("--min-share", percentage, &wanted.least_share))
         return EXIT_ERROR;
     if (line_size && !wanted.line_size)
@@ -54,6 +50,10 @@ static int run(const struct command *command, char **arguments) {
     if (!profile)
         return EXIT_ERROR;
     struct report *report = analyse(profile, wanted);
+    struct costs_record costs = profile->costs;
+    if (report_wants_gains(report) &&
+        (costs.handover || costs_measure_for(profile->path, profile->boot, &costs)))
+        report_estimate_gains(report, &costs);
     struct page page = page_open(stdout);
     if (form == FORMAT_JSON)
         report_write_json(report, stdout);

@@ -1,11 +1,11 @@
 #include "analyzer/compare/digest.h"
 
-#include "analyzer/findings/conclusion.h"
 #include "analyzer/model/each.h"
 #include "analyzer/model/error.h"
 #include "analyzer/readers/agent/directory.h"
 #include "common/system/files.h"
 
+#include <float.h>
 #include <json.h>
 
 #define NAMES_IN_TITLE 3
@@ -53,23 +53,35 @@ static void add_brief(struct digest *digest, struct brief brief, GArray *names) 
     g_array_append_val(digest->briefs, brief);
 }
 
+/* A report that may have missed more than a clean one says so in its doubt. */
+static double least_share_of(double listed, double visible) {
+    return MAX(listed, MIN(visible, MOST_UNJUDGED_SHARE));
+}
+
 struct digest *digest_of_report(const struct report *report) {
     double unit = report->profile->measure == MEASURE_TIME ? (double)SECOND : -1;
     struct digest *digest = digest_new(report->profile->path, measure_words(report->profile),
                                        report->doubt, report->totals.cpu_time / unit);
-    digest->least_share = report->options.least_share;
-    digest->unnamed = program_is_unnamed(report);
+    digest->least_share =
+        least_share_of(report->options.least_share, report->totals.least_visible_share);
+    digest->unnamed = report->unnamed;
     EACH_POINTER (struct finding, finding, report->findings) {
         g_autoptr(GArray) names = NEW_ARRAY(struct weighted_name);
         EACH_POINTER (struct reported_line, line, finding->lines) {
             EACH_POINTER (struct reported_access, access, line->accesses)
-                g_array_append_vals(names, &(struct weighted_name){access->identity, access->time},
-                                    1);
+                g_array_append_vals(names,
+                                    &(struct weighted_name){access->identity, access->weight}, 1);
         }
-        add_brief(
-            digest,
-            (struct brief){finding->kind, finding->cpu_share, finding->time / unit, NULL, finding},
-            names);
+        const struct cost *cost = &finding->cost;
+        add_brief(digest,
+                  (struct brief){
+                      .kind = finding->kind,
+                      .share = cost->share,
+                      .seconds = cost->time / unit,
+                      .range = {cost->range.low, MAX(cost->range.high, cost->expected_range.high)},
+                      .expected = cost->expected_range.low,
+                      .finding = finding},
+                  names);
     }
     return digest;
 }
@@ -105,17 +117,28 @@ static bool add_saved(struct digest *digest, json_object *finding) {
     g_autoptr(GArray) names = NEW_ARRAY(struct weighted_name);
     for (size_t i = 0; accesses && i < json_object_array_length(accesses); i++) {
         json_object *access = json_object_array_get_idx(accesses, i);
+        /* Where nothing was lost on that run, the samples give the order. */
         if (text_at(access, "identity"))
-            g_array_append_vals(names,
-                                &(struct weighted_name){text_at(access, "identity"),
-                                                        number_at(access, "cpu_share")},
-                                1);
+            g_array_append_vals(
+                names,
+                &(struct weighted_name){text_at(access, "identity"),
+                                        number_at(access, "cpu_share") +
+                                            number_at(access, "samples") * DBL_EPSILON},
+                1);
     }
     enum sharing kind =
         g_strcmp0(text_at(finding, "kind"), "true-sharing") == 0 ? SHARING_TRUE : SHARING_FALSE;
+    json_object *range = json_object_object_get(finding, "cpu_share_range"),
+                *expected = json_object_object_get(finding, "expected_share");
+    double share = number_at(finding, "cpu_share");
     add_brief(digest,
-              (struct brief){kind, number_at(finding, "cpu_share"),
-                             number_at(finding, "cpu_seconds"), NULL, NULL},
+              (struct brief){
+                  .kind = kind,
+                  .share = share,
+                  .seconds = number_at(finding, "cpu_seconds"),
+                  .range = {range ? number_at(range, "low") : share,
+                            MAX(share, MAX(number_at(range, "high"), number_at(expected, "high")))},
+                  .expected = MAX(number_at(expected, "low"), 0)},
               names);
     return names->len;
 }
@@ -134,7 +157,8 @@ struct digest *digest_load(const char *path, GError **error) {
                          number_at(summary, "cpu_seconds"))
             : NULL;
     if (digest) {
-        digest->least_share = number_at(summary, "min_share");
+        digest->least_share = least_share_of(number_at(summary, "min_share"),
+                                             number_at(summary, "least_visible_share"));
         digest->unnamed = json_object_get_boolean(json_object_object_get(summary, "unnamed"));
     }
     for (size_t i = 0; digest && i < json_object_array_length(findings); i++) {

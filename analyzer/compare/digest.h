@@ -5,8 +5,10 @@
 
 struct brief {
     enum sharing kind;
-    double share, seconds;         /* the seconds are negative if the report has none */
-    GPtrArray *names;              /* its accesses' identities, the costliest first */
+    double share, seconds; /* the seconds are negative if the report has none */
+    struct interval range; /* of the share; it reaches up to what is expected on more CPUs */
+    double expected;       /* the least share that is expected there, or 0 */
+    GPtrArray *names;      /* its accesses' identities, the costliest first */
     const struct finding *finding; /* NULL in a saved report */
 };
 
@@ -14,7 +16,7 @@ struct digest {
     char *path, *measure;
     char *doubt; /* why findings may be missing, or NULL */
     double cpu_seconds;
-    double least_share; /* smaller findings were left out */
+    double least_share; /* smaller findings were left out, or may have been missed */
     bool unnamed;       /* its program was gone or rebuilt */
     GArray *briefs;
 };
@@ -35,3 +37,8 @@ const struct brief *digest_match(const struct digest *digest, const struct brief
 bool digest_has_name(const struct digest *digest, enum sharing kind, const char *name);
 /* Its first few names. */
 char *brief_title(const struct brief *brief);
+
+/* Whether a finding is too large for that digest to have missed it by chance. */
+static inline bool digest_would_show(const struct digest *digest, const struct brief *brief) {
+    return MAX(brief->range.low, brief->expected) >= digest->least_share;
+}

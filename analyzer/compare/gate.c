@@ -1,6 +1,5 @@
 #include "analyzer/compare/gate.h"
 
-#include "analyzer/findings/analyse.h"
 #include "analyzer/model/each.h"
 
 static bool matches(const char *pattern, const char *name) {
@@ -39,46 +38,57 @@ static GStrv split_patterns(const char *list) {
     }
 }
 
-/* The part of a finding's share that a baseline does not account for. */
-static double share_beyond(const struct digest *baseline, const struct brief *brief) {
-    if (!baseline || !digest_match(baseline, brief))
-        return baseline && brief->share < baseline->least_share ? 0 : brief->share;
+/* The part of a finding that a baseline does not account for. */
+static double part_beyond(const struct digest *baseline, const struct brief *brief) {
+    if (!baseline)
+        return 1;
+    if (!digest_match(baseline, brief))
+        return digest_would_show(baseline, brief) || brief->finding->cost.least_thread_share >=
+                                                         THREAD_SHARE_RATIO * baseline->least_share;
     double all = 0, unknown = 0;
     EACH_POINTER (struct reported_line, line, brief->finding->lines) {
         EACH_POINTER (struct reported_access, access, line->accesses) {
-            all += access->time;
-            unknown += digest_has_name(baseline, brief->kind, access->identity) ? 0 : access->time;
+            all += access->weight;
+            unknown +=
+                digest_has_name(baseline, brief->kind, access->identity) ? 0 : access->weight;
         }
     }
     /* A rarely used neighbour is seen in some runs and not in others. */
-    double share = all > 0 ? brief->share * unknown / all : 0;
-    return share >= DEFAULT_LEAST_SHARE ? share : 0;
+    double part = all > 0 ? unknown / all : 0;
+    return part * MAX(brief->range.low, brief->expected) >=
+                   MAX(baseline->least_share, DEFAULT_LEAST_SHARE)
+               ? part
+               : 0;
 }
 
 struct gate gate_judge(const struct digest *digest, const struct digest *baseline,
                        const char *suppressions, double budget) {
-    struct gate gate = {digest,
-                        GATE_PASSED,
-                        budget,
-                        0,
-                        baseline,
-                        NEW_ARRAY(struct judged),
-                        split_patterns(suppressions)};
+    struct gate gate = {.digest = digest,
+                        .budget = budget,
+                        .has_baseline = baseline,
+                        .findings = NEW_ARRAY(struct judged),
+                        .patterns = split_patterns(suppressions)};
     EACH_ELEMENT (struct brief, brief, digest->briefs) {
         if (brief->kind != SHARING_FALSE)
             continue;
-        double new_share = share_beyond(baseline, brief);
-        struct judged judged = {brief, new_share > 0 ? STANDING_NEW : STANDING_IN_BASELINE, NULL};
+        double part = part_beyond(baseline, brief);
+        struct judged judged = {brief, part > 0 ? STANDING_NEW : STANDING_IN_BASELINE, NULL};
         for (char **pattern = gate.patterns; *pattern && !judged.pattern; pattern++) {
             if (*g_strstrip(*pattern) && suppresses(*pattern, brief->finding))
                 judged = (struct judged){brief, STANDING_SUPPRESSED, *pattern};
         }
-        gate.new_share += judged.standing == STANDING_NEW ? new_share : 0;
+        if (judged.standing == STANDING_NEW) {
+            const struct cost *cost = &brief->finding->cost;
+            gate.new_share += part * cost->share;
+            gate.expected_share = MIN(gate.expected_share + part * cost_weight(cost), 1);
+            gate.thread_share = MAX(gate.thread_share, part * cost->least_thread_share);
+        }
         g_array_append_val(gate.findings, judged);
     }
-    gate.result = gate.new_share > budget ? GATE_FAILED
-                  : digest->doubt         ? GATE_UNDECIDED
-                                          : GATE_PASSED;
+    gate.result = gate.expected_share > budget || gate.thread_share > THREAD_SHARE_RATIO * budget
+                      ? GATE_FAILED
+                  : digest->doubt ? GATE_UNDECIDED
+                                  : GATE_PASSED;
     return gate;
 }
 

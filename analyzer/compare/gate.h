@@ -17,7 +17,10 @@ struct judged {
 struct gate {
     const struct digest *digest;
     enum gate_result result;
-    double budget, new_share;
+    double budget;
+    /* Of what is new: its share on this run, the least with enough CPUs, and the least of the worst
+     * hit thread's own time. */
+    double new_share, expected_share, thread_share;
     bool has_baseline;
     GArray *findings; /* struct judged, for the false sharing */
     GStrv patterns;

@@ -4,11 +4,6 @@
 #include "analyzer/model/each.h"
 #include "analyzer/naming/shape.h"
 
-/* Samples this many periods apart can be of threads that ran together. */
-#define COMPANY_PERIODS 4
-/* Likewise for hardware samples, which come at no fixed times. */
-#define COMPANY_TIME (10 * MILLISECOND)
-
 static guint hash_line(gconstpointer key) {
     const struct place *place = key;
     return (guint)hash_combine(place->space, place->offset);
@@ -26,29 +21,6 @@ static void line_free(gpointer data) {
     g_free(line);
 }
 
-/* Marks the events that have a sample of another thread on another CPU close by. It is enough
- * to remember the latest sample and the latest that is foreign to that one. */
-static void mark_company(const GArray *events, bool backwards, bool *accompanied) {
-    const struct event *recent[2] = {NULL, NULL};
-    for (guint step = 0; step < events->len; step++) {
-        guint index = backwards ? events->len - 1 - step : step;
-        const struct event *event = &g_array_index(events, struct event, index);
-        if (!event->weight)
-            continue;
-        uint64_t reach = event->origin == ORIGIN_CLOCK ? (uint64_t)COMPANY_PERIODS * event->weight
-                                                       : COMPANY_TIME;
-        for (int i = 0; i < 2 && recent[i]; i++) {
-            uint64_t apart = MAX(event->time, recent[i]->time) - MIN(event->time, recent[i]->time);
-            accompanied[index] |= ran_apart(recent[i], event) && apart <= reach &&
-                                  recent[i]->thread->process->boot == event->thread->process->boot;
-        }
-        if (recent[0] && (event->cpu == NO_CPU ? recent[0]->thread != event->thread
-                                               : recent[0]->cpu != event->cpu))
-            recent[1] = recent[0];
-        recent[0] = event;
-    }
-}
-
 static struct line *line_at(struct lines *lines, struct place place) {
     struct line *line = g_hash_table_lookup(lines->by_place, &place);
     if (!line) {
@@ -62,7 +34,7 @@ static struct line *line_at(struct lines *lines, struct place place) {
 }
 
 /* An access that straddles two lines is in both, but a watchpoint hit only in the watched one. */
-static void add_touches(struct lines *lines, struct touch touch, uint64_t size, bool fleeting) {
+static void add_touches(struct lines *lines, struct touch touch, uint64_t size) {
     const struct event *event = touch.event, *source = touch.source;
     struct place start = place_of(event->thread, source->object, source->address);
     uint64_t offset = start.offset % lines->line_size;
@@ -78,7 +50,6 @@ static void add_touches(struct lines *lines, struct touch touch, uint64_t size, 
             lines, (struct place){start.space, start.offset - offset + i * lines->line_size});
         touch.bytes = parts[i];
         touch.address = source->address + i * first_size;
-        line->fleeting |= fleeting;
         line->hit |= is_hit(event);
         line->timed |= event->origin == ORIGIN_CLOCK;
         line->shared |=
@@ -160,32 +131,56 @@ static const struct event *source_of(const struct lines *lines, struct probes *p
     return probes_is_hit(probes, lender) ? lender : event;
 }
 
-struct lines lines_collect(const struct profile *profile, struct namer *namer, uint64_t line_size) {
+static void total_line(struct line *line) {
+    const struct thread *first = NULL;
+    uint64_t samples = 0;
+    bool several = false;
+    EACH_ELEMENT (struct touch, touch, line->touches) {
+        if (touch->weight <= 0)
+            continue;
+        first = first ? first : touch->event->thread;
+        several |= touch->event->thread != first;
+        samples++;
+        line->time += touch->weight;
+    }
+    line->warmth = warmth_of(samples, several);
+}
+
+static struct touch touch_of(struct sites *sites, const struct event *event,
+                             const struct event *source, uint8_t company) {
+    struct site *site = site_of(sites, event->instruction, source->object);
+    bool in_shared_memory = source->object && source->object->kind == OBJECT_SHARED;
+    site->confirmed |= event->origin != ORIGIN_CLOCK;
+    return (struct touch){
+        .event = event,
+        .source = source,
+        .site = site,
+        .weight = (float)event->weight,
+        .flags = event->flags,
+        .concurrent = company & COMPANY_CONCURRENT,
+        .alone = !(company & (in_shared_memory ? COMPANY_ON_MACHINE : COMPANY_IN_PROCESS))};
+}
+
+struct lines lines_collect(const struct profile *profile, struct namer *namer,
+                           const struct threads *threads, struct sites *sites, uint64_t line_size) {
     struct lines lines = {g_ptr_array_new_with_free_func(line_free),
-                          g_hash_table_new(hash_line, same_line), line_size, 0, NULL};
+                          g_hash_table_new(hash_line, same_line), line_size,
+                          NEW_ARRAY(struct touch)};
     struct probes *probes = probes_new(profile);
     g_autoptr(GHashTable) watched = find_watched(&lines, profile);
-    bool *accompanied = g_new0(bool, profile->events->len);
-    lines.accompanied_by_input = g_new0(uint64_t, profile->inputs->len + 1);
-    mark_company(profile->events, false, accompanied);
-    mark_company(profile->events, true, accompanied);
-
     for (guint i = 0; i < profile->events->len; i++) {
         const struct event *event = &g_array_index(profile->events, struct event, i);
-        lines.accompanied_samples += accompanied[i];
-        lines.accompanied_by_input[event->thread->process->input] += accompanied[i];
         if (!event->flags || (event->origin == ORIGIN_PROBE && !probes_is_hit(probes, event)))
             continue;
         const struct event *source = source_of(&lines, probes, watched, event);
-        if (!source->address)
+        struct touch touch = touch_of(sites, event, source, threads->company[i]);
+        if (!source->address) {
+            g_array_append_vals(lines.unplaced, &touch, event->weight > 0);
             continue;
+        }
         struct event shaped = event_with_shape(namer, source);
-        add_touches(&lines,
-                    (struct touch){.event = event,
-                                   .source = source,
-                                   .flags = flags_of(profile, event, &shaped),
-                                   .accompanied = accompanied[i]},
-                    MIN(shaped.size, LINE_SIZE), probes_is_fleeting(probes, event->instruction));
+        touch.flags = flags_of(profile, event, &shaped);
+        add_touches(&lines, touch, MIN(shaped.size, LINE_SIZE));
     }
     EACH_ELEMENT (struct watch, watch, profile->watches)
         add_watch(&lines, watch);
@@ -193,10 +188,10 @@ struct lines lines_collect(const struct profile *profile, struct namer *namer, u
         add_watch(&lines, watch);
     EACH_POINTER (struct line, line, lines.all) {
         reweigh_straddlers(&lines, line);
+        total_line(line);
         if (line->watches)
             watches_sort(line->watches);
     }
-    g_free(accompanied);
     probes_free(probes);
     return lines;
 }
@@ -204,5 +199,5 @@ struct lines lines_collect(const struct profile *profile, struct namer *namer, u
 void lines_clear(struct lines *lines) {
     g_hash_table_unref(lines->by_place);
     g_ptr_array_unref(lines->all);
-    g_free(lines->accompanied_by_input);
+    g_array_unref(lines->unplaced);
 }

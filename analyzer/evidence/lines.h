@@ -1,8 +1,10 @@
 /* Sorts a profile's accesses by the cache line that they touch. */
 #pragma once
 
+#include "analyzer/evidence/sites.h"
+#include "analyzer/evidence/threads.h"
 #include "analyzer/naming/namer.h"
-#include "common/sharing/byte_set.h"
+#include "common/sharing/warmth.h"
 
 /* Joins enum access_flags in a touch: it is made by a runtime's lock, semaphore or allocator. */
 #define ACCESS_IN_LOCK_ROUTINE 0x8000
@@ -13,12 +15,19 @@ struct touch {
     /* Where the address and the object come from. For a clock sample whose instruction overwrote
      * its address, that is a breakpoint hit on the same instruction. */
     const struct event *source;
+    const struct site *site;
+    uint64_t address; /* of the first of its bytes, in the thread's process */
     byte_set bytes;
-    uint64_t address; /* of the first of them, in the thread's process */
-    float weight;     /* its part of the event's */
+    float weight; /* its part of the event's */
     uint16_t flags;
-    bool accompanied; /* another thread was running on another CPU */
+    bool concurrent; /* another thread was running on another CPU */
+    bool alone;      /* no thread that could reach the line was at work around then */
 };
+
+/* A candidate counts once a watchpoint has seen its instruction make such an access. */
+static inline bool touch_is_certain(const struct touch *touch) {
+    return !(touch->flags & ACCESS_CANDIDATE) || touch->site->confirmed;
+}
 
 struct line {
     struct place place;
@@ -27,9 +36,10 @@ struct line {
     GArray *watches; /* likewise, with words counted from this line's start; NULL if it was never
                         watched */
     bool hit;        /* by a watchpoint */
-    bool fleeting;   /* busy, but for too short a time to be watched */
     bool shared;     /* more than one thread touches it */
-    bool timed;      /* its weights are CPU time */
+    double time;     /* its touches' weights */
+    enum warmth warmth;
+    bool timed; /* its weights are CPU time */
 
     /* Only where there is nothing but hardware samples. */
     bool sizes_in_doubt; /* accesses of unknown size may or may not overlap */
@@ -40,9 +50,9 @@ struct lines {
     GPtrArray *all;
     GHashTable *by_place;
     uint64_t line_size;
-    uint64_t accompanied_samples;
-    uint64_t *accompanied_by_input;
+    GArray *unplaced; /* struct touch, without bytes: the samples whose address is unknown */
 };
 
-struct lines lines_collect(const struct profile *profile, struct namer *namer, uint64_t line_size);
+struct lines lines_collect(const struct profile *profile, struct namer *namer,
+                           const struct threads *threads, struct sites *sites, uint64_t line_size);
 void lines_clear(struct lines *lines);

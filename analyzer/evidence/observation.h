@@ -1,66 +1,56 @@
-/* What the threads were doing to one line during a short time. */
+/* What some threads were doing to one line during a short time: a round, or a window of samples. */
 #pragma once
 
 #include "analyzer/evidence/lines.h"
+#include "common/sharing/overlap.h"
 
-#define OBSERVED_THREADS 64
-#define OBSERVED_USES 512
-
-enum sharing { SHARING_NONE, SHARING_FALSE, SHARING_TRUE, SHARING_KINDS };
+/* No round or window comes near this, unless the recording is damaged. */
+#define MOST_USES 4096
 
 /* One thread's reading, or writing, of the same bytes. */
 struct use {
     byte_set bytes;
-    byte_set met; /* bytes that other threads were caught using at the very same moment */
-    uint64_t instruction;
-    uint64_t start, end; /* the times between which it was seen */
-    double rate;         /* accesses a second, at the most */
-    double intensity;    /* how often it is, beside the other uses */
-    unsigned thread;     /* an index into the observation's threads */
+    byte_set met; /* the bytes that other threads used in an overlap with it */
+    const struct site *site;
+    double rate;     /* accesses for each second that the thread runs */
+    unsigned thread; /* an index into the observation's threads */
     uint16_t flags;
-    uint16_t only_cpu; /* 1 more than the CPU of all its hardware samples, or 0 */
-
-    bool blind; /* another thread was on the line then, where its hits could not be seen */
-
-    /* Filled in by judge(). */
-    enum sharing verdict;
-    double transfer_rate; /* how often a second the line must change hands for it */
-
-    bool involved[SHARING_KINDS]; /* as the one that pays, or as the other party */
+    uint16_t only_cpu;                /* 1 more than the one CPU that it is made on, or 0 */
+    unsigned overlaps[OVERLAP_KINDS]; /* its hits or samples that end one */
 };
 
 struct observed_thread {
     const struct thread *thread;
-    word_set words; /* those on which an access would have been seen */
-    uint64_t
-        together; /* a bit for each thread that used the line at the same time on another CPU */
+    const struct watch *watch; /* NULL in a window of samples */
+    word_set words;            /* those on which an access would have been seen */
+    double rate;               /* of its busiest use */
 };
+
+enum observation_kind { OBSERVED_BY_ROUND, OBSERVED_BY_OVERLAP_TEST, OBSERVED_BY_SAMPLES };
 
 struct observation {
+    enum observation_kind kind;
     uint64_t time;
-    bool watched;       /* from watchpoints, not from samples */
-    unsigned sightings; /* how many independent ones it is worth */
-    GArray *threads, *uses;
+    GArray *threads, *uses; /* the uses are in order of thread */
 };
 
-struct observation observation_new(uint64_t time, bool watched);
-void observation_clear(gpointer observation);
+/* Returns an array for struct observation. */
+GArray *observations_new(void);
+struct observation observation_new(enum observation_kind kind, uint64_t time);
 
-/* These return the thread's index, or -1. */
-int observation_find_thread(const struct observation *observation, const struct thread *thread);
-int observation_add_thread(struct observation *observation, const struct thread *thread,
-                           word_set words);
-void observation_set_together(struct observation *observation, unsigned a, unsigned b);
+/* Returns the thread's index, and adds it if it is new. */
+unsigned observation_add_thread(struct observation *observation, const struct thread *thread);
 /* Merges it with a like one. */
 void observation_add_use(struct observation *observation, struct use added);
+/* Takes it, once it is complete. */
+void observations_add(GArray *observations, struct observation observation);
 
-static inline struct observed_thread *thread_of_use(const struct observation *observation,
-                                                    const struct use *use) {
-    return &g_array_index(observation->threads, struct observed_thread, use->thread);
+static inline struct observed_thread *observed_thread(const struct observation *observation,
+                                                      unsigned index) {
+    return &g_array_index(observation->threads, struct observed_thread, index);
 }
 
-static inline bool uses_coincide(const struct observation *observation, const struct use *a,
-                                 const struct use *b) {
-    return (thread_of_use(observation, a)->together >> b->thread & 1) && a->start <= b->end &&
-           b->start <= a->end;
+/* A use's rate beside that of its thread's busiest. */
+static inline double use_prominence(const struct observation *observation, const struct use *use) {
+    return use->rate / MAX(observed_thread(observation, use->thread)->rate, 1);
 }

@@ -6,7 +6,7 @@
 #define MOST_ROUND_HITS 600
 
 struct probes {
-    GHashTable *series, *hits, *fleeting;
+    GHashTable *series, *hits;
     GArray *watches;
 };
 
@@ -98,34 +98,22 @@ static bool stays(const GPtrArray *hits, const struct event *hit, unsigned limit
     return repeats * 2 >= limit;
 }
 
-/* A hit while another thread is hitting a different line shows that the two do not share. */
-static void vote_fleeting(struct probes *probes, uint64_t instruction, int vote) {
-    int votes =
-        GPOINTER_TO_INT(g_hash_table_lookup(probes->fleeting, GSIZE_TO_POINTER(instruction)));
-    g_hash_table_insert(probes->fleeting, GSIZE_TO_POINTER(instruction),
-                        GINT_TO_POINTER(votes + vote));
-}
-
 static void add_round(struct probes *probes, const GPtrArray *hits, struct watch round) {
-    uint64_t trap_time = round.thread->process->status.trap_time;
+    round.ran = 0; /* it is that of one thread only */
     g_autoptr(GPtrArray) staying = g_ptr_array_new();
     EACH_POINTER (struct event, hit, hits) {
         if (stays(hits, hit, round.hit_limit))
             g_ptr_array_add(staying, hit);
     }
     EACH_POINTER (struct event, hit, staying) {
-        bool has_company = false, is_first = true, seen_apart = false;
+        bool has_company = false, is_first = true;
         EACH_POINTER (struct event, other, staying) {
             bool same_line = line_of(other, LINE_SIZE).offset == line_of(hit, LINE_SIZE).offset;
             has_company |= same_line && other->thread != hit->thread;
-            seen_apart |= other->thread != hit->thread &&
-                          MAX(other->time, hit->time) - MIN(other->time, hit->time) < trap_time;
             is_first &= !(same_line && other->thread == hit->thread && other < hit);
         }
         if (has_company)
             g_hash_table_add(probes->hits, hit);
-        else if ((hit->flags & ACCESS_WRITE) && !hit->stack_offset)
-            vote_fleeting(probes, hit->instruction, seen_apart ? -2 : 1);
         round.thread = hit->thread;
         round.line = line_of(hit, LINE_SIZE);
         round.words = UINT8_MAX;
@@ -137,11 +125,11 @@ static void add_round(struct probes *probes, const GPtrArray *hits, struct watch
 struct probes *probes_new(const struct profile *profile) {
     struct probes *probes = g_new(struct probes, 1);
     *probes = (struct probes){index_series(profile), g_hash_table_new(NULL, NULL),
-                              g_hash_table_new(NULL, NULL), NEW_ARRAY(struct watch)};
+                              NEW_ARRAY(struct watch)};
     guint next = 0;
     const struct event *events = (const struct event *)(void *)profile->events->data;
     EACH_ELEMENT (struct watch, round, profile->watches) {
-        if (round->words)
+        if (round->words || round->stride)
             continue;
         g_autoptr(GPtrArray) hits = g_ptr_array_new();
         while (next < profile->events->len && events[next].time < round->time)
@@ -162,7 +150,6 @@ struct probes *probes_new(const struct profile *profile) {
 void probes_free(struct probes *probes) {
     g_hash_table_unref(probes->series);
     g_hash_table_unref(probes->hits);
-    g_hash_table_unref(probes->fleeting);
     g_array_unref(probes->watches);
     g_free(probes);
 }
@@ -173,9 +160,4 @@ const GArray *probes_watches(const struct probes *probes) {
 
 bool probes_is_hit(const struct probes *probes, const struct event *event) {
     return g_hash_table_contains(probes->hits, event);
-}
-
-bool probes_is_fleeting(const struct probes *probes, uint64_t instruction) {
-    return GPOINTER_TO_INT(g_hash_table_lookup(probes->fleeting, GSIZE_TO_POINTER(instruction))) >
-           0;
 }

@@ -17,10 +17,6 @@ void probes_free(struct probes *probes);
 const GArray *probes_watches(const struct probes *probes);
 bool probes_is_hit(const struct probes *probes, const struct event *event);
 
-/* Whether an instruction was seen to keep writing one address, on lines too short-lived to watch.
- */
-bool probes_is_fleeting(const struct probes *probes, uint64_t instruction);
-
 /* Each of these returns a breakpoint hit of the same thread and instruction, or else the event.
  * Call them in order of time. */
 

@@ -3,15 +3,12 @@
  * fall anywhere in the line", from whether each sample conflicts with the one before it there. */
 #include "analyzer/evidence/sampled_lines.h"
 
-#include "analyzer/evidence/observe.h"
 #include "analyzer/model/each.h"
 
 #include <math.h>
 
 #define KEY(number) GSIZE_TO_POINTER(number)
 
-/* The chance that anything at all in a profile passes by luck. */
-#define FALSE_ALARMS 0.01
 #define SELDOM 0.125
 /* A thread's samples come in bursts, so two in a row are never a great surprise. */
 #define MOST_CHANCE 0.95
@@ -145,7 +142,7 @@ static void rule_out_chance(const GPtrArray *tested) {
     double tests = 1;
     for (guint i = 0; i < tested->len; i++)
         own[i] = pool_evidence(tested->pdata[i], pools, &tests);
-    double needed = log(tests / FALSE_ALARMS);
+    double needed = log(tests / FALSE_ALARM_RATE);
     for (guint i = 0; i < tested->len; i++) {
         struct line *line = tested->pdata[i];
         line->may_be_chance = own[i] < needed;

@@ -133,6 +133,7 @@ static void add_charge(struct namer *namer, struct reported_access *access,
     g_ptr_array_add(access->events,
                     (gpointer)(is_hit(touch->event) ? touch->event : touch->source));
     access->time += charge->time;
+    access->weight += charge_weight(charge);
     access->samples += touch->weight > 0;
     access->hits += is_hit(touch->event);
     if (touch->event->origin == ORIGIN_MEMORY)
@@ -148,12 +149,12 @@ static void add_charge(struct namer *namer, struct reported_access *access,
 
 static gint compare_accesses(gconstpointer first, gconstpointer second) {
     const struct reported_access *a = *(void *const *)first, *b = *(void *const *)second;
-    return a->offset != b->offset ? COMPARE(a->offset, b->offset) : COMPARE(b->time, a->time);
+    return a->offset != b->offset ? COMPARE(a->offset, b->offset) : COMPARE(b->weight, a->weight);
 }
 
 /* The object is unknown for a moment whenever a block is replaced. Such touches add nothing beside
  * the same access with a known one. */
-static void drop_unnamed_twins(GPtrArray *accesses) {
+static void drop_unnamed_repeats(GPtrArray *accesses) {
     byte_set named_offsets = 0;
     EACH_POINTER (struct reported_access, access, accesses)
         named_offsets |= (byte_set)(access->object != NULL) << access->offset;
@@ -168,6 +169,7 @@ struct reported_line *reported_line_new(struct namer *namer, const struct conten
     struct reported_line *line = g_rc_box_new0(struct reported_line);
     const struct touch *first = g_array_index(contention->charges, struct charge, 0).touch;
     line->time = contention->time;
+    line->weight = contention->time + contention->expected;
     line->address = first->address - first_byte(first->bytes);
     line->place = contention->line->place;
     line->size = contention->line->size;
@@ -192,7 +194,7 @@ struct reported_line *reported_line_new(struct namer *namer, const struct conten
         }
         add_charge(namer, access, charge);
     }
-    drop_unnamed_twins(line->accesses);
+    drop_unnamed_repeats(line->accesses);
     EACH_POINTER (struct reported_access, access, line->accesses)
         access->identity = access_identity(namer, access);
 

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "analyzer/findings/report.h"
-#include "analyzer/verdict/contention.h"
 
 /* It is a reference-counted box. */
 struct reported_line *reported_line_new(struct namer *namer, const struct contention *contention);

@@ -1,15 +1,15 @@
 #include "analyzer/findings/analyse.h"
 
-#include "analyzer/evidence/sampled_lines.h"
 #include "analyzer/findings/accesses.h"
 #include "analyzer/findings/by_type.h"
 #include "analyzer/findings/conclusion.h"
 #include "analyzer/findings/findings.h"
+#include "analyzer/findings/gain.h"
 #include "analyzer/findings/latent.h"
 #include "analyzer/model/each.h"
 #include "common/system/files.h"
 
-static void count_events(struct report *report, struct cpu_times *times) {
+static void count_events(struct report *report) {
     struct totals *totals = &report->totals;
     const GArray *events = report->profile->events;
     const uint64_t *counts = report->profile->counts;
@@ -22,8 +22,7 @@ static void count_events(struct report *report, struct cpu_times *times) {
         totals->undecoded_samples += event->weight && event->undecoded;
         totals->store_samples += event->origin == ORIGIN_MEMORY && (event->flags & ACCESS_WRITE);
         totals->sampled_time += event->weight;
-        times->by_thread[event->thread->index] += event->weight;
-        times->by_space[event->thread->process->space] += event->weight;
+        report->process_times[event->thread->process->space] += event->weight;
     }
     if (events->len)
         totals->duration = (double)(g_array_index(events, struct event, events->len - 1).time -
@@ -38,11 +37,11 @@ static const char *name_of(const struct process *process) {
                : process->first_name;
 }
 
-static void count_threads_and_processes(struct report *report, struct cpu_times *times) {
+static void count_threads_and_processes(struct report *report) {
     struct totals *totals = &report->totals;
     totals->threads = report->profile->threads->len;
     EACH_POINTER (struct thread, thread, report->profile->threads) {
-        totals->busy_threads += times->by_thread[thread->index] > 0;
+        totals->busy_threads += report->evidence->threads.times[thread->index] > 0;
         totals->unsampled_threads += !thread->sampled;
         totals->unsampled_time += thread->sampled ? 0 : (double)thread->cpu_time;
     }
@@ -51,7 +50,7 @@ static void count_threads_and_processes(struct report *report, struct cpu_times 
     double most_time = 0;
     EACH_POINTER (struct process, process, report->profile->processes) {
         /* Samples cover neither the kernel nor most of the time before the second thread. */
-        double *time = &times->by_space[process->space];
+        double *time = &report->process_times[process->space];
         if (report->profile->measure == MEASURE_TIME)
             *time = MAX(*time, (double)process->status.cpu_time);
         totals->cpu_time += *time;
@@ -80,31 +79,18 @@ static void total_agent_time(struct report *report) {
                              (double)totals->hits * trap_time / MAX(watched, 1);
 }
 
-static double time_if_written(const struct line *line) {
-    double time = 0;
-    bool written = false;
-    EACH_ELEMENT (struct touch, touch, line->touches) {
-        time += touch->accompanied ? touch->weight : 0;
-        written |= touch->flags & ACCESS_WRITE;
-    }
-    return written ? time : 0;
-}
-
-static GArray *measure_lines(struct report *report, const struct lines *lines,
-                             const struct cpu_times *times) {
+static void count_lines(struct report *report) {
     struct totals *totals = &report->totals;
-    GArray *contentions = NEW_ARRAY(struct contention);
-    g_array_set_clear_func(contentions, contention_clear);
-    totals->lines = lines->all->len;
-    totals->accompanied_samples = lines->accompanied_samples;
-    EACH_POINTER (struct line, line, lines->all) {
+    totals->lines = report->evidence->lines.all->len;
+    totals->concurrent_samples = report->evidence->threads.concurrent_samples;
+    EACH_POINTER (struct line, line, report->evidence->lines.all)
         totals->watched_lines += line->hit;
-        totals->shared_lines += line->shared;
-        if (line->shared ? !contention_measure(line, times->by_thread, contentions)
-                         : line->fleeting && !line->hit)
-            totals->unsettled_time += time_if_written(line);
-    }
-    return contentions;
+    /* Chance can halve the samples of a finding that is near their least number. */
+    if (totals->kept_samples)
+        totals->least_visible_share =
+            MAX(report->verdicts->largest_gap.time,
+                2 * LEAST_FINDING_SAMPLES * totals->sampled_time / (double)totals->kept_samples) /
+            totals->cpu_time;
 }
 
 struct report *analyse(const struct profile *profile, struct options options) {
@@ -115,32 +101,26 @@ struct report *analyse(const struct profile *profile, struct options options) {
     report->options.line_size = options.line_size ? options.line_size : profile->line_size;
     report->types = g_ptr_array_new_with_free_func(type_total_free);
     report->latent = NEW_ARRAY(struct latent);
-    report->costs = profile->costs;
     report->warnings = g_ptr_array_new_with_free_func(g_free);
 
-    struct cpu_times times = {g_new0(double, profile->threads->len + 1),
-                              g_new0(double, profile->space_count + 1)};
-    count_events(report, &times);
-    count_threads_and_processes(report, &times);
+    report->process_times = g_new0(double, profile->space_count + 1);
+    report->evidence = evidence_gather(profile, report->namer, report->options.line_size);
+    report->verdicts = verdicts_judge(report->evidence);
+    count_events(report);
+    count_threads_and_processes(report);
     total_agent_time(report);
+    count_lines(report);
 
-    report->lines = lines_collect(profile, report->namer, report->options.line_size);
-    sampled_lines_review(&report->lines);
-    GArray *contentions = measure_lines(report, &report->lines, &times);
-    findings_build(report, contentions, &times);
+    findings_build(report);
     EACH_POINTER (struct finding, finding, report->findings) {
         EACH_POINTER (struct reported_line, line, finding->lines)
             reported_line_find_paths(report->namer, line);
     }
     if (options.latent)
-        latent_find(report, &report->lines);
+        latent_find(report, &report->evidence->lines);
     if (options.by_type)
         by_type_total(report);
     conclude(report);
-
-    g_array_unref(contentions);
-    g_free(times.by_thread);
-    g_free(times.by_space);
     return report;
 }
 
@@ -152,7 +132,29 @@ void report_free(struct report *report) {
     g_free(report->headline);
     g_free(report->explanation);
     g_free(report->doubt);
-    lines_clear(&report->lines);
+    verdicts_free(report->verdicts);
+    evidence_free(report->evidence);
+    g_free(report->process_times);
     namer_free(report->namer);
     g_free(report);
+}
+
+static bool has_gain(const struct report *report, const struct finding *finding) {
+    return finding->kind == SHARING_FALSE && finding->cost.shown_by != SHOWN_BY_OWNERSHIP &&
+           report->profile->measure == MEASURE_TIME;
+}
+
+bool report_wants_gains(const struct report *report) {
+    EACH_POINTER (struct finding, finding, report->findings) {
+        if (has_gain(report, finding))
+            return true;
+    }
+    return false;
+}
+
+void report_estimate_gains(struct report *report, const struct costs_record *costs) {
+    EACH_POINTER (struct finding, finding, report->findings) {
+        if (has_gain(report, finding))
+            finding->gain = gain_estimate(finding, costs, report->evidence->threads.times);
+    }
 }

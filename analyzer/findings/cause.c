@@ -91,7 +91,7 @@ static unsigned precedence(const struct cause *cause) {
 struct cause cause_of(const struct reported_line *line) {
     const struct reported_access *costliest = line->accesses->pdata[0];
     EACH_POINTER (struct reported_access, access, line->accesses) {
-        if (access->time > costliest->time)
+        if (access->weight > costliest->weight)
             costliest = access;
     }
     struct cause best = {.kind = CAUSE_UNKNOWN, .costliest = costliest};
@@ -101,7 +101,7 @@ struct cause cause_of(const struct reported_line *line) {
             continue;
         struct cause cause = cause_between(costliest, access);
         if (!best.other || precedence(&cause) > precedence(&best) ||
-            (precedence(&cause) == precedence(&best) && access->time > best.other->time))
+            (precedence(&cause) == precedence(&best) && access->weight > best.other->weight))
             best = cause;
     }
     return best;

@@ -16,13 +16,14 @@ static const struct finding *finding_at(const struct report *report, struct plac
 
 struct closeup closeup_of(const struct report *report, struct place place) {
     struct closeup closeup = {.finding = finding_at(report, place)};
-    const struct line *line = g_hash_table_lookup(report->lines.by_place, &place);
+    const struct line *line = g_hash_table_lookup(report->evidence->lines.by_place, &place);
     if (!line)
         return closeup;
     g_autoptr(GArray) charges = NEW_ARRAY(struct charge);
     EACH_ELEMENT (struct touch, touch, line->touches) {
         if (!(touch->flags & ACCESS_CANDIDATE))
-            g_array_append_vals(charges, &(struct charge){touch, touch->weight}, 1);
+            g_array_append_vals(charges, &(struct charge){.touch = touch, .time = touch->weight},
+                                1);
     }
     if (!charges->len)
         return closeup;

@@ -5,6 +5,3 @@
 
 /* Fills in the conclusion, the headline, the explanation and the warnings. */
 void conclude(struct report *report);
-
-/* Whether its executable is gone or has been rebuilt. */
-bool program_is_unnamed(const struct report *report);

@@ -3,7 +3,7 @@
 #include "analyzer/model/each.h"
 
 /* The range is the estimate times and divided by this, which is just under the square root of 2. */
-#define SPREAD 1.41
+#define MARGIN 1.41
 
 /* From this many lines in use at once, a thread counts as going from line to line at random. */
 #define SCATTERED_LINES 6
@@ -25,21 +25,6 @@ struct loss {
     double revisit_time, revisit_span;
 };
 
-struct losses {
-    GHashTable *by_thread;
-};
-
-struct losses *losses_new(void) {
-    struct losses *losses = g_new(struct losses, 1);
-    losses->by_thread = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    return losses;
-}
-
-void losses_free(struct losses *losses) {
-    g_hash_table_unref(losses->by_thread);
-    g_free(losses);
-}
-
 static void span_add(struct span *span, const struct event *event, double time) {
     if (span->time <= 0)
         *span = (struct span){event->time, event->time, 0, time};
@@ -59,26 +44,27 @@ static void end_line(gpointer thread, gpointer value, gpointer unused) {
 static void add_false_charge(struct loss *loss, const struct charge *charge, enum kind kind,
                              double scale) {
     uint16_t flags = charge->touch->flags;
-    loss->time[kind] += charge->time * scale;
+    loss->time[kind] += charge->wait * scale;
     loss->atomics |= kind == KIND_ATOMIC;
     loss->plain_reads |= kind != KIND_ATOMIC && (flags & ACCESS_READ);
     loss->plain_writes |= kind != KIND_ATOMIC && (flags & ACCESS_WRITE);
-    if (charge->time > 0) {
-        span_add(&loss->whole, charge->touch->event, charge->time * scale);
-        span_add(&loss->on_line, charge->touch->event, charge->time);
+    if (charge->wait > 0) {
+        span_add(&loss->whole, charge->touch->event, charge->wait * scale);
+        span_add(&loss->on_line, charge->touch->event, charge->wait);
     }
 }
 
-void losses_add(struct losses *losses, const struct contention *contention, double scale) {
+/* `scale` is how many lines like this one there are thought to be for each that was judged. */
+static void add_losses(GHashTable *losses, const struct contention *contention, double scale) {
     /* The load of a plain `+=` takes the time, but it is the update that was measured. */
     byte_set written = 0;
     EACH_ELEMENT (struct charge, charge, contention->charges)
         written |= charge->touch->flags & ACCESS_WRITE ? charge->touch->bytes : 0;
     EACH_ELEMENT (struct charge, charge, contention->charges) {
         const struct touch *touch = charge->touch;
-        struct loss *loss = g_hash_table_lookup(losses->by_thread, touch->event->thread);
+        struct loss *loss = g_hash_table_lookup(losses, touch->event->thread);
         if (!loss)
-            g_hash_table_insert(losses->by_thread, (gpointer)touch->event->thread,
+            g_hash_table_insert(losses, (gpointer)touch->event->thread,
                                 loss = g_new0(struct loss, 1));
         enum kind kind = touch->flags & ACCESS_ATOMIC ? KIND_ATOMIC
                          : touch->bytes & written     ? KIND_PLAIN_UPDATE
@@ -86,9 +72,9 @@ void losses_add(struct losses *losses, const struct contention *contention, doub
         if (contention->kind == SHARING_FALSE)
             add_false_charge(loss, charge, kind, scale);
         else if (kind == KIND_ATOMIC)
-            loss->time[KIND_SHARED_ATOMIC] += charge->time * scale;
+            loss->time[KIND_SHARED_ATOMIC] += charge->wait * scale;
     }
-    g_hash_table_foreach(losses->by_thread, end_line, NULL);
+    g_hash_table_foreach(losses, end_line, NULL);
 }
 
 /* The calibration that is most like what a thread does. */
@@ -122,12 +108,21 @@ static double saved_time(const struct loss *loss, const struct costs_record *cos
            loss->time[KIND_SHARED_ATOMIC] * MAX((double)costs->handover / (double)riding - 1, 0);
 }
 
-struct gain gain_estimate(const struct losses *losses, const struct costs_record *costs,
-                          const double *thread_times, double cpu_time) {
+struct gain gain_estimate(const struct finding *finding, const struct costs_record *costs,
+                          const double *thread_times) {
+    const struct cost *cost = &finding->cost;
+    g_autoptr(GHashTable) losses = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    double cpu_time = cost->process_time;
+    if (cost->time <= cost->estimated_time)
+        return (struct gain){0};
+    for (int kind = SHARING_FALSE; kind < SHARING_KINDS; kind++) {
+        EACH_POINTER (struct contention, contention, finding->contentions[kind])
+            add_losses(losses, contention, cost->time / (cost->time - cost->estimated_time));
+    }
     double gross = 0, involved = 0, least_left = 1;
     GHashTableIter iterator;
     gpointer thread, loss;
-    g_hash_table_iter_init(&iterator, losses->by_thread);
+    g_hash_table_iter_init(&iterator, losses);
     while (g_hash_table_iter_next(&iterator, &thread, &loss)) {
         double own = thread_times[((const struct thread *)thread)->index];
         double own_saved = MIN(saved_time(loss, costs, own), 0.98 * own);
@@ -139,6 +134,6 @@ struct gain gain_estimate(const struct losses *losses, const struct costs_record
     }
     /* The thread that is worst hit is taken to set the pace of those that it shares with. */
     double middle = cpu_time / (cpu_time - involved * (1 - least_left));
-    double low = MAX(middle / SPREAD, 1);
-    return (struct gain){low, MIN(low * SPREAD * SPREAD, MAX(middle, 1) + 3 * gross / cpu_time)};
+    double low = MAX(middle / MARGIN, 1);
+    return (struct gain){low, MIN(low * MARGIN * MARGIN, MAX(middle, 1) + 3 * gross / cpu_time)};
 }

@@ -5,50 +5,51 @@
 #define HEAP_ALIGNMENT 16
 
 /* One thread's use of the same bytes of a heap block. */
-struct habit {
+struct block_use {
     const struct touch *touch;
     double time;
     uint64_t last_time;
 };
 
-static GArray *habits_in(const struct line *line, double least_time) {
-    GArray *habits = NEW_ARRAY(struct habit);
+static GArray *block_uses_in(const struct line *line, double least_time) {
+    GArray *uses = NEW_ARRAY(struct block_use);
     EACH_ELEMENT (struct touch, touch, line->touches) {
         const struct object *block = touch->source->object;
-        if (!touch->accompanied || (touch->flags & ACCESS_CANDIDATE) || !block ||
+        if (!touch->concurrent || (touch->flags & ACCESS_CANDIDATE) || !block ||
             block->kind != OBJECT_HEAP)
             continue;
-        struct habit *found = NULL;
-        EACH_ELEMENT (struct habit, habit, habits)
-            found = habit->touch->event->thread == touch->event->thread &&
-                            habit->touch->bytes == touch->bytes
-                        ? habit
+        struct block_use *found = NULL;
+        EACH_ELEMENT (struct block_use, use, uses)
+            found = use->touch->event->thread == touch->event->thread &&
+                            use->touch->bytes == touch->bytes
+                        ? use
                         : found;
         if (!found) {
-            g_array_append_vals(habits, &(struct habit){touch, 0, 0}, 1);
-            found = &g_array_index(habits, struct habit, habits->len - 1);
+            g_array_append_vals(uses, &(struct block_use){touch, 0, 0}, 1);
+            found = &g_array_index(uses, struct block_use, uses->len - 1);
         }
         found->time += touch->weight;
         found->last_time = touch->event->time;
     }
-    for (guint i = habits->len; i-- > 0;) {
-        if (g_array_index(habits, struct habit, i).time < least_time)
-            g_array_remove_index(habits, i);
+    for (guint i = uses->len; i-- > 0;) {
+        if (g_array_index(uses, struct block_use, i).time < least_time)
+            g_array_remove_index(uses, i);
     }
-    return habits;
+    return uses;
 }
 
-static bool is_written(const struct line *line, const struct habit *habit) {
+static bool is_written(const struct line *line, const struct block_use *use) {
     EACH_ELEMENT (struct touch, touch, line->touches) {
-        if ((touch->flags & ACCESS_WRITE) && (touch->bytes & habit->touch->bytes) &&
-            touch->event->thread == habit->touch->event->thread &&
-            touch->event->time >= habit->touch->event->time)
+        if ((touch->flags & ACCESS_WRITE) && (touch->bytes & use->touch->bytes) &&
+            touch->event->thread == use->touch->event->thread &&
+            touch->event->time >= use->touch->event->time)
             return true;
     }
     return false;
 }
 
-static bool could_collide(const struct habit *low, const struct habit *high, uint64_t line_size) {
+static bool could_collide(const struct block_use *low, const struct block_use *high,
+                          uint64_t line_size) {
     const struct touch *a = low->touch, *b = high->touch;
     uint64_t span = b->address + byte_span(b->bytes) - (a->address - a->address % HEAP_ALIGNMENT);
     return a->event->thread != b->event->thread && span <= line_size &&
@@ -56,8 +57,8 @@ static bool could_collide(const struct habit *low, const struct habit *high, uin
            b->event->time < low->last_time;
 }
 
-static struct latent_party party_of(struct namer *namer, const struct habit *habit) {
-    const struct touch *touch = habit->touch;
+static struct latent_party party_of(struct namer *namer, const struct block_use *use) {
+    const struct touch *touch = use->touch;
     const struct thread *thread = touch->event->thread;
     g_autoptr(GArray) frames = namer_frames(namer, 0, touch->source->object->allocation);
     return (struct latent_party){name_touch(namer, touch, touch->source->object),
@@ -72,9 +73,10 @@ void latent_find(struct report *report, const struct lines *lines) {
             lines->by_place, &(struct place){line->place.space, line->place.offset + line->size});
         if (!next)
             continue;
-        g_autoptr(GArray) lows = habits_in(line, least_time), highs = habits_in(next, least_time);
-        EACH_ELEMENT (struct habit, low, lows) {
-            EACH_ELEMENT (struct habit, high, highs) {
+        g_autoptr(GArray) lows = block_uses_in(line, least_time),
+                          highs = block_uses_in(next, least_time);
+        EACH_ELEMENT (struct block_use, low, lows) {
+            EACH_ELEMENT (struct block_use, high, highs) {
                 if (!could_collide(low, high, line->size) ||
                     !(is_written(line, low) || is_written(next, high)))
                     continue;

@@ -1,7 +1,6 @@
 #include "analyzer/findings/matrix.h"
 
 #include "analyzer/model/each.h"
-#include "analyzer/verdict/contention.h"
 
 #define MOST_THREADS 512
 

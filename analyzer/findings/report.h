@@ -1,16 +1,22 @@
-/* The result of the analysis, which is all that a view may read. */
+/* The result of the analysis, which views read. */
 #pragma once
 
-#include "analyzer/evidence/observation.h"
 #include "analyzer/metrics/metrics.h"
+#include "analyzer/model/interval.h"
 #include "analyzer/naming/data.h"
 #include "analyzer/paths/paths.h"
+#include "analyzer/verdict/verdicts.h"
 
 #define PLURAL(count) ((count) == 1 ? "" : "s")
 
 /* What shares are shares of. Every "time" below is in this measure. */
 static inline const char *measure_words(const struct profile *profile) {
     return profile->measure == MEASURE_TIME ? "CPU time" : "sampled latency";
+}
+
+/* For printing it as a percentage with two digits. */
+static inline int share_decimals(double share) {
+    return share < 0.095 ? 1 : 0;
 }
 
 static inline struct data_name name_touch(struct namer *namer, const struct touch *touch,
@@ -44,7 +50,8 @@ struct reported_access {
     GArray *threads;    /* struct named_thread */
     GPtrArray *events;  /* those that show it on the line */
     GArray *paths;      /* struct code_path; NULL unless the line is listed */
-    double time;
+    double time;        /* lost on this run */
+    double weight;      /* that, and what is expected on more CPUs */
     uint64_t samples, hits;
     struct memory_samples memory;
     bool borrowed; /* some of its samples have their address from breakpoints */
@@ -54,7 +61,7 @@ struct reported_line {
     struct place place;
     uint64_t size;
     uint64_t address; /* in the first process seen on it */
-    double time;
+    double time, weight;
     GPtrArray *accesses; /* in order of offset */
 };
 
@@ -76,11 +83,40 @@ struct gain {
     double low, high;
 };
 
+enum shown_by {
+    SHOWN_BY_WATCHPOINTS,
+    SHOWN_BY_SAMPLES,
+    SHOWN_BY_OWNERSHIP, /* the threads hardly ran together, so the cost is only expected */
+};
+
+/* Shares are of the whole recording's time, unless they are a thread's. */
+struct cost {
+    enum shown_by shown_by;
+    double time, share; /* lost on this run */
+    struct interval range;
+    double wait_share; /* with what the processor may hide */
+    double
+        estimated_time; /* the part of `time` that is on lines which were not judged themselves */
+    double samples;
+    double process_time; /* all that its threads' processes used */
+    /* The share with a CPU for every thread; 0 unless most of the time they lacked one. */
+    double expected;
+    struct interval expected_range;
+    const struct thread *worst_thread; /* NULL if none has enough samples */
+    double thread_share, least_thread_share;
+};
+
+/* What findings are ranked and gated by. */
+static inline double cost_weight(const struct cost *cost) {
+    return MAX(cost->share, cost->expected_range.low);
+}
+
 struct finding {
     enum sharing kind;
-    double time, cpu_share;
-    double estimated_time; /* the part of `time` that is on lines which were not watched */
-    bool watched;          /* confirmed by watchpoints */
+    struct cost cost;
+    struct named_thread worst_thread;
+    double true_share; /* beside false sharing, in the same data */
+    GPtrArray *contentions[SHARING_KINDS];
     unsigned line_count;
     GPtrArray *lines;      /* the costliest of them */
     struct layout *layout; /* may be NULL */
@@ -120,14 +156,14 @@ enum conclusion { CONCLUSION_FALSE_SHARING, CONCLUSION_CLEAN, CONCLUSION_UNKNOWN
 struct totals {
     uint64_t samples, memory_samples, hits;
     /* These count only what the analysis kept. */
-    uint64_t kept_samples, accompanied_samples, undecoded_samples, store_samples;
+    uint64_t kept_samples, concurrent_samples, undecoded_samples, store_samples;
     uint64_t access_samples, named_samples, address_samples,
         named_address_samples; /* by type only */
     unsigned threads, unsampled_threads, busy_threads, processes;
-    unsigned lines, watched_lines, shared_lines;
+    unsigned lines, watched_lines;
     double cpu_time, sampled_time, collector_time, unsampled_time, duration;
-    double agent_time;     /* the collector's, the clock samples' and the hits'; 0 if not known */
-    double unsettled_time; /* on lines that may be shared, but that were not watched */
+    double agent_time; /* the collector's, the clock samples' and the hits'; 0 if not known */
+    double least_visible_share; /* a smaller finding may have been missed */
     double minor_false_sharing; /* the share of it in findings too small to list */
 };
 
@@ -135,8 +171,6 @@ struct options {
     double least_share; /* of their processes' CPU time, for findings to be listed */
     uint64_t line_size; /* 0 for the recording's */
     bool latent, by_type;
-    /* Called if a gain is to be estimated and the profile has no costs. May be NULL. */
-    bool (*measure_costs)(const char *recording, uint64_t boot, struct costs_record *costs);
     const struct metrics *metrics; /* may be NULL */
     bool breakdown;                /* of each finding, by time and by pair of threads */
 };
@@ -148,15 +182,17 @@ struct report {
     const char *executable; /* its path, or NULL */
     struct options options;
     struct totals totals;
-    struct lines lines;
+    struct evidence *evidence;
+    struct verdicts *verdicts;
+    double *process_times;       /* by space */
     GPtrArray *findings, *types; /* costliest first */
     GArray *latent;
-    struct costs_record costs;
 
     enum conclusion conclusion;
     const char *reason; /* with CONCLUSION_UNKNOWN, a short key such as "one-thread" */
     char *headline;
     char *explanation;
-    char *doubt; /* why findings may be missing, even if there are some; or NULL */
+    char *doubt;  /* why findings may be missing, even if there are some; or NULL */
+    bool unnamed; /* the program was gone or rebuilt */
     GPtrArray *warnings;
 };

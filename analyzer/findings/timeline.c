@@ -1,7 +1,6 @@
 #include "analyzer/findings/timeline.h"
 
 #include "analyzer/model/each.h"
-#include "analyzer/verdict/contention.h"
 
 #define MOST_SLICES 60
 #define SAMPLES_PER_SLICE 20 /* with fewer, the bars would show mostly chance */

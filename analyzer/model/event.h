@@ -55,10 +55,11 @@ struct event {
      * it. */
     const struct event_details *details;
     uint32_t weight; /* what it stands for, in the profile's measure; 0 if it is no such sample */
-    uint32_t stack_offset;
+    uint32_t stack_offset, ran;
     uint16_t cpu, size, flags;
     uint8_t origin;
     bool undecoded;
+    bool waited;
     int16_t word; /* ORIGIN_WATCH: the watched word's distance from `address` */
 };
 

@@ -169,7 +169,8 @@ char *hexadecimal(struct bytes bytes) {
 }
 
 static gint compare_watches(gconstpointer a, gconstpointer b) {
-    return COMPARE(((const struct watch *)a)->time, ((const struct watch *)b)->time);
+    const struct watch *first = a, *second = b;
+    return COMPARE(first->time, second->time) ?: COMPARE(first->round, second->round);
 }
 
 void watches_sort(GArray *watches) {

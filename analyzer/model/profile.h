@@ -36,6 +36,8 @@ struct thread {
     uint64_t tid, creator_tid;
     const char *name;
     uint64_t entry; /* location of its start routine, or 0 */
+    uint64_t function,
+        function_size; /* the location of the one that it was sampled in most, or 0 */
     uint64_t start_time, end_time, cpu_time;
     bool sampled;
 };
@@ -70,12 +72,16 @@ struct place {
     uint64_t offset;
 };
 
+/* See struct watch_record. */
 struct watch {
     const struct thread *thread;
     struct place line;
     uint64_t round, time, duration;
-    uint32_t hit_limit;
+    uint64_t ran, queued, blocked;
+    uint32_t hit_limit, trap_time, stride;
     word_set words; /* counted from `line` */
+    uint16_t pinned_cpu;
+    bool ready, short_of_cpus;
 };
 
 /* What the events' weights are. */
@@ -149,7 +155,7 @@ void profile_add_cpu(struct profile *profile, const struct cpu_record *cpu);
 const struct stack *profile_intern_stack(struct profile *profile, const uint64_t *frames,
                                          unsigned depth);
 
-/* How build ids are kept. */
+/* Two lower-case digits for each byte, as in a build id. */
 char *hexadecimal(struct bytes bytes);
 
 void watches_sort(GArray *watches);

@@ -65,7 +65,7 @@ static void absorb(struct code_path *path, const struct code_path *end) {
 
 /* Takes the turns. */
 static void add_path(struct namer *namer, GArray *paths, GArray *turns, uint64_t instruction,
-                     enum evidence evidence, double weight) {
+                     enum path_evidence evidence, double weight) {
     struct code_path added = {evidence, weight, steps_of(namer, turns, instruction)};
     g_array_unref(turns);
     EACH_ELEMENT (struct path_step, step, added.steps)

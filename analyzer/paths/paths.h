@@ -3,10 +3,10 @@
 
 #include "analyzer/paths/steps.h"
 
-enum evidence { EVIDENCE_INFERRED, EVIDENCE_OBSERVED, EVIDENCE_RECORDED };
+enum path_evidence { EVIDENCE_INFERRED, EVIDENCE_OBSERVED, EVIDENCE_RECORDED };
 
 struct code_path {
-    enum evidence evidence;
+    enum path_evidence evidence;
     double share; /* of the access's paths */
     GArray *steps;
 };

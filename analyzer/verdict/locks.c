@@ -2,86 +2,62 @@
 
 #include "analyzer/model/each.h"
 
-/* Accesses a second. An exchange that is rarer may be a mere atomic store, as in a set-up. */
-#define LOCKING_RATE 2e3
-
-void locks_discount_bare_reads(struct observation *observation) {
-    uint64_t writers = 0;
-    EACH_ELEMENT (struct use, use, observation->uses) {
-        if ((use->flags & ACCESS_IN_LOCK_ROUTINE) && (use->flags & ACCESS_WRITE))
-            writers |= 1ULL << use->thread;
-    }
-    EACH_ELEMENT (struct use, use, observation->uses) {
-        if (!(writers >> use->thread & 1))
-            use->flags &= (uint16_t)~ACCESS_IN_LOCK_ROUTINE;
-    }
-}
-
 static bool is_waited_on(const struct line *line, byte_set bytes) {
-    double waiting = 0, total = 0;
-    EACH_ELEMENT (struct touch, touch, line->touches) {
-        total += touch->weight;
+    double waiting = 0;
+    EACH_ELEMENT (struct touch, touch, line->touches)
         waiting += (touch->bytes & bytes) && !(touch->flags & ACCESS_WRITE) ? touch->weight : 0;
-    }
-    return waiting * 2 > total;
+    return waiting * 2 > line->time;
 }
 
-static bool may_lock(const struct use *use) {
-    return use->flags & (ACCESS_WRITE | ACCESS_IN_LOCK_ROUTINE);
+static unsigned count_busy_observations(const struct line_access *access) {
+    unsigned count = 0;
+    EACH_ELEMENT (struct rates_seen, seen, access->rates)
+        count += seen->own >= LEAST_LOCKING_RATE;
+    return count;
+}
+
+static unsigned taken_by(const struct locks *locks, const struct thread *thread) {
+    return GPOINTER_TO_UINT(g_hash_table_lookup(locks->taken, thread));
 }
 
 /* A lock is taken by an exchange or in a lock routine. Or else, like a ticket lock, it is something
  * that keeps changing, and most of the line's time goes to reading it. Either way it counts only if
  * the threads have it in common, and not if each has its own and seldom visits the other's. */
-struct locks locks_find(const struct line *line, GArray *observations) {
-    double intensities[SHARING_KINDS][LONGEST_LINE] = {0};
-    EACH_ELEMENT (struct observation, observation, observations) {
-        EACH_ELEMENT (struct use, use, observation->uses)
-            intensities[use->verdict][first_byte(use->bytes)] += may_lock(use) ? use->intensity : 0;
-    }
+struct locks locks_find(const struct line *line, const struct ownership *ownership) {
     struct locks locks = {0, g_hash_table_new(NULL, NULL)};
-    byte_set changed = 0, changed_again = 0;
-    EACH_ELEMENT (struct observation, observation, observations) {
-        byte_set written = 0;
-        EACH_ELEMENT (struct use, use, observation->uses) {
-            unsigned byte = first_byte(use->bytes);
-            if (use->verdict != SHARING_TRUE || use->rate < LOCKING_RATE ||
-                intensities[SHARING_TRUE][byte] * 2 < intensities[SHARING_FALSE][byte])
-                continue;
-            locks.bytes |= use->flags & (ACCESS_EXCHANGE | ACCESS_IN_LOCK_ROUTINE) ? use->bytes : 0;
-            written |= use->flags & ACCESS_WRITE ? use->bytes : 0;
-        }
-        changed_again |= changed & written;
-        changed |= written;
+    byte_set changing = 0;
+    EACH_ELEMENT (struct line_access, access, ownership->accesses) {
+        unsigned seen = count_busy_observations(access);
+        if (!seen || access->votes[SHARING_TRUE] <= 0 ||
+            access->votes[SHARING_TRUE] * 2 < access->votes[SHARING_FALSE])
+            continue;
+        locks.bytes |=
+            access->flags & (ACCESS_EXCHANGE | ACCESS_IN_LOCK_ROUTINE) ? access->bytes : 0;
+        changing |= (access->flags & ACCESS_WRITE) && seen > 1 ? access->bytes : 0;
     }
-    if (is_waited_on(line, changed_again))
-        locks.bytes |= changed_again;
-    EACH_ELEMENT (struct observation, observation, observations) {
-        EACH_ELEMENT (struct use, use, observation->uses) {
-            if (use->bytes & locks.bytes)
-                g_hash_table_add(locks.takers, (gpointer)thread_of_use(observation, use)->thread);
-        }
+    if (changing && is_waited_on(line, changing))
+        locks.bytes |= changing;
+    EACH_ELEMENT (struct touch, touch, line->touches) {
+        if (touch->bytes & locks.bytes)
+            g_hash_table_insert(locks.taken, (gpointer)touch->event->thread,
+                                GUINT_TO_POINTER(taken_by(&locks, touch->event->thread) |
+                                                 words_in(touch->bytes & locks.bytes)));
     }
     return locks;
 }
 
 void locks_clear(struct locks *locks) {
-    g_hash_table_unref(locks->takers);
+    g_hash_table_unref(locks->taken);
 }
 
-enum sharing locks_review(const struct locks *locks, const struct observation *observation,
-                          const struct use *use) {
-    uint64_t parties = thread_of_use(observation, use)->together | 1ULL << use->thread;
-    for (guint i = 0; i < observation->threads->len; i++) {
-        const struct thread *thread =
-            g_array_index(observation->threads, struct observed_thread, i).thread;
-        if ((parties >> i & 1) && !g_hash_table_contains(locks->takers, thread))
-            return SHARING_FALSE;
-    }
-    if (use->bytes & locks->bytes)
+enum sharing locks_review(const struct locks *locks, const struct line_access *access,
+                          const struct thread *thread, const struct thread *neighbour) {
+    if (!(taken_by(locks, thread) & taken_by(locks, neighbour)))
+        return SHARING_FALSE;
+    if (access->bytes & locks->bytes)
         return SHARING_TRUE;
-    /* Whoever takes the lock gets its line with it. But two uses at the same moment cannot both be
-     * under the lock. */
-    bool unguarded = (use->met & ~locks->bytes) && !(use->flags & ACCESS_IN_LOCK_ROUTINE);
+    /* Whoever takes the lock gets its line with it. But two uses that overlap cannot both be under
+     * the lock. */
+    bool unguarded = (access->met & ~locks->bytes) && !(access->flags & ACCESS_IN_LOCK_ROUTINE);
     return unguarded ? SHARING_FALSE : SHARING_NONE;
 }

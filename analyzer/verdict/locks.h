@@ -1,21 +1,17 @@
 /* Recognises the locks in a line, because a lock with the data it guards is not false sharing. */
 #pragma once
 
-#include "analyzer/evidence/observation.h"
+#include "analyzer/verdict/ownership.h"
 
 struct locks {
     byte_set bytes;
-    GHashTable *takers; /* threads */
+    GHashTable *taken; /* by thread: the word_set of the locks that it was seen at */
 };
 
-/* Call it before judging: a lock routine that writes nothing in a line has no lock there, but
- * perhaps its settings. */
-void locks_discount_bare_reads(struct observation *observation);
-
-/* Needs each use's verdict on its own. */
-struct locks locks_find(const struct line *line, GArray *observations);
+/* Needs the votes as they are without regard to locks. */
+struct locks locks_find(const struct line *line, const struct ownership *ownership);
 void locks_clear(struct locks *locks);
 
-/* Corrects a verdict of false sharing for what the locks explain. */
-enum sharing locks_review(const struct locks *locks, const struct observation *observation,
-                          const struct use *use);
+/* What a neighbour is to an access, once the locks are allowed for. */
+enum sharing locks_review(const struct locks *locks, const struct line_access *access,
+                          const struct thread *thread, const struct thread *neighbour);

@@ -14,7 +14,7 @@
 #define LEAST_SHARE_SHOWN 0.0005
 
 void write_share(struct page *page, enum style style, double share) {
-    page_write(page, style, "%.*f%%", share < 0.095, 100 * share);
+    page_write(page, style, "%.*f%%", share_decimals(share), 100 * share);
 }
 
 void write_frame(struct page *page, const char *lead, const struct source_frame *frame) {
@@ -73,7 +73,7 @@ static void write_allocation(struct page *page, const GArray *frames) {
 struct group {
     struct reported_access **first, **end;
     byte_set bytes;
-    double time;
+    double weight;
 };
 
 static void write_variable(struct page *page, const struct group *group,
@@ -141,7 +141,7 @@ static GArray *groups_of(const struct reported_line *line) {
         struct group *group = &g_array_index(groups, struct group, groups->len - 1);
         group->end = &accesses[i + 1];
         group->bytes |= accesses[i]->bytes;
-        group->time += accesses[i]->time;
+        group->weight += accesses[i]->weight;
     }
     return groups;
 }
@@ -149,7 +149,7 @@ static GArray *groups_of(const struct reported_line *line) {
 static bool is_among_costliest(const struct group *group, const GArray *groups) {
     unsigned ahead = 0;
     EACH_ELEMENT (struct group, other, groups)
-        ahead += other->time > group->time || (other->time == group->time && other < group);
+        ahead += other->weight > group->weight || (other->weight == group->weight && other < group);
     return ahead < MOST_VARIABLES;
 }
 

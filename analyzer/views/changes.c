@@ -14,6 +14,9 @@ static const char *const WORDS[] = {
 static void write_cost(struct page *page, const struct brief *brief) {
     if (!brief)
         page_write(page, STYLE_PLAIN, "none found");
+    else if (brief->expected > brief->share)
+        page_write(page, STYLE_PLAIN, "%.1f%% here, and %.1f%% or more expected on more CPUs",
+                   100 * brief->share, 100 * brief->expected);
     else if (brief->seconds < 0)
         page_write(page, STYLE_PLAIN, "%.1f%%", 100 * brief->share);
     else
@@ -43,6 +46,10 @@ static void write_change(struct page *page, const struct change *change) {
     if (seconds_of(change->before) >= 0 && seconds_of(change->after) >= 0)
         page_write(page, STYLE_PLAIN, ", %+.2f s",
                    seconds_of(change->after) - seconds_of(change->before));
+    if (change->kind >= CHANGE_UNSEEN)
+        page_write(page, STYLE_FAINT,
+                   change->kind == CHANGE_NONE ? ", which is within the noise"
+                                               : ", which the other side may have missed");
 }
 
 static void write_doubt(struct page *page, const struct digest *digest) {

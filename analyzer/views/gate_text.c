@@ -12,7 +12,9 @@ static void write_judged(struct page *page, const struct judged *judged) {
     page_write(page, judged->standing == STANDING_NEW ? STYLE_BAD : STYLE_FAINT, "%s",
                words[judged->standing]);
     page_pad(page, DETAIL - 2);
-    page_write(page, STYLE_PLAIN, "%5.1f%%  %s", 100 * judged->brief->share, title);
+    page_write(page, STYLE_PLAIN, "%5.1f%%  %s%s", 100 * cost_weight(&judged->brief->finding->cost),
+               title,
+               judged->brief->expected > judged->brief->share ? " (expected on more CPUs)" : "");
     if (judged->pattern)
         page_write(page, STYLE_FAINT, " (by %s)", judged->pattern);
     if (judged->standing != STANDING_NEW)
@@ -33,6 +35,13 @@ void gate_write_text(const struct gate *gate, struct page *page) {
                    "%sfalse sharing takes %.1f%% of the %s, and the budget is %g%%.",
                    gate->has_baseline ? "new " : "", 100 * gate->new_share, digest->measure,
                    100 * gate->budget);
+        if (gate->expected_share > gate->new_share)
+            page_write(page, STYLE_PLAIN, " On more CPUs, at least %.1f%% is expected.",
+                       100 * gate->expected_share);
+        if (gate->result == GATE_FAILED && gate->expected_share <= gate->budget)
+            page_write(page, STYLE_PLAIN,
+                       " But one thread loses at least %.0f%% of its own, where %g%% is allowed.",
+                       100 * gate->thread_share, 100 * THREAD_SHARE_RATIO * gate->budget);
     }
     EACH_ELEMENT (struct judged, judged, gate->findings)
         write_judged(page, judged);

@@ -1,7 +1,7 @@
 #include "analyzer/views/json.h"
 
-#include "analyzer/findings/conclusion.h"
 #include "analyzer/model/each.h"
+#include "analyzer/views/coverage_json.h"
 #include "analyzer/views/json_values.h"
 #include "analyzer/views/words.h"
 
@@ -13,12 +13,6 @@ static void set_seconds(json_object *object, const char *key, const struct repor
         set_real(object, key, time / SECOND);
     else
         json_object_object_add(object, key, NULL);
-}
-
-/* As a string, since JavaScript's numbers are too short. */
-static void set_address(json_object *object, const char *key, uint64_t address) {
-    g_autofree char *text = g_strdup_printf("0x%lx", address);
-    set_text(object, key, text);
 }
 
 static void set_position(json_object *object, const struct source_frame *frame) {
@@ -196,12 +190,32 @@ static void describe_access(json_object *object, const struct report *report,
     set_paths(object, access->paths);
 }
 
+static void set_interval(json_object *object, const char *key, bool known, struct interval range) {
+    json_object *child = set_child(object, key, known ? json_object_new_object() : NULL);
+    if (child) {
+        set_real(child, "low", range.low);
+        set_real(child, "high", range.high);
+    }
+}
+
+static void describe_cost(json_object *object, const struct report *report,
+                          const struct finding *finding) {
+    const struct cost *cost = &finding->cost;
+    set_real(object, "cpu_share", cost->share);
+    set_interval(object, "cpu_share_range", true, cost->range);
+    set_seconds(object, "cpu_seconds", report, cost->time);
+    set_seconds(object, "estimated_cpu_seconds", report, cost->estimated_time);
+    set_interval(object, "expected_share", cost->expected > 0, cost->expected_range);
+    set_child(object, "worst_thread",
+              cost->worst_thread ? thread_json(&finding->worst_thread) : NULL);
+    set_real(object, "thread_share", cost->thread_share);
+    set_real(object, "true_sharing_share", finding->true_share);
+}
+
 static void describe_finding(json_object *object, const struct report *report,
                              const struct finding *finding) {
     set_text(object, "kind", sharing_word(finding->kind));
-    set_real(object, "cpu_share", finding->cpu_share);
-    set_seconds(object, "cpu_seconds", report, finding->time);
-    set_seconds(object, "estimated_cpu_seconds", report, finding->estimated_time);
+    describe_cost(object, report, finding);
     set_count(object, "cache_lines", finding->line_count);
     json_object *metrics = set_child(object, "metrics", json_object_new_object());
     double counted = 1;
@@ -212,12 +226,8 @@ static void describe_finding(json_object *object, const struct report *report,
     if (finding->metrics->len)
         set_real(object, "counted_share", counted);
     set_text(object, "shown_by", evidence_word(finding));
-    json_object *gain =
-        set_child(object, "gain", finding->gain.high > 0 ? json_object_new_object() : NULL);
-    if (gain) {
-        set_real(gain, "low", finding->gain.low);
-        set_real(gain, "high", finding->gain.high);
-    }
+    set_interval(object, "gain", finding->gain.high > 0,
+                 (struct interval){finding->gain.low, finding->gain.high});
     json_object *layout =
         set_child(object, "layout", finding->layout ? json_object_new_object() : NULL);
     if (layout)
@@ -240,8 +250,9 @@ static void describe_summary(json_object *object, const struct report *report) {
     set_text(object, "headline", report->headline);
     set_text(object, "explanation", report->explanation);
     set_text(object, "doubt", report->doubt);
-    set_child(object, "unnamed", json_object_new_boolean(program_is_unnamed(report)));
+    set_child(object, "unnamed", json_object_new_boolean(report->unnamed));
     set_real(object, "min_share", report->options.least_share);
+    set_real(object, "least_visible_share", totals->least_visible_share);
     set_text(object, "program", report->program);
     set_text(object, "recording", report->profile->path);
     set_count(object, "inputs", MAX(report->profile->inputs->len, 1));
@@ -250,7 +261,7 @@ static void describe_summary(json_object *object, const struct report *report) {
     set_text(object, "shares_of", measure_words(report->profile));
     set_count(object, "line_size", report->options.line_size);
     set_count(object, "samples", totals->samples);
-    set_count(object, "concurrent_samples", totals->accompanied_samples);
+    set_count(object, "concurrent_samples", totals->concurrent_samples);
     set_count(object, "lost_samples", report->profile->lost_samples);
     set_count(object, "memory_samples", totals->memory_samples);
     set_count(object, "watchpoint_hits", totals->hits);
@@ -278,6 +289,7 @@ json_object *report_json(const struct report *report) {
     json_object *findings = set_child(root, "findings", json_object_new_array());
     EACH_POINTER (struct finding, finding, report->findings)
         describe_finding(append_object(findings), report, finding);
+    set_child(root, "coverage", coverage_json(report));
     json_object *latent =
         report->options.latent ? set_child(root, "latent", json_object_new_array()) : NULL;
     EACH_ELEMENT (struct latent, found, report->latent)

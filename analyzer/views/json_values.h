@@ -42,3 +42,9 @@ static inline void json_write(json_object *root, FILE *stream) {
     fprintf(stream, "%s\n", json_object_to_json_string_ext(root, flags));
     json_object_put(root);
 }
+
+/* As a string, since JavaScript's numbers are too short. */
+static inline void set_address(json_object *object, const char *key, uint64_t address) {
+    g_autofree char *text = g_strdup_printf("0x%lx", address);
+    set_text(object, key, text);
+}

@@ -47,7 +47,7 @@ static void describe_location(json_object *object, const struct reported_access 
 static void set_locations(json_object *object, const struct reported_line *line) {
     const struct reported_access *costliest = line->accesses->pdata[0];
     EACH_POINTER (struct reported_access, access, line->accesses)
-        costliest = access->time > costliest->time ? access : costliest;
+        costliest = access->weight > costliest->weight ? access : costliest;
     describe_location(append_object(set_child(object, "locations", json_object_new_array())),
                       costliest);
     json_object *related = set_child(object, "relatedLocations", json_object_new_array());
@@ -78,8 +78,10 @@ static void describe_result(json_object *object, const struct gate *gate,
     g_autofree char *title = brief_title(judged->brief),
                     *fingerprint = fingerprint_of(judged->brief);
     g_autofree char *text =
-        g_strdup_printf("False sharing of %s takes %.1f%% of the %s. %s", title,
-                        100 * finding->cpu_share, gate->digest->measure, finding->advice);
+        g_strdup_printf("False sharing of %s %s %.1f%% of the %s%s. %s", title,
+                        finding->cost.expected > 0 ? "is expected to take at least" : "takes",
+                        100 * cost_weight(&finding->cost), gate->digest->measure,
+                        finding->cost.expected > 0 ? " on more CPUs" : "", finding->advice);
     set_text(object, "ruleId", RULE);
     set_text(object, "level",
              judged->standing == STANDING_NEW && gate->result == GATE_FAILED ? "error" : "note");

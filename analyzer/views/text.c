@@ -2,6 +2,7 @@
 
 #include "analyzer/model/each.h"
 #include "analyzer/views/accesses_text.h"
+#include "analyzer/views/frame_text.h"
 #include "analyzer/views/picture.h"
 #include "analyzer/views/struct_text.h"
 #include "analyzer/views/types_text.h"
@@ -26,25 +27,70 @@ static void write_metrics(struct page *page, const GArray *values) {
         page_write(page, STYLE_FAINT, " (counted %.0f%% of the time)", 100 * counted);
 }
 
+static void write_range(struct page *page, struct interval range) {
+    page_write(page, STYLE_PLAIN, "%.*f to ", share_decimals(range.low), 100 * range.low);
+    write_share(page, STYLE_PLAIN, range.high);
+}
+
+static void write_measured_cost(struct page *page, const struct report *report,
+                                const struct finding *finding) {
+    enum { MUCH_WORSE = 2 };
+    const struct cost *cost = &finding->cost;
+    page_line(page, FINDING_INDENT, FINDING_INDENT);
+    page_write(page, STYLE_PLAIN, "The share is likely to be ");
+    write_range(page, cost->range);
+    page_write(page, STYLE_PLAIN, ".");
+    if (cost->estimated_time > cost->time / 100)
+        page_write(page, STYLE_PLAIN,
+                   " %.0f%% of it is an estimate for further lines that the same code touches.",
+                   100 * cost->estimated_time / cost->time);
+    if (cost->least_thread_share > MUCH_WORSE * cost->share) {
+        g_autofree char *name = shorten(finding->worst_thread.name);
+        page_write(page, STYLE_PLAIN, " Thread %s (tid %lu) loses ", name, cost->worst_thread->tid);
+        write_share(page, STYLE_STRONG, cost->thread_share);
+        page_write(page, STYLE_PLAIN, " of its own %s.", measure_words(report->profile));
+    }
+    if (cost->expected > 0) {
+        page_write(page, STYLE_PLAIN,
+                   " The threads mostly lacked the CPUs to run together. With enough, expect ");
+        write_range(page, cost->expected_range);
+        page_write(page, STYLE_PLAIN, ".");
+    }
+}
+
+static void write_heading(struct page *page, const struct report *report,
+                          const struct finding *finding, unsigned number) {
+    const struct cost *cost = &finding->cost;
+    bool is_false = finding->kind == SHARING_FALSE, expected = cost->shown_by == SHOWN_BY_OWNERSHIP;
+    page_gap(page);
+    page_line(page, 0, FINDING_INDENT);
+    page_write(page, is_false ? STYLE_BAD : STYLE_CAUTION, "%u. %s sharing%s: ", number,
+               is_false ? "False" : "True", expected ? ", expected on more CPUs" : "");
+    if (expected)
+        write_range(page, cost->expected_range);
+    else
+        write_share(page, STYLE_STRONG, cost->share);
+    page_write(page, STYLE_PLAIN, " of %s", measure_words(report->profile));
+    if (report->profile->measure == MEASURE_TIME && !expected)
+        page_write(page, STYLE_PLAIN, " (%.2f s)", cost->time / SECOND);
+    page_write(page, STYLE_PLAIN, " on %u cache line%s, shown by %s", finding->line_count,
+               PLURAL(finding->line_count), evidence_word(finding));
+    if (!expected)
+        write_measured_cost(page, report, finding);
+    if (finding->true_share >= DEFAULT_LEAST_SHARE) {
+        page_line(page, FINDING_INDENT, FINDING_INDENT);
+        page_write(page, STYLE_PLAIN, "Another ");
+        write_share(page, STYLE_PLAIN, finding->true_share);
+        page_write(
+            page, STYLE_PLAIN,
+            " goes to threads that use the same bytes there, and will remain after the fix.");
+    }
+}
+
 static void write_finding(struct page *page, const struct report *report,
                           const struct finding *finding, unsigned number) {
     bool is_false = finding->kind == SHARING_FALSE;
-    page_gap(page);
-    page_line(page, 0, FINDING_INDENT);
-    page_write(page, is_false ? STYLE_BAD : STYLE_CAUTION, "%u. %s sharing: ", number,
-               is_false ? "False" : "True");
-    write_share(page, STYLE_STRONG, finding->cpu_share);
-    page_write(page, STYLE_PLAIN, " of %s", measure_words(report->profile));
-    if (report->profile->measure == MEASURE_TIME)
-        page_write(page, STYLE_PLAIN, " (%.2f s)", finding->time / SECOND);
-    page_write(page, STYLE_PLAIN, " on %u cache line%s, shown by %s", finding->line_count,
-               PLURAL(finding->line_count), evidence_word(finding));
-    if (finding->estimated_time > finding->time / 100) {
-        page_line(page, FINDING_INDENT, FINDING_INDENT);
-        page_write(page, STYLE_PLAIN,
-                   "%.0f%% of that is an estimate for further lines that the same code touches.",
-                   100 * finding->estimated_time / finding->time);
-    }
+    write_heading(page, report, finding, number);
     for (guint i = 0; i < MIN(finding->lines->len, is_false ? MOST_LINES : 1); i++) {
         page_gap(page);
         picture_write(page, finding->lines->pdata[i]);

@@ -14,14 +14,17 @@ static inline const char *sharing_word(enum sharing kind) {
 }
 
 static inline const char *evidence_word(const struct finding *finding) {
-    return finding->watched ? "watchpoints" : "samples";
+    static const char *const words[] = {[SHOWN_BY_WATCHPOINTS] = "watchpoints",
+                                        [SHOWN_BY_SAMPLES] = "samples",
+                                        [SHOWN_BY_OWNERSHIP] = "ownership"};
+    return words[finding->cost.shown_by];
 }
 
 static inline const char *source_word(const struct profile *profile) {
     return profile->from_perf ? "perf.data" : source_name(profile->source);
 }
 
-static inline const char *path_evidence_word(enum evidence evidence) {
+static inline const char *path_evidence_word(enum path_evidence evidence) {
     static const char *const words[] = {[EVIDENCE_INFERRED] = "inferred",
                                         [EVIDENCE_OBSERVED] = "observed",
                                         [EVIDENCE_RECORDED] = "recorded"};

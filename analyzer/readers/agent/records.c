@@ -161,6 +161,8 @@ static void add_thread(struct builder *builder, const struct thread_record *reco
     thread->cpu_time = MAX(thread->cpu_time, record->cpu_time);
     thread->sampled |= record->sampled != 0;
     thread->entry = translate(builder->scope, record->entry);
+    thread->function = translate(builder->scope, record->function);
+    thread->function_size = thread->function ? record->function_size : 0;
     if (record->name.size)
         thread->name = keep_text(builder, record->name);
     g_hash_table_insert(builder->scope->creators, thread, KEY(record->creator));
@@ -292,6 +294,8 @@ static void add_sample(struct builder *builder, uint64_t thread_id,
         .callers = id_table_get(&scope->stacks, record->callers),
         .details = &details,
         .weight = record->origin == ORIGIN_CLOCK ? (uint32_t)MIN(record->weight, UINT32_MAX) : 0,
+        .ran = (uint32_t)MIN(record->ran, UINT32_MAX),
+        .waited = record->waited,
         .cpu = (uint16_t)record->cpu,
         .origin = (uint8_t)record->origin,
         .flags = record->flags & ACCESS_UNDECODED ? 0 : (uint16_t)record->flags,
@@ -321,7 +325,15 @@ static void add_watch(struct builder *builder, uint64_t thread_id,
                           .time = record->time,
                           .duration = record->duration,
                           .hit_limit = (uint32_t)CLAMP(record->hit_limit, 1, UINT16_MAX),
-                          .words = (word_set)record->words};
+                          .words = (word_set)record->words,
+                          .ran = record->ran,
+                          .queued = record->queued,
+                          .blocked = record->blocked,
+                          .trap_time = (uint32_t)MIN(record->trap_time, UINT32_MAX),
+                          .stride = (uint32_t)MIN(record->stride, UINT16_MAX),
+                          .pinned_cpu = (uint16_t)record->pinned_cpu,
+                          .ready = record->ready,
+                          .short_of_cpus = record->short_of_cpus};
     builder_charge(builder, sizeof watch);
     g_array_append_val(builder->profile->watches, watch);
 }

@@ -33,6 +33,14 @@ function meter(share) {
     return make('span.whole', styled(make('span.meter'), {'--share': `${100 * share}%`}), percent(share));
 }
 
+function rangeOf({low, high}) {
+    return `${percent(low)} to ${percent(high)}`;
+}
+
+function isExpected(finding) {
+    return finding.shown_by === 'ownership';
+}
+
 function rankingPart(findings) {
     const gains = findings.some(finding => finding.gain);
     const rows = findings.map((finding, i) => {
@@ -41,7 +49,9 @@ function rankingPart(findings) {
         link.addEventListener('click', () => {
             document.querySelector(`${link.hash} > details`).open = true;
         });
-        return [link, make('code', subjectOf(finding)), meter(finding.cpu_share)]
+        const share = isExpected(finding) ? `${rangeOf(finding.expected_share)} expected on more CPUs`
+            : meter(finding.cpu_share);
+        return [link, make('code', subjectOf(finding)), share]
             .concat(gains ? [gainOf(finding)] : []);
     });
     return make('section', make('h2', 'Findings, costliest first'),
@@ -52,8 +62,14 @@ function findingBody(finding) {
     const estimated = finding.estimated_cpu_seconds / finding.cpu_seconds;
     return [
         facts([
-            [`Share of ${summary.shares_of}`, percent(finding.cpu_share)],
-            finding.cpu_seconds !== null && ['CPU time', `${finding.cpu_seconds.toFixed(2)} s`],
+            !isExpected(finding) && [`Share of ${summary.shares_of}`, percent(finding.cpu_share)],
+            !isExpected(finding) && ['Likely range', rangeOf(finding.cpu_share_range)],
+            finding.expected_share && ['Expected on more CPUs', rangeOf(finding.expected_share)],
+            finding.cpu_seconds > 0 && ['CPU time', `${finding.cpu_seconds.toFixed(2)} s`],
+            finding.thread_share > 2 * finding.cpu_share &&
+                [`Lost by ${threadName(finding.worst_thread)}`, percent(finding.thread_share)],
+            finding.true_sharing_share >= 0.01 &&
+                ['True sharing that remains', percent(finding.true_sharing_share)],
             ['Cache lines', finding.cache_lines],
             ['Shown by', finding.shown_by],
             finding.gain && ['Estimated gain', gainOf(finding)],

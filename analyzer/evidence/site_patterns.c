@@ -1,0 +1,201 @@
+#include "analyzer/evidence/site_patterns.h"
+
+#include "analyzer/evidence/round_hits.h"
+#include "analyzer/model/each.h"
+#include "analyzer/model/interval.h"
+
+#define PAGE_BITS 12
+#define LEAST_SPLITS 3
+/* Samples are close within a half, a quarter and so on of a period. */
+#define CLOSENESSES 5
+#define MOST_STEPS 256
+
+static bool is_clock_sample(const struct touch *touch) {
+    return touch->event->origin == ORIGIN_CLOCK && touch->source == touch->event;
+}
+
+static void count_overlaps(const struct profile *profile, struct sites *sites) {
+    const struct event *event = (const struct event *)(void *)profile->events->data;
+    const struct event *end = event ? event + profile->events->len : NULL;
+    g_autoptr(GArray) tests = NEW_ARRAY(struct watch);
+    EACH_ELEMENT (struct watch, watch, profile->watches) {
+        if (watch->stride && !watch->words)
+            g_array_append_val(tests, *watch);
+    }
+    for (guint at = 0; at < tests->len;) {
+        struct round_hits round = round_hits_new(tests, &at);
+        while (event < end && event->time < round.start)
+            event++;
+        for (const struct event *hit = event;
+             hit < end && hit->time <= round.end && hit - event < MOST_ROUND_EVENTS; hit++) {
+            if (hit->origin == ORIGIN_PROBE && hit->address)
+                round_hits_add(&round, hit, NULL);
+        }
+        round_hits_find_overlaps(&round);
+        for (guint i = 1; i < round.hits->len; i++) {
+            const struct event *a = round_hit(&round, i - 1)->event,
+                               *b = round_hit(&round, i)->event;
+            struct site *first = site_of(sites, a->instruction, a->object),
+                        *second = site_of(sites, b->instruction, b->object);
+            bool overlap = round_hit(&round, i)->overlap && first->origin == second->origin;
+            first->overlaps += overlap;
+            second->overlaps += overlap && second != first;
+        }
+        round_hits_clear(&round);
+    }
+}
+
+bool touches_keep_apart(const struct sites *sites, const struct touch *a, const struct touch *b) {
+    const struct site_usage *first = site_usage_of(sites, a->site, a->event->thread),
+                            *second = site_usage_of(sites, b->site, b->event->thread);
+    return MIN(first->samples, second->samples) >= LEAST_SITE_SAMPLES &&
+           !(first->bytes & second->bytes);
+}
+
+struct tally {
+    unsigned splits;
+    unsigned samples, continued; /* those whose thread's previous sample was at it or its line */
+    unsigned close[CLOSENESSES], met[CLOSENESSES];
+};
+
+static void count_splits(const struct sites *sites, const struct line *line, GHashTable *pages,
+                         struct tally *tallies) {
+    gpointer page =
+        GSIZE_TO_POINTER(hash_combine(line->place.space, line->place.offset >> PAGE_BITS));
+    const struct touch *other = g_hash_table_lookup(pages, page), *latest = other;
+    EACH_ELEMENT (struct touch, touch, line->touches) {
+        if (!is_clock_sample(touch))
+            continue;
+        if (latest && latest->event->thread != touch->event->thread &&
+            ((latest->flags | touch->flags) & ACCESS_WRITE) &&
+            latest->site->origin == touch->site->origin &&
+            touches_keep_apart(sites, latest, touch)) {
+            tallies[latest->site->index].splits++;
+            tallies[touch->site->index].splits += touch->site != latest->site;
+        }
+        latest = touch;
+    }
+    if (latest != other)
+        g_hash_table_insert(pages, page, (gpointer)latest);
+}
+
+/* How many of the closenesses two samples meet. */
+static unsigned closeness(const struct event *sample, const struct event *other) {
+    uint64_t apart = MAX(sample->time, other->time) - MIN(sample->time, other->time);
+    unsigned level = 0;
+    while (level < CLOSENESSES && apart < sample->weight >> (level + 1))
+        level++;
+    return level;
+}
+
+static unsigned closeness_to_any(const GArray *events, const struct event *sample) {
+    const struct event *first = (const struct event *)(void *)events->data;
+    unsigned best = 0;
+    for (ptrdiff_t direction = -1; direction <= 1; direction += 2) {
+        for (ptrdiff_t step = 1, at;
+             step < MOST_STEPS && (at = sample - first + step * direction) >= 0 &&
+             at < events->len && closeness(sample, &first[at]) > best;
+             step++)
+            best = first[at].weight && ran_apart(sample, &first[at]) ? closeness(sample, &first[at])
+                                                                     : best;
+    }
+    return best;
+}
+
+static unsigned closeness_on_line(const struct line *line, const struct touch *touch) {
+    const struct touch *first = (const struct touch *)(void *)line->touches->data;
+    unsigned best = 0;
+    for (ptrdiff_t direction = -1; direction <= 1; direction += 2) {
+        for (ptrdiff_t step = 1, at;
+             step < MOST_STEPS && (at = touch - first + step * direction) >= 0 &&
+             at < line->touches->len && closeness(touch->event, first[at].event) > best;
+             step++) {
+            if (is_clock_sample(&first[at]) && touch_is_certain(&first[at]) &&
+                ran_apart(touch->event, first[at].event))
+                best = closeness(touch->event, first[at].event);
+        }
+    }
+    return best;
+}
+
+/* Where each clock sample went, by the event's index. */
+struct landing {
+    const struct line *line;
+    const struct site *site;
+};
+
+static void count_meetings(const struct profile *profile, const struct line *line,
+                           struct landing *landings, struct tally *tallies) {
+    EACH_ELEMENT (struct touch, touch, line->touches) {
+        if (!is_clock_sample(touch) || !touch_is_certain(touch))
+            continue;
+        struct tally *tally = &tallies[touch->site->index];
+        unsigned close = closeness_to_any(profile->events, touch->event);
+        unsigned met = line->shared ? closeness_on_line(line, touch) : 0;
+        for (unsigned level = 0; level < close; level++) {
+            tally->close[level]++;
+            tally->met[level] += level < met;
+        }
+        landings[touch->event - (const struct event *)(void *)profile->events->data] =
+            (struct landing){line, touch->site};
+    }
+}
+
+/* This tells how much of their time threads spend at a site, while they are using it. */
+static void count_continuations(const struct profile *profile, const struct landing *landings,
+                                struct tally *tallies) {
+    g_autofree struct landing *previous = g_new0(struct landing, profile->threads->len + 1);
+    for (guint i = 0; i < profile->events->len; i++) {
+        const struct event *event = &g_array_index(profile->events, struct event, i);
+        struct landing *before = &previous[event->thread->index], now = landings[i];
+        if (event->origin != ORIGIN_CLOCK)
+            continue;
+        if (now.site) {
+            tallies[now.site->index].samples++;
+            tallies[now.site->index].continued +=
+                before->site == now.site || before->line == now.line;
+        }
+        *before = now;
+    }
+}
+
+static bool samples_meet(const struct tally *tally) {
+    double presence = interval_of_share(tally->continued, tally->samples).low;
+    for (unsigned level = 0; level < CLOSENESSES; level++) {
+        /* Each meeting is counted by both of its samples. */
+        if (presence * interval_of_share(tally->met[level] / 2.0, tally->close[level] / 2.0).low >
+            LEAST_MEETING_SHARE)
+            return true;
+    }
+    return false;
+}
+
+void site_patterns_find(const struct profile *profile, const struct lines *lines,
+                        struct sites *sites) {
+    count_overlaps(profile, sites);
+    if (profile->measure != MEASURE_TIME)
+        return;
+    EACH_POINTER (struct line, line, lines->all) {
+        EACH_ELEMENT (struct touch, touch, line->touches) {
+            struct site_usage *usage = is_clock_sample(touch)
+                                           ? site_usage_of(sites, touch->site, touch->event->thread)
+                                           : NULL;
+            if (usage) {
+                usage->bytes |= touch->bytes;
+                usage->samples++;
+            }
+        }
+    }
+    g_autofree struct tally *tallies = g_new0(struct tally, sites->all->len + 1);
+    g_autofree struct landing *landings = g_new0(struct landing, profile->events->len + 1);
+    g_autoptr(GHashTable) pages = g_hash_table_new(NULL, NULL);
+    EACH_POINTER (struct line, line, lines->all) {
+        count_splits(sites, line, pages, tallies);
+        count_meetings(profile, line, landings, tallies);
+    }
+    count_continuations(profile, landings, tallies);
+    EACH_POINTER (struct site, site, sites->all) {
+        site->splits_pages = tallies[site->index].splits >= LEAST_SPLITS;
+        site->samples_meet = samples_meet(&tallies[site->index]);
+    }
+}

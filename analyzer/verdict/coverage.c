@@ -1,0 +1,142 @@
+#include "analyzer/verdict/coverage.h"
+
+#include "analyzer/model/each.h"
+
+struct coverage_finder {
+    const struct evidence *evidence;
+    GHashTable *threads; /* by space: a GPtrArray of the sampled threads that can reach it */
+};
+
+static void add_process(GHashTable *processes, uint32_t space, const struct process *process) {
+    GHashTable *set = g_hash_table_lookup(processes, GUINT_TO_POINTER(process));
+    if (!set)
+        g_hash_table_insert(processes, (gpointer)process, set = g_hash_table_new(NULL, NULL));
+    g_hash_table_add(set, GUINT_TO_POINTER(space));
+}
+
+/* A process is known to have a shared mapping once it is sampled there or joins a round on it. */
+struct coverage_finder *coverage_finder_new(const struct evidence *evidence) {
+    const struct profile *profile = evidence->profile;
+    struct coverage_finder *finder = g_new(struct coverage_finder, 1);
+    *finder = (struct coverage_finder){
+        evidence, g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref)};
+    g_autoptr(GHashTable) spaces =
+        g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_hash_table_unref);
+    EACH_POINTER (struct process, process, profile->processes)
+        add_process(spaces, process->space, process);
+    EACH_ELEMENT (struct watch, watch, profile->watches)
+        add_process(spaces, watch->line.space, watch->thread->process);
+    EACH_ELEMENT (struct event, event, profile->events) {
+        if (event->object && event->object->kind == OBJECT_SHARED)
+            add_process(spaces, event->object->space, event->thread->process);
+    }
+    EACH_POINTER (struct thread, thread, profile->threads) {
+        GHashTableIter iterator;
+        g_hash_table_iter_init(&iterator, g_hash_table_lookup(spaces, thread->process));
+        for (gpointer space; evidence->threads.times[thread->index] > 0 &&
+                             g_hash_table_iter_next(&iterator, &space, NULL);) {
+            GPtrArray *threads = g_hash_table_lookup(finder->threads, space);
+            if (!threads)
+                g_hash_table_insert(finder->threads, space, threads = g_ptr_array_new());
+            g_ptr_array_add(threads, thread);
+        }
+    }
+    return finder;
+}
+
+void coverage_finder_free(struct coverage_finder *finder) {
+    g_hash_table_unref(finder->threads);
+    g_free(finder);
+}
+
+static const struct thread *main_user(const struct line *line, const struct ownership *ownership) {
+    const struct line_user *main = NULL;
+    EACH_ELEMENT (struct line_user, user, ownership->users)
+        main = !main || user->samples > main->samples ? user : main;
+    return main ? main->thread : g_array_index(line->touches, struct touch, 0).event->thread;
+}
+
+/* The roles of the other threads that were at work while the line was in use, and did enough. */
+static uint64_t rival_roles(const struct coverage_finder *finder, const struct line *line,
+                            const struct thread *user) {
+    const struct threads *threads = &finder->evidence->threads;
+    const GPtrArray *others =
+        g_hash_table_lookup(finder->threads, GUINT_TO_POINTER(line->place.space));
+    uint64_t first = g_array_index(line->touches, struct touch, 0).event->time;
+    uint64_t last = g_array_index(line->touches, struct touch, line->touches->len - 1).event->time;
+    double times[ROLE_COUNT] = {0};
+    uint64_t roles = 0;
+    for (guint i = 0; others && i < others->len; i++) {
+        const struct thread *thread = others->pdata[i];
+        const struct thread_facts *facts = &threads->facts[thread->index];
+        if (thread == user || facts->first_sample > last || facts->last_sample < first)
+            continue;
+        times[facts->role] += threads->times[thread->index];
+        if (times[facts->role] >= LEAST_RIVAL_TIME * threads->times[user->index])
+            roles |= UINT64_C(1) << facts->role;
+    }
+    return roles;
+}
+
+static uint64_t exposure_of(const struct observed_thread *observed) {
+    return observed->rate > 0     ? LEAST_EXPOSURE
+           : observed->watch->ran ? observed->watch->ran
+                                  : observed->watch->duration;
+}
+
+static bool user_stayed_away(const struct line *line, const struct observation *observation) {
+    const struct touch *first = &g_array_index(line->touches, struct touch, 0);
+    EACH_ELEMENT (struct observed_thread, observed, observation->threads) {
+        if ((observed->thread == first->event->thread || line->shared) &&
+            exposure_of(observed) >= LEAST_EXPOSURE)
+            return true;
+    }
+    return false;
+}
+
+/* Hardware samples see stores too, so they cover a line if they are enough to know its threads. */
+static double covered_by_samples(const struct line *line, GArray *observations) {
+    bool written = false, known = observations->len;
+    EACH_ELEMENT (struct touch, touch, line->touches)
+        written |= touch->flags & ACCESS_WRITE;
+    EACH_ELEMENT (struct observation, observation, observations) {
+        bool any = false;
+        EACH_ELEMENT (struct observed_thread, observed, observation->threads)
+            any |= observed->words != 0;
+        known &= any;
+    }
+    return !line->shared || !written || known;
+}
+
+struct coverage coverage_of(struct coverage_finder *finder, const struct line *line,
+                            GArray *observations, const struct ownership *ownership) {
+    if (finder->evidence->profile->measure != MEASURE_TIME)
+        return (struct coverage){covered_by_samples(line, observations), false};
+    if (!line->watches)
+        return (struct coverage){0, false};
+    const struct thread *user = main_user(line, ownership);
+    uint64_t roles = rival_roles(finder, line, user), exposures[ROLE_COUNT][MOST_WORDS] = {0};
+    bool stayed_away = false;
+    EACH_ELEMENT (struct observation, observation, observations) {
+        if (observation->kind != OBSERVED_BY_ROUND)
+            continue;
+        stayed_away |= !observation->uses->len && user_stayed_away(line, observation);
+        EACH_ELEMENT (struct observed_thread, observed, observation->threads) {
+            uint64_t plays = finder->evidence->threads.facts[observed->thread->index].plays & roles;
+            for (; plays && line->hit && (observed->thread != user || line->shared);
+                 plays &= plays - 1) {
+                for (unsigned word = 0; word < MOST_WORDS; word++)
+                    exposures[__builtin_ctzll(plays)][word] +=
+                        observed->words >> word & 1 ? exposure_of(observed) : 0;
+            }
+        }
+    }
+    unsigned covered = 0, words = (unsigned)(line->size / WORD_SIZE);
+    for (uint64_t left = roles; left; left &= left - 1) {
+        for (unsigned word = 0; word < words; word++)
+            covered += exposures[__builtin_ctzll(left)][word] >= LEAST_EXPOSURE;
+    }
+    return (struct coverage){
+        roles ? covered / (double)(words * (unsigned)__builtin_popcountll(roles)) : line->hit,
+        stayed_away && !line->hit};
+}

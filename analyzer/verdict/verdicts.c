@@ -1,0 +1,249 @@
+#include "analyzer/verdict/verdicts.h"
+
+#include "analyzer/evidence/observe.h"
+#include "analyzer/model/each.h"
+#include "analyzer/verdict/hidden_waits.h"
+#include "analyzer/verdict/pools.h"
+
+static bool has_any_votes(const struct ownership *ownership) {
+    return ownership_has_votes(ownership, SHARING_NONE) ||
+           ownership_has_votes(ownership, SHARING_FALSE) ||
+           ownership_has_votes(ownership, SHARING_TRUE);
+}
+
+/* Samples stand in only where no round saw two threads on the line. */
+static void examine(const struct evidence *evidence, struct coverage_finder *finder,
+                    struct judgement *judgement) {
+    const struct line *line = judgement->line;
+    bool timed = evidence->profile->measure == MEASURE_TIME;
+    g_autoptr(GArray) observations = observations_new();
+    (timed ? observe_rounds : observe_memory_samples)(line, observations);
+    judgement->ownership = ownership_find(line, observations, &evidence->threads);
+    judgement->coverage = coverage_of(finder, line, observations, judgement->ownership);
+    if (!timed || !line->shared || has_any_votes(judgement->ownership))
+        return;
+    observe_clock_samples(&evidence->sites, line, g_array_set_size(observations, 0));
+    struct ownership *by_samples =
+        observations->len ? ownership_find(line, observations, &evidence->threads) : NULL;
+    bool better = by_samples && has_any_votes(by_samples);
+    ownership_free(better ? judgement->ownership : by_samples);
+    judgement->ownership = better ? by_samples : judgement->ownership;
+}
+
+/* Whether threads take turns is up to their code, so a site's lines answer for each other. */
+struct site_overlaps {
+    unsigned counts[SHARING_KINDS];
+    const struct line *last_counted[SHARING_KINDS];
+};
+
+static struct site_overlaps *pool_overlaps(const struct evidence *evidence, GArray *judgements) {
+    struct site_overlaps *pooled = g_new0(struct site_overlaps, evidence->sites.all->len + 1);
+    EACH_ELEMENT (struct judgement, judgement, judgements) {
+        const struct ownership *ownership = judgement->ownership;
+        for (guint i = 0; ownership && i < ownership->accesses->len; i++) {
+            const struct line_access *access =
+                &g_array_index(ownership->accesses, struct line_access, i);
+            struct site_overlaps *site = &pooled[access->site->index];
+            for (int kind = SHARING_FALSE; kind < SHARING_KINDS; kind++) {
+                if (access->parts[kind] <= 0 || site->last_counted[kind] == judgement->line)
+                    continue;
+                site->last_counted[kind] = judgement->line;
+                site->counts[kind] +=
+                    ownership->overlaps + (ownership->alternates ? access->site->overlaps : 0);
+            }
+        }
+    }
+    return pooled;
+}
+
+static struct overlap_known overlap_on(const struct judgement *judgement,
+                                       const struct site_overlaps *pooled) {
+    const struct ownership *ownership = judgement->ownership;
+    bool own = ownership->overlaps >= LEAST_OVERLAPS;
+    /* Hardware samples show no overlap on a line that threads take long turns at. */
+    struct overlap_known known = {
+        .takes_turns =
+            !own && (ownership->takes_turns ||
+                     (!judgement->line->timed && judgement->line->warmth != WARMTH_COLD &&
+                      !ownership->overlaps && !ownership->watched))};
+    EACH_ELEMENT (struct line_access, access, ownership->accesses) {
+        for (int kind = SHARING_FALSE; kind < SHARING_KINDS; kind++)
+            known.overlaps[kind] |=
+                access->parts[kind] > 0 &&
+                (own || (!known.takes_turns &&
+                         pooled[access->site->index].counts[kind] >= LEAST_OVERLAPS));
+    }
+    known.overlaps[SHARING_FALSE] &= !judgement->line->may_be_chance;
+    return known;
+}
+
+static double total_weight(const struct contention *contention) {
+    double weight = 0;
+    for (guint i = 0; contention->charges && i < contention->charges->len; i++)
+        weight += charge_weight(&g_array_index(contention->charges, struct charge, i));
+    return weight;
+}
+
+/* A thread that loses far more to true sharing on a line gains little from padding. */
+static void drop_overshadowed(struct contention contentions[SHARING_KINDS], double *by_thread) {
+    if (!contentions[SHARING_FALSE].charges || !contentions[SHARING_TRUE].charges)
+        return;
+    EACH_ELEMENT (struct charge, charge, contentions[SHARING_TRUE].charges)
+        by_thread[charge->touch->event->thread->index] += charge_weight(charge);
+    EACH_ELEMENT (struct charge, charge, contentions[SHARING_FALSE].charges)
+        by_thread[charge->touch->event->thread->index] -= OVERSHADOWED * charge_weight(charge);
+    EACH_ELEMENT (struct charge, charge, contentions[SHARING_FALSE].charges) {
+        if (by_thread[charge->touch->event->thread->index] > 0)
+            *charge = (struct charge){.touch = charge->touch};
+    }
+    for (int kind = SHARING_FALSE; kind < SHARING_KINDS; kind++) {
+        EACH_ELEMENT (struct charge, charge, contentions[kind].charges)
+            by_thread[charge->touch->event->thread->index] = 0;
+    }
+    if (total_weight(&contentions[SHARING_FALSE]) <= 0 &&
+        total_weight(&contentions[SHARING_TRUE]) > 0)
+        g_clear_pointer(&contentions[SHARING_FALSE].charges, g_array_unref);
+}
+
+static void total_open(struct judgement *judgement) {
+    judgement->unjudged_time = 0;
+    EACH_ELEMENT (struct touch, touch, judgement->line->touches)
+        judgement->unjudged_time += judgement_open_weight(judgement, touch);
+}
+
+static void decide(struct judgement *judgement, struct overlap_known known, double unproven) {
+    const struct line *line = judgement->line;
+    const struct contention *contentions = judgement->contentions;
+    total_open(judgement);
+    bool settled = judgement->unjudged_time <= line->time / TRANSFER_WEIGHT &&
+                   (judgement->coverage.share >= 1 || line->time > 0);
+    if (contentions && contentions[SHARING_FALSE].charges &&
+        (settled || total_weight(&contentions[SHARING_FALSE]) >= judgement->unjudged_time ||
+         line->time <= 0)) {
+        judgement->verdict = VERDICT_FALSE;
+        judgement->reason = REASON_OVERLAP;
+    } else if (unproven * 2 > judgement->unjudged_time) {
+        judgement->reason = line->timed || line->hit ? REASON_OVERLAP_UNKNOWN : REASON_FEW_SAMPLES;
+    } else if (contentions && contentions[SHARING_TRUE].charges &&
+               (settled || total_weight(&contentions[SHARING_TRUE]) >= judgement->unjudged_time)) {
+        judgement->verdict = VERDICT_TRUE;
+        judgement->reason = REASON_OVERLAP;
+    } else if (settled) {
+        judgement->verdict = VERDICT_CLEAN;
+        judgement->reason = known.takes_turns ? REASON_TAKES_TURNS
+                            : judgement->coverage.share >= 1 ||
+                                    (judgement->ownership && has_any_votes(judgement->ownership))
+                                ? REASON_NO_RIVAL
+                                : REASON_ALONE;
+    } else {
+        judgement->reason = !line->timed    ? REASON_FEW_SAMPLES
+                            : line->watches ? REASON_PARTLY_WATCHED
+                                            : REASON_NOT_WATCHED;
+    }
+}
+
+static void add_to_gap(struct gap *gap, const struct touch *touch, double time,
+                       enum reason reason) {
+    if (time <= 0)
+        return;
+    if (!gap->touch || reason == REASON_OVERLAP_UNKNOWN || reason == REASON_MOVES) {
+        gap->touch = touch;
+        gap->reason = reason;
+    }
+    gap->time += time;
+    gap->samples++;
+}
+
+static void keep_larger(struct gap *largest, const struct gap *gap) {
+    if (gap->samples >= LEAST_FINDING_SAMPLES && gap->time > largest->time)
+        *largest = *gap;
+}
+
+static void total_verdicts(const struct evidence *evidence, struct verdicts *verdicts) {
+    g_autofree struct gap *by_site = g_new0(struct gap, evidence->sites.all->len + 1);
+    EACH_ELEMENT (struct judgement, judgement, verdicts->judgements) {
+        struct gap gap = {0};
+        enum reason reason =
+            judgement->verdict == VERDICT_UNJUDGED ? judgement->reason : REASON_PARTLY_WATCHED;
+        EACH_ELEMENT (struct touch, touch, judgement->line->touches) {
+            add_to_gap(&gap, touch, judgement_open_weight(judgement, touch), reason);
+            add_to_gap(&by_site[touch->site->any_object->index], touch,
+                       judgement_open_weight(judgement, touch), reason);
+        }
+        keep_larger(&verdicts->largest_gap, &gap);
+        judgement->unjudged_time = MIN(gap.time, judgement->line->time);
+        verdicts->lines[judgement->verdict]++;
+        verdicts->unjudged_by_reason[reason] += judgement->unjudged_time;
+        verdicts->times[VERDICT_UNJUDGED] += judgement->unjudged_time;
+        verdicts->times[MAX(judgement->verdict, VERDICT_CLEAN)] +=
+            judgement->line->time - judgement->unjudged_time;
+        for (int kind = SHARING_FALSE; judgement->contentions && kind < SHARING_KINDS; kind++) {
+            struct contention *contention = &judgement->contentions[kind];
+            for (guint i = 0; contention->charges && i < contention->charges->len; i++) {
+                contention->time += g_array_index(contention->charges, struct charge, i).time;
+                contention->expected +=
+                    g_array_index(contention->charges, struct charge, i).expected;
+            }
+        }
+    }
+    EACH_ELEMENT (struct touch, touch, evidence->lines.unplaced) {
+        double time =
+            touch->alone || !touch_is_certain(touch) || evidence->profile->measure != MEASURE_TIME
+                ? 0
+                : touch->weight;
+        add_to_gap(&by_site[touch->site->any_object->index], touch, time, REASON_NO_ADDRESS);
+        verdicts->unjudged_by_reason[REASON_NO_ADDRESS] += time;
+        verdicts->times[VERDICT_UNJUDGED] += time;
+    }
+    for (guint i = 0; i < evidence->sites.all->len; i++)
+        keep_larger(&verdicts->largest_gap, &by_site[i]);
+}
+
+static void judgement_clear(gpointer data) {
+    struct judgement *judgement = data;
+    for (int kind = 0; judgement->contentions && kind < SHARING_KINDS; kind++) {
+        g_clear_pointer(&judgement->contentions[kind].charges, g_array_unref);
+        g_clear_pointer(&judgement->contentions[kind].inferred, g_array_unref);
+    }
+    g_free(judgement->contentions);
+    g_free(judgement->open);
+    ownership_free(judgement->ownership);
+}
+
+struct verdicts *verdicts_judge(const struct evidence *evidence) {
+    struct verdicts *verdicts = g_new0(struct verdicts, 1);
+    GArray *judgements = verdicts->judgements = NEW_ARRAY(struct judgement);
+    g_array_set_clear_func(judgements, judgement_clear);
+    struct coverage_finder *finder = coverage_finder_new(evidence);
+    EACH_POINTER (struct line, line, evidence->lines.all) {
+        struct judgement judgement = {.line = line};
+        if (line->shared || line->watches)
+            examine(evidence, finder, &judgement);
+        else if (evidence->profile->measure != MEASURE_TIME)
+            judgement.open = g_new0(float, line->touches->len);
+        g_array_append_val(judgements, judgement);
+    }
+    coverage_finder_free(finder);
+
+    g_autofree struct site_overlaps *pooled = pool_overlaps(evidence, judgements);
+    g_autofree double *by_thread = g_new0(double, evidence->profile->threads->len + 1);
+    struct coster coster = coster_new(evidence);
+    EACH_ELEMENT (struct judgement, judgement, judgements) {
+        struct overlap_known known =
+            judgement->ownership ? overlap_on(judgement, pooled) : (struct overlap_known){0};
+        double unproven = judgement->ownership ? cost_line(&coster, judgement, known) : 0;
+        if (judgement->contentions)
+            drop_overshadowed(judgement->contentions, by_thread);
+        decide(judgement, known, unproven);
+    }
+    pools_extend(&coster, judgements);
+    coster_clear(&coster);
+    hidden_waits_discount(evidence, judgements);
+    total_verdicts(evidence, verdicts);
+    return verdicts;
+}
+
+void verdicts_free(struct verdicts *verdicts) {
+    g_array_unref(verdicts->judgements);
+    g_free(verdicts);
+}

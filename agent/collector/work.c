@@ -145,25 +145,29 @@ static void start_sampling(struct work *work, uint64_t now) {
         subject->totals.cpu_time_before = clock_read(CLOCK_PROCESS_CPUTIME_ID);
 }
 
-static uint64_t tick_length(const struct work *work, uint64_t now, unsigned samples) {
-    /* Other processes count on a busy tick, to read their notices in time. */
-    bool is_busy =
-        samples && (work->map.shared.count || !budget_is_settled(&work->subject->budget));
-    uint64_t length = rounds_are_running(&work->rounds) ? planner_round_tick(&work->rounds.planner)
-                      : is_busy                         ? BUSY_TICK
-                                                        : CALM_TICK;
+static uint64_t tick_length(const struct work *work, uint64_t now, bool sampling) {
+    bool is_busy = sampling && !budget_is_settled(&work->subject->budget);
+    uint64_t length =
+        MIN(is_busy ? BUSY_TICK : CALM_TICK, rounds_tick_length(&work->rounds, now, sampling));
     length = MIN(length, MAX(now - work->start_time, SHORTEST_TICK));
     uint64_t period = budget_period(&work->subject->budget);
     return MIN(length, period * ring_capacity_for(&work->roster.plan, period, RING_SIZE) / 2);
 }
 
+static uint64_t next_tick(const struct work *work, uint64_t now, bool sampling) {
+    uint64_t next = time_now() + tick_length(work, now, sampling);
+    uint64_t due_time = rounds_due_time(&work->rounds);
+    return due_time && due_time < next + MILLISECOND ? due_time : next;
+}
+
 uint64_t work_tick(struct work *work, bool last) {
     struct subject *subject = work->subject;
     uint64_t now = time_now();
-    uint64_t joint_time = rounds_joint_time(&work->rounds);
-    if (joint_time && now >= joint_time && !last) {
-        rounds_start_joint(&work->rounds);
-        return now + SHORTEST_TICK;
+    uint64_t due_time = rounds_due_time(&work->rounds);
+    /* This must be brief, or it would hold up a thread just as a whole tick does. */
+    if (due_time && now >= due_time && !last) {
+        rounds_start_due(&work->rounds, now);
+        return next_tick(work, now, true);
     }
     work->orphaned = !census_take(&work->census, now);
     last |= work->orphaned;
@@ -193,7 +197,5 @@ uint64_t work_tick(struct work *work, bool last) {
     budget_tick(&subject->budget, now);
     roster_set_periods(&work->roster);
     rounds_open(&work->rounds, now);
-    uint64_t next = time_now() + tick_length(work, now, samples);
-    joint_time = rounds_joint_time(&work->rounds);
-    return joint_time && joint_time < next + MILLISECOND ? joint_time : next;
+    return next_tick(work, now, samples);
 }

@@ -1,12 +1,11 @@
 #include "agent/plan/outcome.h"
 
-#include "agent/plan/watchers.h"
+#include "agent/plan/search.h"
 
 /* More than the analyzer asks for, since it sets some aside. A preemption counts twice. */
 #define ENOUGH_OVERLAPS (2 * LEAST_OVERLAPS)
 #define FIRST_TESTS 3
-/* A role whose threads do not run in this many rounds is passed over. */
-#define MOST_SEARCH_TRIES 3
+#define MOST_FOLLOW_UPS 16
 
 bool outcome_wants_overlap_test(struct targets *targets, struct target *target) {
     enum { ROUNDS_TO_DOUBT_THE_SITE = 4, ROUNDS_BETWEEN_LATER_TESTS = 16 };
@@ -90,25 +89,6 @@ static unsigned count_overlaps(struct target *target, struct round *round, uint6
            (counts[OVERLAP_ALTERNATING] >= LEAST_ALTERNATIONS ? LEAST_OVERLAPS : 0);
 }
 
-/* Returns whether that completes a search of all words and roles. */
-static bool advance_search(struct target *target, const struct activity *activity,
-                           const struct round *round, unsigned watchpoints) {
-    if (round->words != search_words(target, round->line_size, watchpoints))
-        return false;
-    for (const struct watcher *watcher = round->watchers;
-         watcher < round->watchers + round->watcher_count; watcher++) {
-        if (watcher_was_exposed(watcher) && watcher_words(round, watcher) == round->words)
-            target->searched_roles |= activity->threads[watcher->slot].role;
-    }
-    if (search_roles_left(target, activity) && ++target->search_tries < MOST_SEARCH_TRIES)
-        return false;
-    target->searched_roles = 0;
-    target->search_tries = 0;
-    target->search_group++;
-    unsigned groups = howmany((unsigned)(round->line_size / WORD_SIZE), watchpoints);
-    return ++target->searched_groups % groups == 0;
-}
-
 static bool user_stayed_away(const struct round *round) {
     const struct watcher *user = round->watchers;
     return user->is_user && !round->hit_count && user->ran >= LEAST_EXPOSURE;
@@ -117,10 +97,10 @@ static bool user_stayed_away(const struct round *round) {
 static void finish_search(struct target *target, struct site *site, const struct activity *activity,
                           const struct round *round, unsigned watchpoints) {
     bool gone = user_stayed_away(round);
-    bool completed = !gone && advance_search(target, activity, round, watchpoints);
+    bool completed = !gone && search_advance(target, activity, round, watchpoints);
     target->searches += completed;
-    target->follow_up = !target->searches && !gone && target->entry.time &&
-                        target->rounds < MOST_SEARCH_TRIES * MOST_WORDS / watchpoints;
+    target->follow_up =
+        !target->searches && !gone && target->entry.time && target->rounds < MOST_FOLLOW_UPS;
     if (!site)
         return;
     site->lines[target_warmth(target)].judged += target->rounds == 1 && gone;

@@ -14,6 +14,11 @@
 #define COSTLY_PART 100
 #define MEASURES_TO_JUDGE 4
 
+#define SETTLING_TIME (1500 * MICROSECOND)
+#define LONGEST_TURN_IN_STEP (7 * MILLISECOND)
+/* A program that runs for a tenth of a second must get its rounds too. */
+#define EARLY_TICK (2 * MILLISECOND)
+#define EARLY_SAMPLED_TIME (400 * MILLISECOND)
 #define SHORTEST_TICK (5 * MILLISECOND)
 #define LONGEST_TICK (20 * MILLISECOND)
 #define SEARCH_PATIENCE (3 * MILLISECOND)
@@ -86,7 +91,8 @@ void planner_tick(struct planner *planner, uint64_t now) {
 }
 
 uint64_t planner_round_tick(const struct planner *planner) {
-    return MIN(MAX(planner->activity.turn / 4, SHORTEST_TICK), LONGEST_TICK);
+    bool early = planner->budget->sampled_time < EARLY_SAMPLED_TIME;
+    return MIN(MAX(planner->activity.turn / 4, early ? EARLY_TICK : SHORTEST_TICK), LONGEST_TICK);
 }
 
 static bool is_costly(const struct planner *planner, uint64_t time) {
@@ -103,9 +109,7 @@ static bool wants_paths(const struct target *target) {
 
 static enum round_kind next_kind(struct planner *planner, struct target *target) {
     enum { MEASURES_TO_A_SEARCH = 8 };
-    /* Hits in other processes are unseen, so only a round with them can tell who is there. */
-    if (target->shared ? !target->searches && !target_user(target, OTHER_PROCESS)
-                       : !target_is_suspect(target))
+    if (!target_is_suspect(target))
         return ROUND_SEARCH;
     if (outcome_wants_overlap_test(&planner->targets, target) &&
         planner->budget->overlap_credit > 0)
@@ -166,9 +170,10 @@ static struct bid best_bid(struct planner *planner) {
          target++) {
         if (!(target->unwatched_time || target->follow_up) || target->in_round ||
             !activity_is_recent(&planner->activity, target->entry.last_seen) ||
-            (target->shared ? !planner->joint_possible : planner->activity.active < 2))
+            (target->shared ? planner->joint_rounds == JOINT_NONE : planner->activity.active < 2))
             continue;
-        uint64_t score = score_line(planner, target, urgent_only);
+        uint64_t score = score_line(
+            planner, target, urgent_only || (target->shared && planner->joint_rounds != JOINT_ANY));
         if (score > best.score && has_free_user(planner, target))
             best = (struct bid){score, target, NULL};
     }
@@ -199,6 +204,9 @@ static void begin(const struct planner *planner, struct round *round, enum round
     round->stride = round->watcher_count = round->hit_count = 0;
     round->words = 0;
     round->joint = false;
+    round->delay = (kind == ROUND_MEASURE || kind == ROUND_OVERLAP) && turn < LONGEST_TURN_IN_STEP
+                       ? SETTLING_TIME
+                       : 0;
     /* An execute breakpoint slows all the code around it on some processors. */
     round->patience = kind == ROUND_OVERLAP   ? MEASURE_PATIENCE + 3 * turn
                       : kind == ROUND_MEASURE ? MEASURE_PATIENCE + turn * 3 / 2
@@ -223,10 +231,6 @@ static bool plan_line(struct planner *planner, struct target *target, struct rou
     for (size_t i = 0; i < COUNT_OF(kinds); i++) {
         begin(planner, round, kinds[i], target->entry.address, weight);
         round->joint = target->shared && round->kind != ROUND_PATHS;
-        if (round->kind == ROUND_SEARCH && !target->rounds)
-            target->search_group = (uint8_t)(target->users[0].word / planner->watchpoints);
-        if (round->kind == ROUND_SEARCH)
-            round->words = search_words(target, round->line_size, planner->watchpoints);
         target->path_rounds += round->kind == ROUND_PATHS;
         if (watchers_choose(resources_of(planner), target, round))
             return reserve(planner, round, target);
@@ -265,24 +269,33 @@ bool planner_next(struct planner *planner, struct round *round) {
     return false;
 }
 
-bool planner_join(struct planner *planner, enum round_kind kind, uint64_t line, word_set words,
-                  bool written, struct round *round) {
-    struct seen_access access = {
-        .time = planner->targets.now, .slot = OTHER_PROCESS, .write = written, .shared = true};
-    for (unsigned word = 0; kind != ROUND_SEARCH && word < MOST_WORDS; word++) {
-        access.address = line + word * WORD_SIZE;
-        if (words & 1U << word)
-            targets_note(&planner->targets, &access);
-    }
-    struct target unknown = {0}, *target = targets_find(&planner->targets, line);
-    if (kind > ROUND_OVERLAP || (unsigned)__builtin_popcount(words) > planner->watchpoints ||
-        (kind == ROUND_OVERLAP ? planner->budget->overlap_credit : planner->budget->credit) <= 0)
+struct invitation planner_invite(struct planner *planner, const struct round *round) {
+    struct target *target = targets_find(&planner->targets, round->address);
+    const struct user *user =
+        round->watcher_count ? target_user(target, round->watchers[0].slot) : NULL;
+    return (struct invitation){round->kind, round->words, user ? user->word : 0,
+                               user && user->written_words};
+}
+
+bool planner_join(struct planner *planner, uint64_t line, struct invitation invitation,
+                  struct round *round) {
+    const struct budget *budget = planner->budget;
+    uint64_t words = planner->targets.line_size / WORD_SIZE;
+    if (invitation.kind > ROUND_OVERLAP || invitation.used_word >= words ||
+        invitation.words >> words ||
+        (unsigned)__builtin_popcountll(invitation.words) > planner->watchpoints ||
+        (invitation.kind == ROUND_OVERLAP ? budget->overlap_credit : budget->credit) <= 0)
         return false;
-    begin(planner, round, kind, line, 0);
+    struct target *target = targets_note(
+        &planner->targets, &(struct seen_access){.address = line + invitation.used_word * WORD_SIZE,
+                                                 .time = planner->targets.now,
+                                                 .slot = OTHER_PROCESS,
+                                                 .write = invitation.written,
+                                                 .shared = true});
+    begin(planner, round, (enum round_kind)invitation.kind, line, 0);
     round->joint = true;
-    round->words = kind == ROUND_SEARCH ? words : 0;
-    return watchers_choose(resources_of(planner), target ? target : &unknown, round) &&
-           reserve(planner, round, target);
+    round->words = (word_set)invitation.words;
+    return watchers_choose(resources_of(planner), target, round) && reserve(planner, round, target);
 }
 
 void planner_finish(struct planner *planner, struct round *round) {

@@ -25,7 +25,9 @@ struct planner {
     unsigned watchpoints; /* that a thread can have at once */
     uint64_t trap_time;   /* as the collector timed it */
     unsigned rotation;
-    bool joint_possible; /* a round with other processes can be announced now */
+    /* Whether a round with other processes can be announced now. Right after another, it must be
+     * urgent, so that every process gets its turn. */
+    enum { JOINT_NONE, JOINT_URGENT, JOINT_ANY } joint_rounds;
     struct targets targets;
     struct activity activity;
 };
@@ -42,9 +44,17 @@ void planner_tick(struct planner *planner, uint64_t now);
 
 /* Plans a round, which must then be given to planner_finish(), whether or not it is run. */
 bool planner_next(struct planner *planner, struct round *round);
-/* Likewise for this process's part in a round that another has announced on its `words`. */
-bool planner_join(struct planner *planner, enum round_kind kind, uint64_t line, word_set words,
-                  bool written, struct round *round);
+
+/* What one process tells the others of a round on a line of shared memory. */
+struct invitation {
+    uint64_t kind, words;        /* as in struct round */
+    uint64_t used_word, written; /* by its own threads */
+};
+
+struct invitation planner_invite(struct planner *planner, const struct round *round);
+/* As planner_next(), for this process's part in another's round. */
+bool planner_join(struct planner *planner, uint64_t line, struct invitation invitation,
+                  struct round *round);
 
 /* Charges the collector's own time in arming and closing a round. */
 void planner_charge(struct planner *planner, const struct round *round, uint64_t time);

@@ -71,6 +71,8 @@ word_set watcher_words(const struct round *round, const struct watcher *watcher)
 static bool is_done(const struct round *round, const struct watcher *watcher) {
     if (watcher->spent || watcher->ended || !watcher->breakpoint_count)
         return true;
+    if (watcher->asleep && !watcher->is_user)
+        return true;
     if (round->kind == ROUND_OVERLAP)
         return false;
     /* A visitor that has shown itself once is worth waiting for. */

@@ -39,6 +39,7 @@ struct hit {
 
 struct watcher {
     unsigned slot;
+    uint64_t role;
     bool is_user; /* it was known to use the line */
     /* They are to be armed in this order, which ends with the words that it is known to use. */
     unsigned breakpoint_count;
@@ -50,6 +51,7 @@ struct watcher {
     /* Whoever runs the round keeps these up to date. */
     uint64_t ran; /* its CPU time since the start */
     bool ended;
+    bool asleep;         /* it has not run since the last look, and is not waiting for a CPU */
     bool ready;          /* to run, at the start of an overlap test */
     uint32_t pinned_cpu; /* as in struct watch_record, like the next two */
     uint64_t queued, blocked;
@@ -74,11 +76,14 @@ struct round {
     uint64_t weight;     /* the sampled time that earned it */
     uint64_t number;     /* the same in all the processes that take part */
     uint64_t start_time; /* 0 until it is armed */
-    uint64_t patience;   /* how long it may last */
+    /* How long to sleep between opening and starting it. The collector's tick holds up one thread,
+     * which can put threads that work in step out of step. */
+    uint64_t delay;
+    uint64_t patience; /* how long it may last */
     unsigned hit_limit;
     unsigned stride; /* in an overlap test, the accesses that make one hit; otherwise 0 */
     bool joint;      /* other processes watch the line too */
-    word_set words;  /* those that are searched, or that the users here are known to use */
+    word_set words;  /* that the other processes are to search */
     unsigned watcher_count, hit_count;
     struct watcher watchers[ROUND_THREADS];
     struct overlap_hit hits[MOST_ROUND_HITS]; /* in order of time */

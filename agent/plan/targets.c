@@ -81,9 +81,9 @@ static struct user *make_room(struct target *target) {
         return &target->users[target->user_count++];
     unsigned writers = 0;
     for (unsigned i = 0; i < TARGET_USERS; i++)
-        writers += target->users[i].wrote;
+        writers += target->users[i].written_words != 0;
     struct user *oldest = &target->users[TARGET_USERS - 1];
-    while (oldest->wrote != (writers > TARGET_USERS / 2))
+    while ((oldest->written_words != 0) != (writers > TARGET_USERS / 2))
         oldest--;
     return oldest;
 }
@@ -94,7 +94,7 @@ static void note_user(struct target *target, const struct seen_access *access, u
     place = place ? place : make_room(target);
     user.word = access->weight || !user.words ? (uint8_t)word : user.word;
     user.words |= (word_set)(1U << word);
-    user.wrote |= access->write;
+    user.written_words |= (word_set)((unsigned)access->write << word);
     user.last_seen = (uint32_t)(access->time / MICROSECOND);
     /* Rings are drained one by one, so accesses do not come in order of time. */
     for (; place > target->users && (int32_t)(user.last_seen - place[-1].last_seen) > 0; place--)

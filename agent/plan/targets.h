@@ -22,9 +22,17 @@ struct user {
     uint64_t resume;      /* where it went on from there, if its hits came fast; or 0 */
     uint32_t last_seen;   /* in microseconds, and wrapping */
     uint16_t slot;
-    word_set words;
+    word_set words, written_words;
     uint8_t word; /* the one that it was last sampled on, or hit most */
-    bool wrote;
+};
+
+#define SEARCH_HALVES 2
+
+/* See search.h. */
+struct search {
+    uint64_t roles[SEARCH_HALVES]; /* that have been watched on each of the two groups */
+    bool announced[SEARCH_HALVES]; /* to the other processes */
+    uint8_t group, tries;
 };
 
 /* A cache line. */
@@ -38,11 +46,8 @@ struct target {
     bool follow_up; /* its last round left a question open */
     bool in_round;
 
-    /* A search goes through the words in groups, and through the roles for each group. */
+    struct search search;
     uint32_t searches; /* that were completed */
-    uint8_t search_group, search_tries, searched_groups;
-    uint64_t searched_roles;
-
     uint32_t measures, path_rounds;
     uint32_t disjoint_rounds; /* in which two threads kept to different bytes, and one wrote */
     uint16_t pair[2];         /* their slots, in the last such round */
@@ -96,9 +101,9 @@ struct target *targets_find(struct targets *targets, uint64_t address);
 struct site *targets_find_site(struct targets *targets, uint64_t instruction);
 struct user *target_user(struct target *target, unsigned slot);
 
-/* Several threads use it and one writes, or it is in shared memory, where that cannot be seen. */
+/* Several threads use it, and one writes. */
 static inline bool target_is_suspect(const struct target *target) {
-    return target && (target->shared || (target->user_count > 1 && target->written));
+    return target->user_count > 1 && target->written;
 }
 
 static inline enum warmth target_warmth(const struct target *target) {

@@ -1,5 +1,7 @@
 #include "agent/plan/watchers.h"
 
+#include "agent/plan/search.h"
+
 #define SEARCH_HITS 12
 #define MEASURE_HITS 16
 /* The user of a searched line only has to show that the line is still in use. */
@@ -29,6 +31,7 @@ static struct watcher *enlist(struct resources resources, struct round *round, u
     }
     struct watcher *watcher = &round->watchers[round->watcher_count++];
     *watcher = (struct watcher){.slot = slot,
+                                .role = resources.activity->threads[slot].role,
                                 .short_of_cpus = resources.activity->threads[slot].short_of_cpus};
     return watcher;
 }
@@ -55,70 +58,101 @@ static void watch_words(const struct round *round, struct watcher *watcher, word
     add_words(round, watcher, last, round->hit_limit);
 }
 
-word_set search_words(const struct target *target, uint64_t line_size, unsigned watchpoints) {
-    unsigned words = (unsigned)(line_size / WORD_SIZE), groups = howmany(words, watchpoints);
-    unsigned first = target->search_group % groups * watchpoints;
-    return (word_set)(((1U << watchpoints) - 1) << first & ((1U << words) - 1));
-}
+/* Which of the other threads to take. Each field that is not 0 narrows it. */
+struct wanted {
+    uint64_t roles;       /* one thread for each of these */
+    uint64_t reach;       /* those whose data lie this near the line, but not in it */
+    uint64_t instruction; /* those that were last sampled there */
+};
 
-uint64_t search_roles_left(const struct target *target, const struct activity *activity) {
-    uint64_t roles = 0;
-    for (unsigned slot = 0; slot < activity->end; slot++) {
-        const struct active_thread *thread = &activity->threads[slot];
-        if (thread->id && activity_is_recent(activity, thread->last_seen) &&
-            (target->user_count > 1 || slot != target->users[0].slot))
-            roles |= thread->role;
-    }
-    return roles & ~target->searched_roles;
-}
-
-/* Adds up to `count` threads, in rotation: of the wanted roles, one each, or else of any, and only
- * near the line unless `reach` is UINT64_MAX. */
-static void enlist_others(struct resources resources, struct round *round, uint64_t *roles,
-                          uint64_t reach, unsigned count) {
+/* Adds up to `count` threads, in rotation. */
+static void enlist_others(struct resources resources, struct round *round, struct wanted wanted,
+                          unsigned count) {
     const struct activity *activity = resources.activity;
     unsigned from = *resources.rotation, end = MIN(round->watcher_count + count, ROUND_THREADS);
+    uint64_t taken = 0;
     for (unsigned step = 1; step <= activity->end && round->watcher_count < end; step++) {
         unsigned slot = (from + step) % activity->end;
         const struct active_thread *thread = &activity->threads[slot];
         uint64_t distance =
             MAX(thread->last_line, round->address) - MIN(thread->last_line, round->address);
-        if ((roles && !(thread->role & *roles)) ||
-            (reach != UINT64_MAX && (!distance || distance > reach)) ||
+        if ((wanted.roles && !(thread->role & wanted.roles & ~taken)) ||
+            (wanted.reach && (!distance || distance > wanted.reach)) ||
+            (wanted.instruction && thread->last_instruction != wanted.instruction) ||
             !enlist(resources, round, slot))
             continue;
-        if (roles)
-            *roles &= ~thread->role;
-        if (reach == UINT64_MAX)
-            *resources.rotation = slot;
+        taken |= thread->role;
+        *resources.rotation = wanted.reach ? *resources.rotation : slot;
+    }
+}
+
+/* A search's two groups of words, and the roles that each still lacks. */
+struct halves {
+    word_set words[SEARCH_HALVES];
+    uint64_t roles[SEARCH_HALVES];
+    unsigned next; /* for a thread that neither needs */
+};
+
+static struct halves halves_of(struct resources resources, const struct target *target,
+                               const struct round *round) {
+    struct halves halves = {0};
+    uint64_t roles = search_roles(target, resources.activity);
+    for (unsigned half = 0; half < SEARCH_HALVES; half++) {
+        halves.words[half] =
+            round->words
+                ?: search_words(&target->search, half, round->line_size, resources.watchpoints);
+        halves.roles[half] =
+            roles & ~(round->words ? half * UINT64_MAX : target->search.roles[half]);
+    }
+    /* The user's own word comes first, since one round there can tell true sharing from false. */
+    halves.next = halves.words[1] >> target->users[0].word & 1;
+    return halves;
+}
+
+/* Gives each watcher from `first` on one of the halves. */
+static void deal_halves(struct halves *halves, struct target *target, struct round *round,
+                        unsigned first) {
+    for (struct watcher *watcher = round->watchers + first;
+         watcher < round->watchers + round->watcher_count; watcher++) {
+        unsigned half = halves->next;
+        half ^= !(halves->roles[half] & watcher->role) && (halves->roles[!half] & watcher->role);
+        halves->roles[half] &= ~watcher->role;
+        halves->next = !half;
+        watch_words(round, watcher, halves->words[half], target_user(target, watcher->slot));
     }
 }
 
 static bool choose_search(struct resources resources, struct target *target, struct round *round) {
-    round->hit_limit = SEARCH_HITS;
+    struct halves halves = halves_of(resources, target, round);
     struct watcher *owner = NULL;
-    for (unsigned i = 0; i < target->user_count && !owner; i++)
-        owner = enlist(resources, round, target->users[i].slot);
+    const struct user *user = target->users;
+    round->hit_limit = SEARCH_HITS;
+    while (user < target->users + target->user_count &&
+           !(owner = enlist(resources, round, user->slot)))
+        user++;
     if (!owner && !round->joint)
         return false;
-    unsigned owners = round->watcher_count;
-    enlist_others(resources, round, NULL, NEIGHBOURHOOD, 2);
-    uint64_t roles = search_roles_left(target, resources.activity);
-    for (unsigned i = owners; i < round->watcher_count; i++)
-        roles &= ~resources.activity->threads[round->watchers[i].slot].role;
-    enlist_others(resources, round, &roles, UINT64_MAX, ROUND_THREADS);
-    /* Threads of one role can still differ, so later searches spread out. */
-    unsigned wanted = target->searches ? ROUND_THREADS : LEAST_SEARCHERS;
-    enlist_others(resources, round, NULL, UINT64_MAX, wanted - MIN(wanted, round->watcher_count));
-    for (unsigned i = 0; i < round->watcher_count; i++) {
-        struct watcher *watcher = &round->watchers[i];
-        const struct user *user = target_user(target, watcher->slot);
-        watcher->is_user = watcher == owner;
-        if (watcher == owner && target->user_count == 1)
-            add_words(round, watcher, word_bit(user->word), PRESENCE_HITS);
-        else
-            watch_words(round, watcher, round->words, user);
-        watcher->is_user &= !user || (watcher_words(round, watcher) & user->words);
+    if (round->joint && !round->words)
+        round->words = halves.words[halves.next ^ target->search.announced[halves.next]];
+    if (owner && target->user_count == 1)
+        add_words(round, owner, word_bit(user->word), PRESENCE_HITS);
+    else
+        deal_halves(&halves, target, round, 0);
+    if (owner)
+        owner->is_user = watcher_words(round, owner) & user->words;
+    enum { NEIGHBOURS, ROLES, ROLES_AGAIN, ANYONE, STEPS };
+    for (unsigned step = 0; step < STEPS; step++) {
+        unsigned first = round->watcher_count;
+        uint64_t roles = halves.roles[0] | halves.roles[1];
+        /* Threads of one role can still differ, so later searches spread out. */
+        unsigned most = target->searches ? ROUND_THREADS : LEAST_SEARCHERS;
+        if (step == NEIGHBOURS)
+            enlist_others(resources, round, (struct wanted){.reach = NEIGHBOURHOOD}, 2);
+        else if (step == ANYONE)
+            enlist_others(resources, round, (struct wanted){0}, most - MIN(most, first));
+        else if (roles)
+            enlist_others(resources, round, (struct wanted){.roles = roles}, ROUND_THREADS);
+        deal_halves(&halves, target, round, first);
     }
     return round->watcher_count > !round->joint;
 }
@@ -135,25 +169,26 @@ static word_set fill_words(word_set chosen, word_set wanted, unsigned from, unsi
 static bool choose_measure(struct resources resources, struct target *target, struct round *round) {
     enum { ANY_WRITER, ANY_READER, ANYONE, PASSES };
     unsigned most = resources.watchpoints - (resources.watchpoints == MOST_WATCHPOINTS);
-    word_set words = 0, known = 0;
     const struct user *remote = target_user(target, OTHER_PROCESS);
+    word_set words = remote ? word_bit(remote->word) : 0, busiest = 0, known = 0;
     round->hit_limit = MEASURE_HITS;
-    if (remote)
-        words = word_bit(remote->word);
     for (unsigned pass = 0; pass < PASSES; pass++) {
         for (unsigned i = 0; i < target->user_count && round->watcher_count < MEASURED_USERS; i++) {
             const struct user *user = &target->users[(i + target->measures) % target->user_count];
-            word_set more = words | word_bit(user->word);
-            known |= user->words;
-            if ((pass != ANYONE && user->wrote != (pass == ANY_WRITER)) ||
-                (unsigned)__builtin_popcount(more) > most || !enlist(resources, round, user->slot))
+            word_set own = pass == ANY_WRITER ? fill_words(0, user->written_words, user->word, 1)
+                                              : word_bit(user->word);
+            if (!own || (pass == ANY_READER && user->written_words) ||
+                (unsigned)__builtin_popcount(words | own) > most ||
+                !enlist(resources, round, user->slot))
                 continue;
-            words = more;
-            round->words |= word_bit(user->word);
+            words |= own;
+            busiest |= word_bit(user->word);
+            known |= user->words;
             if (pass != ANYONE)
                 break;
         }
     }
+    words = fill_words(words, target->measures % 2 ? known : busiest, target->measures * 3, most);
     words = fill_words(words, known, target->measures * 3, most);
     for (unsigned i = 0; i < round->watcher_count; i++) {
         struct watcher *watcher = &round->watchers[i];
@@ -176,7 +211,6 @@ static bool choose_overlap(struct resources resources, struct target *target, st
         if (!watcher)
             continue;
         watcher->is_user = true;
-        round->words |= word_bit(user->word);
         if (target->sparse && user->instruction && !round->joint)
             add_breakpoint(watcher, BREAK_ON_EXECUTION, user->instruction, 0);
         else
@@ -217,7 +251,9 @@ bool watchers_choose_for_site(struct resources resources, const struct site *sit
     if (!enlist(resources, round, site->slot))
         return false;
     if (round->kind == ROUND_SHORT_LIVED)
-        enlist_others(resources, round, NULL, UINT64_MAX, ROUND_THREADS);
+        enlist_others(resources, round, (struct wanted){0}, ROUND_THREADS);
+    else
+        enlist_others(resources, round, (struct wanted){.instruction = round->address}, 2);
     for (unsigned i = 0; i < round->watcher_count; i++) {
         struct watcher *watcher = &round->watchers[i];
         /* The other threads may be at the same line by way of another instruction. */

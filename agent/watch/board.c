@@ -3,12 +3,7 @@
 #include <unistd.h>
 
 static uint64_t checksum_of(const struct notice *notice) {
-    const uint64_t fields[] = {notice->time, notice->device, notice->inode,  notice->offset,
-                               notice->kind, notice->words,  notice->written};
-    uint64_t hash = 1;
-    for (size_t i = 0; i < COUNT_OF(fields); i++)
-        hash = hash_combine(hash, fields[i]);
-    return hash;
+    return hash_text(1, (const char *)notice, offsetof(struct notice, checksum));
 }
 
 bool board_read(struct output *output, struct notice *notice) {

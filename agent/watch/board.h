@@ -2,14 +2,14 @@
  * One of them posts a notice, a little ahead, in a file of the recording. */
 #pragma once
 
+#include "agent/plan/planner.h"
 #include "agent/process/output.h"
 
 struct notice {
     uint64_t time; /* when all are to start */
     uint64_t device, inode, offset;
-    uint64_t kind, words; /* as in struct round */
-    uint64_t written;     /* as far as the poster knows */
-    uint64_t checksum;    /* a read may overlap a write */
+    struct invitation invitation;
+    uint64_t checksum; /* a read may overlap a write */
 };
 
 /* Fails if there is none yet. */

@@ -88,6 +88,8 @@ void breakpoints_start(struct open_round *round) {
     bool all_ready = true, short_of_cpus = false;
     for (struct watch *watch = round->watches; watch < round->watches + plan->watcher_count;
          watch++) {
+        if (!watch->tracee)
+            return;
         watch->cpu_time = scheduling_cpu_time(watch->tracee->tid);
         watch->waits = count_waits(watch);
         watch->watcher->ready = plan->stride && scheduling_state(watch->tracee->tid) == 'R';
@@ -116,14 +118,23 @@ void breakpoints_poll(struct open_round *round) {
     for (struct watch *watch = round->watches; watch < round->watches + round->plan.watcher_count;
          watch++) {
         struct watcher *watcher = watch->watcher;
+        if (!watch->tracee)
+            continue;
         watcher->ended = watch->tracee->ended;
+        if (round->state != ROUND_RUNNING)
+            continue;
         uint64_t cpu_time = watcher->ended ? host_thread_at(watcher->slot)->cpu_time
                                            : scheduling_cpu_time(watch->tracee->tid);
-        watcher->ran = MAX(watcher->ran, cpu_time - MIN(cpu_time, watch->cpu_time));
+        uint64_t ran = cpu_time - MIN(cpu_time, watch->cpu_time);
+        if (!watcher->is_user && !watcher->asleep && ran <= watcher->ran &&
+            !watcher_was_exposed(watcher))
+            watcher->asleep = scheduling_state(watch->tracee->tid) != 'R';
+        watcher->ran = MAX(watcher->ran, ran);
     }
 }
 
-static void ask_scheduler(const struct subject *subject, struct watch *watch, uint64_t now) {
+static void ask_scheduler(const struct subject *subject, struct watch *watch) {
+    uint64_t now = time_now();
     struct watcher *watcher = watch->watcher;
     struct scheduled *before = &watch->tracee->scheduled;
     if (host_sets_affinity || !subject->started_on_one_cpu)
@@ -138,15 +149,13 @@ static void ask_scheduler(const struct subject *subject, struct watch *watch, ui
     *before = after;
 }
 
-void breakpoints_close(const struct subject *subject, struct open_round *round, uint64_t now) {
-    for (struct watch *watch = round->watches; watch < round->watches + round->plan.watcher_count;
-         watch++) {
-        for (unsigned i = 0; i < watch->watcher->breakpoint_count; i++)
-            close(watch->events[i]);
-        /* A lone user has no rival to wait for. */
-        bool has_company = round->plan.joint || watch->watcher->hits < round->plan.hit_count;
-        if (watch->watcher->hits && has_company && !watch->watcher->ended &&
-            round->plan.kind <= ROUND_OVERLAP)
-            ask_scheduler(subject, watch, now);
-    }
+void breakpoints_close(const struct subject *subject, struct watch *watch) {
+    const struct round *plan = &watch->round->plan;
+    const struct watcher *watcher = watch->watcher;
+    for (unsigned i = 0; i < watcher->breakpoint_count; i++)
+        close(watch->events[i]);
+    /* A lone user has no rival to wait for. */
+    bool has_company = plan->joint || watcher->hits < plan->hit_count;
+    if (watcher->hits && has_company && !watcher->ended && plan->kind <= ROUND_OVERLAP)
+        ask_scheduler(subject, watch);
 }

@@ -35,7 +35,8 @@ void feedback_note_access(struct rounds *rounds, unsigned slot, const struct raw
 }
 
 static bool is_suspect(struct rounds *rounds, uint64_t address) {
-    return target_is_suspect(targets_find(&rounds->planner.targets, address));
+    const struct target *target = targets_find(&rounds->planner.targets, address);
+    return target && (target->shared || target_is_suspect(target));
 }
 
 bool feedback_choose_access(struct rounds *rounds, unsigned slot, const struct function *function,

@@ -6,8 +6,11 @@
 #include <unistd.h>
 
 #define PATH_HITS 8
-/* Longer than a busy collector's tick, so that all of them read a notice in time. */
-#define NOTICE_LEAD (22 * MILLISECOND)
+/* A collector that is sampling reads the board this often, and more often in its first moments. */
+#define BOARD_TICK (20 * MILLISECOND)
+#define EARLY_BOARD_TICK (4 * MILLISECOND)
+#define TICKS_IN_AGE 20
+#define NOTICE_MARGIN (2 * MILLISECOND)
 
 #define EACH_ROUND(round, rounds)                                                                  \
     for (__typeof__(&(rounds)->open[0]) round = (rounds)->open;                                    \
@@ -16,6 +19,7 @@
 void rounds_init(struct rounds *rounds, struct roster *roster, struct functions *functions) {
     rounds->functions = functions;
     rounds->roster = roster;
+    rounds->start_time = time_now();
     planner_init(&rounds->planner, &roster->subject->budget, roster->subject->settings.line_size);
     rounds->possible = roster->subject->settings.watchpoints;
     if (!rounds->possible)
@@ -44,45 +48,41 @@ static void charge_since(struct rounds *rounds, const struct open_round *round, 
     planner_charge(&rounds->planner, &round->plan, clock_read(CLOCK_THREAD_CPUTIME_ID) - before);
 }
 
-static void record_round(struct rounds *rounds, const struct open_round *round) {
-    uint64_t now = time_now();
-    for (unsigned i = 0; i < round->plan.watcher_count; i++) {
-        struct record record = {.type = RECORD_WATCH};
-        if (!round_describe(&round->plan, &round->plan.watchers[i], now, &record.watch))
-            continue;
+static void close_watch(struct rounds *rounds, struct watch *watch) {
+    const struct round *plan = &watch->round->plan;
+    struct record record = {.type = RECORD_WATCH};
+    if (!watch->tracee)
+        return;
+    breakpoints_close(rounds->roster->subject, watch);
+    if (plan->start_time && round_describe(plan, watch->watcher, time_now(), &record.watch)) {
         if (record.watch.line)
             record.watch.object = address_map_shared_object(rounds->roster->map, record.watch.line);
-        roster_add_record(rounds->roster, round->watches[i].tracee, &record);
+        roster_add_record(rounds->roster, watch->tracee, &record);
     }
+    watch->tracee->watched = false;
+    watch->tracee = NULL;
 }
 
-static void close_round(struct rounds *rounds, struct open_round *round, uint64_t now) {
+/* A thread that has ended leaves its round at once, since its slot is about to be freed. */
+static void close_round(struct rounds *rounds, struct open_round *round, bool whole) {
     uint64_t before = clock_read(CLOCK_THREAD_CPUTIME_ID);
-    breakpoints_close(rounds->roster->subject, round, now);
-    if (round->plan.start_time)
-        record_round(rounds, round);
-    for (unsigned i = 0; i < round->plan.watcher_count; i++)
-        round->watches[i].tracee->watched = false;
-    planner_finish(&rounds->planner, &round->plan);
-    round->state = ROUND_UNUSED;
-    charge_since(rounds, round, before);
-}
-
-static bool has_lost_a_thread(const struct open_round *round) {
     for (unsigned i = 0; i < round->plan.watcher_count; i++) {
-        if (round->watches[i].tracee->ended)
-            return true;
+        if (whole || round->plan.watchers[i].ended)
+            close_watch(rounds, &round->watches[i]);
     }
-    return false;
+    if (whole) {
+        planner_finish(&rounds->planner, &round->plan);
+        round->state = ROUND_UNUSED;
+    }
+    charge_since(rounds, round, before);
 }
 
 void rounds_close(struct rounds *rounds, uint64_t now, bool all) {
     EACH_ROUND (round, rounds) {
-        if (round->state == ROUND_RUNNING)
-            breakpoints_poll(round);
-        if (round->state != ROUND_UNUSED &&
-            (all || has_lost_a_thread(round) || round_is_over(&round->plan, now)))
-            close_round(rounds, round, now);
+        if (round->state == ROUND_UNUSED)
+            continue;
+        breakpoints_poll(round);
+        close_round(rounds, round, all || round_is_over(&round->plan, now));
     }
 }
 
@@ -118,6 +118,9 @@ static void open_round(struct rounds *rounds, struct open_round *round, uint64_t
     }
     breakpoints_open(rounds, round);
     round->plan.number = joint_time;
+    round->due_time = joint_time          ? joint_time
+                      : round->plan.delay ? time_now() + round->plan.delay
+                                          : 0;
     round->state = ROUND_WAITING;
     charge_since(rounds, round, before);
 }
@@ -129,25 +132,26 @@ static void start_round(struct rounds *rounds, struct open_round *round) {
     round->state = ROUND_RUNNING;
     charge_since(rounds, round, before);
     if (!round->plan.start_time)
-        close_round(rounds, round, time_now());
+        close_round(rounds, round, true);
+}
+
+static uint64_t board_tick(const struct rounds *rounds, uint64_t now) {
+    return MIN(MAX((now - rounds->start_time) / TICKS_IN_AGE, EARLY_BOARD_TICK), BOARD_TICK);
 }
 
 /* Returns the time of the notice. Without the board, the round still serves this process. */
 static uint64_t announce(struct rounds *rounds, const struct round *plan, uint64_t now) {
     const struct shared_mapping *mapping =
         shared_mappings_find(&rounds->roster->map->shared, plan->address, UINT64_MAX);
-    const struct target *target = targets_find(&rounds->planner.targets, plan->address);
     if (!mapping)
         return 0;
-    rounds->last_notice = now + NOTICE_LEAD;
+    rounds->last_notice = now + board_tick(rounds, now) + NOTICE_MARGIN;
     board_post(rounds->roster->output,
                (struct notice){.time = rounds->last_notice,
                                .device = mapping->device,
                                .inode = mapping->inode,
                                .offset = plan->address - mapping->start + mapping->offset,
-                               .kind = plan->kind,
-                               .words = plan->words,
-                               .written = target->written});
+                               .invitation = planner_invite(&rounds->planner, plan)});
     return rounds->last_notice;
 }
 
@@ -156,7 +160,7 @@ static bool answer_notice(struct rounds *rounds, uint64_t now) {
     struct notice notice;
     const struct shared_mappings *mappings = &rounds->roster->map->shared;
     if (!mappings->count || !board_read(rounds->roster->output, &notice) || notice.time <= now ||
-        notice.time > now + 2 * NOTICE_LEAD)
+        notice.time > now + 2 * BOARD_TICK)
         return false;
     const struct shared_mapping *mapping =
         notice.time == rounds->last_notice
@@ -166,9 +170,8 @@ static bool answer_notice(struct rounds *rounds, uint64_t now) {
     if (!mapping || (!rounds->planner.trap_time && !breakpoints_calibrate(rounds)))
         return true;
     rounds_close(rounds, now, true);
-    if (planner_join(&rounds->planner, (enum round_kind)notice.kind,
-                     mapping->start + (notice.offset - mapping->offset), (word_set)notice.words,
-                     notice.written, &rounds->open[0].plan))
+    if (planner_join(&rounds->planner, mapping->start + (notice.offset - mapping->offset),
+                     notice.invitation, &rounds->open[0].plan))
         open_round(rounds, &rounds->open[0], notice.time);
     return true;
 }
@@ -186,7 +189,9 @@ void rounds_open(struct rounds *rounds, uint64_t now) {
     planner_tick(planner, now);
     if (!rounds->possible)
         return;
-    planner->joint_possible = !answer_notice(rounds, now) && !rounds_joint_time(rounds);
+    planner->joint_rounds = answer_notice(rounds, now) || now < rounds->last_notice   ? JOINT_NONE
+                            : now < rounds->last_notice + 2 * board_tick(rounds, now) ? JOINT_URGENT
+                                                                                      : JOINT_ANY;
     EACH_ROUND (round, rounds) {
         if (round->state != ROUND_UNUSED)
             continue;
@@ -201,33 +206,33 @@ void rounds_open(struct rounds *rounds, uint64_t now) {
                 break;
         }
         open_round(rounds, round, round->plan.joint ? announce(rounds, &round->plan, now) : 0);
-        planner->joint_possible &= !round->plan.joint;
+        planner->joint_rounds = round->plan.joint ? JOINT_NONE : planner->joint_rounds;
     }
+    rounds_start_due(rounds, now);
+}
+
+uint64_t rounds_due_time(const struct rounds *rounds) {
+    uint64_t time = 0;
     EACH_ROUND (round, rounds) {
-        if (round->state == ROUND_WAITING && !round->plan.number)
+        if (round->state == ROUND_WAITING && (!time || round->due_time < time))
+            time = round->due_time;
+    }
+    return time;
+}
+
+void rounds_start_due(struct rounds *rounds, uint64_t now) {
+    EACH_ROUND (round, rounds) {
+        if (round->state == ROUND_WAITING && round->due_time <= now)
             start_round(rounds, round);
     }
 }
 
-uint64_t rounds_joint_time(const struct rounds *rounds) {
-    EACH_ROUND (round, rounds) {
-        if (round->state == ROUND_WAITING)
-            return round->plan.number;
-    }
-    return 0;
-}
-
-void rounds_start_joint(struct rounds *rounds) {
-    EACH_ROUND (round, rounds) {
-        if (round->state == ROUND_WAITING)
-            start_round(rounds, round);
-    }
-}
-
-bool rounds_are_running(const struct rounds *rounds) {
+uint64_t rounds_tick_length(const struct rounds *rounds, uint64_t now, bool sampling) {
+    uint64_t length =
+        sampling && rounds->roster->map->shared.count ? board_tick(rounds, now) : UINT64_MAX;
     EACH_ROUND (round, rounds) {
         if (round->state == ROUND_RUNNING)
-            return true;
+            length = MIN(length, planner_round_tick(&rounds->planner));
     }
-    return false;
+    return length;
 }

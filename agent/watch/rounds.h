@@ -7,7 +7,7 @@
 
 enum round_state {
     ROUND_UNUSED,
-    ROUND_WAITING, /* for the time at which the other processes start it too */
+    ROUND_WAITING, /* for its time to start */
     ROUND_RUNNING,
 };
 
@@ -15,7 +15,7 @@ enum round_state {
 struct watch {
     struct open_round *round;
     struct watcher *watcher;
-    struct tracee *tracee;
+    struct tracee *tracee;        /* NULL once its part is over */
     int events[MOST_WATCHPOINTS]; /* as many as the watcher has breakpoints */
     uint64_t cpu_time, waits;     /* at the start */
     struct routes routes;
@@ -23,6 +23,7 @@ struct watch {
 
 struct open_round {
     enum round_state state;
+    uint64_t due_time;
     uint64_t armed_time; /* when only each thread's last breakpoint had yet to start */
     struct round plan;
     struct watch watches[ROUND_THREADS];
@@ -32,7 +33,7 @@ struct rounds {
     struct roster *roster;
     struct functions *functions;
     bool possible;
-    uint64_t last_notice;
+    uint64_t start_time, last_notice;
     struct planner planner;
     struct open_round open[MOST_ROUNDS];
     struct last_hit last_hits[MOST_THREADS]; /* by slot */
@@ -51,7 +52,8 @@ void rounds_close(struct rounds *rounds, uint64_t now, bool all);
 /* Call it last before sleeping, so that the collector does not hold a watched thread's CPU. */
 void rounds_open(struct rounds *rounds, uint64_t now);
 
-/* When a round is to start along with other processes, or 0. */
-uint64_t rounds_joint_time(const struct rounds *rounds);
-void rounds_start_joint(struct rounds *rounds);
-bool rounds_are_running(const struct rounds *rounds);
+/* When the next round that is waiting is to start, or 0. */
+uint64_t rounds_due_time(const struct rounds *rounds);
+void rounds_start_due(struct rounds *rounds, uint64_t now);
+/* The longest that the collector may sleep for the rounds' sake. */
+uint64_t rounds_tick_length(const struct rounds *rounds, uint64_t now, bool sampling);

@@ -9,6 +9,11 @@
 /* Joins enum access_flags in a touch: it is made by a runtime's lock, semaphore or allocator. */
 #define ACCESS_IN_LOCK_ROUTINE 0x8000
 
+/* A lock routine that reads its lock writes it too. */
+static inline bool conflicts_with_reads(uint16_t flags) {
+    return flags & (ACCESS_WRITE | ACCESS_IN_LOCK_ROUTINE);
+}
+
 /* An event's part in one line. */
 struct touch {
     const struct event *event;

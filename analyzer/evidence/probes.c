@@ -10,22 +10,23 @@ struct probes {
     GArray *watches;
 };
 
-/* The breakpoint hits of each instruction in each thread. */
+/* The breakpoint hits of one instruction in one thread, or in all of a process's. */
 struct series {
-    const struct thread *thread;
+    const void *owner;
     uint64_t instruction;
     GPtrArray *hits;
     guint passed, turn;
+    guint common; /* hits at an address that another thread was hit at too */
 };
 
 static guint hash_series(gconstpointer key) {
     const struct series *series = key;
-    return (guint)hash_combine(series->thread->index, series->instruction);
+    return (guint)hash_combine((uintptr_t)series->owner, series->instruction);
 }
 
 static gboolean same_series(gconstpointer first, gconstpointer second) {
     const struct series *a = first, *b = second;
-    return a->thread == b->thread && a->instruction == b->instruction;
+    return a->owner == b->owner && a->instruction == b->instruction;
 }
 
 static void series_free(gpointer data) {
@@ -33,23 +34,36 @@ static void series_free(gpointer data) {
     g_free(data);
 }
 
-static struct series *series_of(GHashTable *table, const struct event *event) {
-    return g_hash_table_lookup(
-        table, &(struct series){.thread = event->thread, .instruction = event->instruction});
+static struct series *series_of(GHashTable *table, const void *owner, const struct event *event) {
+    return g_hash_table_lookup(table,
+                               &(struct series){.owner = owner, .instruction = event->instruction});
+}
+
+static struct series *add_hit(GHashTable *table, const void *owner, const struct event *hit) {
+    struct series *series = series_of(table, owner, hit);
+    if (!series) {
+        series = g_new(struct series, 1);
+        *series = (struct series){
+            .owner = owner, .instruction = hit->instruction, .hits = g_ptr_array_new()};
+        g_hash_table_add(table, series);
+    }
+    g_ptr_array_add(series->hits, (gpointer)hit);
+    return series;
 }
 
 static GHashTable *index_series(const struct profile *profile) {
     GHashTable *table = g_hash_table_new_full(hash_series, same_series, series_free, NULL);
+    g_autoptr(GHashTable) first_threads = g_hash_table_new(NULL, NULL);
     EACH_ELEMENT (struct event, event, profile->events) {
         if (event->origin != ORIGIN_PROBE || !event->address)
             continue;
-        struct series *series = series_of(table, event);
-        if (!series) {
-            series = g_new(struct series, 1);
-            *series = (struct series){event->thread, event->instruction, g_ptr_array_new(), 0, 0};
-            g_hash_table_add(table, series);
-        }
-        g_ptr_array_add(series->hits, event);
+        add_hit(table, event->thread, event);
+        struct series *all = add_hit(table, event->thread->process, event);
+        gpointer key = GSIZE_TO_POINTER(hash_combine((uintptr_t)all, event->address));
+        const struct thread *first = g_hash_table_lookup(first_threads, key);
+        all->common += first && first != event->thread;
+        if (!first)
+            g_hash_table_insert(first_threads, key, (gpointer)event->thread);
     }
     return table;
 }
@@ -63,8 +77,10 @@ static guint nearest_hits(struct series *series, uint64_t time) {
 }
 
 const struct event *probes_lend_address(struct probes *probes, const struct event *sample) {
-    struct series *series = series_of(probes->series, sample);
-    if (!series)
+    struct series *series = series_of(probes->series, sample->thread, sample);
+    /* A thread that was never probed is taken to do what the others have in common. */
+    if (!series && (!(series = series_of(probes->series, sample->thread->process, sample)) ||
+                    series->common * 2 < series->hits->len))
         return sample;
     guint first = nearest_hits(series, sample->time);
     return series->hits
@@ -72,7 +88,7 @@ const struct event *probes_lend_address(struct probes *probes, const struct even
 }
 
 const struct event *probes_refine_hit(struct probes *probes, const struct event *hit) {
-    struct series *series = series_of(probes->series, hit);
+    struct series *series = series_of(probes->series, hit->thread, hit);
     if (!series)
         return hit;
     const struct event *found = NULL;

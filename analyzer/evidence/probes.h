@@ -17,7 +17,7 @@ void probes_free(struct probes *probes);
 const GArray *probes_watches(const struct probes *probes);
 bool probes_is_hit(const struct probes *probes, const struct event *event);
 
-/* Each of these returns a breakpoint hit of the same thread and instruction, or else the event.
+/* Each of these returns a breakpoint hit of the same instruction, or else the event.
  * Call them in order of time. */
 
 /* Lends a sample the addresses that its instruction was seen to use, each in turn. */

@@ -23,10 +23,6 @@ void cost_mark_users(struct coster *coster, const struct judgement *judgement, b
                                                             : MARK_USER;
 }
 
-static bool conflicts_with_all(const struct touch *touch) {
-    return touch->flags & (ACCESS_WRITE | ACCESS_IN_LOCK_ROUTINE);
-}
-
 /* An access waits if a rival came since the last, and then takes TRANSFER_WEIGHT times as long.
  * Where its own rate is too high to measure, each of the rival's accesses costs it a transfer. */
 static double pressure_of(const struct rates_seen *seen, double time_share) {
@@ -48,7 +44,8 @@ static struct effect effect_of(const struct judgement *judgement, const struct t
                                const struct line_access *access, double time_share, guint first,
                                guint count) {
     const struct ownership *ownership = judgement->ownership;
-    unsigned rivals = conflicts_with_all(touch) ? ownership->users->len - 1 : ownership->writers;
+    unsigned rivals =
+        conflicts_with_reads(touch->flags) ? ownership->users->len - 1 : ownership->writers;
     struct effect effect = {.rivals = MAX(rivals, 1), .readiness = ownership->readiness};
     double present = 0, pressure = 0;
     for (guint i = first; i < first + count; i++) {
@@ -98,7 +95,8 @@ static bool has_rival_at_work(const struct coster *coster, const struct judgemen
         return !touch->alone;
     EACH_ELEMENT (struct line_user, user, judgement->ownership->users) {
         const struct thread_facts *facts = &coster->evidence->threads.facts[user->thread->index];
-        if (user->thread != touch->event->thread && (user->writes || conflicts_with_all(touch)) &&
+        if (user->thread != touch->event->thread &&
+            (user->writes || conflicts_with_reads(touch->flags)) &&
             facts->first_sample <= touch->event->time && touch->event->time <= facts->last_sample)
             return true;
     }
@@ -111,9 +109,10 @@ void cost_charge(const struct coster *coster, const struct judgement *judgement,
     double running = 0, wait = 0, expected = 0, exposed = 0;
     double weight = touch->weight * effect->presence;
     if (weight > 0 && knows_users(coster, judgement))
-        running = threads_count_running(coster->evidence->profile, touch->event, coster->marks,
-                                        conflicts_with_all(touch) ? MARK_USER : MARK_WRITER,
-                                        (unsigned)MIN(ceil(1 / effect->pressure), effect->rivals));
+        running =
+            threads_count_running(coster->evidence->profile, touch->event, coster->marks,
+                                  conflicts_with_reads(touch->flags) ? MARK_USER : MARK_WRITER,
+                                  (unsigned)MIN(ceil(1 / effect->pressure), effect->rivals));
     else if (touch->concurrent)
         running = effect->rivals;
     if (weight > 0 && running > 0) {
@@ -151,7 +150,8 @@ static void add_observations(struct contention *contention, const struct judgeme
  * only a look at those very threads can clear it, whatever others were watched. */
 static bool has_sampled_rival(const struct ownership *ownership, const struct touch *touch) {
     EACH_ELEMENT (struct line_user, user, ownership->users) {
-        if (user->thread != touch->event->thread && (user->writes || conflicts_with_all(touch)) &&
+        if (user->thread != touch->event->thread &&
+            (user->writes || conflicts_with_reads(touch->flags)) &&
             user->samples >= WARM_LINE_SAMPLES / 2 && user->first_sample <= touch->event->time &&
             touch->event->time <= user->last_sample)
             return true;

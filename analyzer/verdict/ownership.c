@@ -44,9 +44,17 @@ static struct line_user *find_user(const struct counting *counting, const struct
     return place ? &g_array_index(counting->ownership->users, struct line_user, place - 1) : NULL;
 }
 
+struct word_counts {
+    unsigned all[MOST_WORDS], written[MOST_WORDS];
+};
+
+static void count_word(unsigned counts[MOST_WORDS], unsigned word, unsigned *main) {
+    *main = ++counts[word] > counts[*main] ? word : *main;
+}
+
 static void collect_users(const struct counting *counting, const struct line *line) {
     GArray *users = counting->ownership->users;
-    g_autoptr(GArray) counts = NEW_ARRAY(unsigned[MOST_WORDS]);
+    g_autoptr(GArray) counts = NEW_ARRAY(struct word_counts);
     EACH_ELEMENT (struct touch, touch, line->touches) {
         const struct event *event = touch->event;
         if (!touch_is_certain(touch))
@@ -58,15 +66,15 @@ static void collect_users(const struct counting *counting, const struct line *li
                                 GUINT_TO_POINTER(users->len));
         }
         struct line_user *user = find_user(counting, event->thread);
-        unsigned *by_word =
-            (unsigned *)(void *)counts->data +
-            (user - (struct line_user *)(void *)users->data) * (ptrdiff_t)MOST_WORDS;
+        struct word_counts *own = &g_array_index(counts, struct word_counts,
+                                                 user - &g_array_index(users, struct line_user, 0));
         unsigned word = first_byte(touch->bytes) / (unsigned)WORD_SIZE;
-        by_word[word]++;
-        user->main_word = by_word[word] > by_word[user->main_word] ? word : user->main_word;
-        counting->ownership->writers += !user->writes && (touch->flags & ACCESS_WRITE);
-        user->writes |= touch->flags & ACCESS_WRITE;
-        user->uses_atomics |= touch->flags & (ACCESS_ATOMIC | ACCESS_IN_LOCK_ROUTINE);
+        count_word(own->all, word, &user->main_word);
+        if (touch->flags & ACCESS_WRITE) {
+            count_word(own->written, word, &user->main_written_word);
+            counting->ownership->writers += !user->writes;
+            user->writes = true;
+        }
         if (touch->weight <= 0)
             continue;
         user->first_sample = user->samples++ ? user->first_sample : event->time;
@@ -79,12 +87,13 @@ static bool shows_rate(const struct counting *counting, const struct observed_th
                        const struct use *use, double rate) {
     const struct line_user *user = find_user(counting, observed->thread);
     const struct watch *watch = observed->watch;
-    if (!user || !(user->writes || (use->flags & (ACCESS_WRITE | ACCESS_IN_LOCK_ROUTINE))))
+    if (!user || !(user->writes || conflicts_with_reads(use->flags)))
         return false;
     if (!watch)
         return true;
     bool exposed = rate > 0 || (watch->ran ? watch->ran : watch->duration) >= LEAST_EXPOSURE;
-    return rate >= use->rate || (exposed && (observed->words >> user->main_word & 1));
+    unsigned word = conflicts_with_reads(use->flags) ? user->main_word : user->main_written_word;
+    return rate >= use->rate || (exposed && (observed->words >> word & 1));
 }
 
 /* A rival that runs for less of the time takes the line less often. */
@@ -154,7 +163,13 @@ static void settle_parts(struct line_access *access) {
     access->parts[SHARING_FALSE] = 0;
 }
 
-static void count_overlaps(struct ownership *ownership, const struct observation *observation) {
+/* The rounds in which an overlap could have shown. */
+struct trials {
+    unsigned all, tests;
+};
+
+static void count_overlaps(struct ownership *ownership, const struct observation *observation,
+                           struct trials *trials) {
     unsigned counts[OVERLAP_KINDS] = {0}, present = 0, last = UINT_MAX;
     EACH_ELEMENT (struct use, use, observation->uses) {
         present += use->thread != last;
@@ -168,10 +183,11 @@ static void count_overlaps(struct ownership *ownership, const struct observation
     ownership->overlaps += present > 1 ? overlaps : 0;
     ownership->alternates |=
         counts[OVERLAP_ALTERNATING] + counts[OVERLAP_ALTERNATING_ON_ONE_CPU] >= LEAST_ALTERNATIONS;
-    bool fair = observation->kind == OBSERVED_BY_OVERLAP_TEST && present > 1;
+    bool fair = observation->kind != OBSERVED_BY_SAMPLES && present > 1;
     EACH_ELEMENT (struct observed_thread, observed, observation->threads)
         fair = fair && !observed->watch->short_of_cpus;
-    ownership->takes_turns |= fair && !overlaps;
+    trials->all += fair;
+    trials->tests += fair && observation->kind == OBSERVED_BY_OVERLAP_TEST;
 }
 
 static double readiness_of(const struct line *line) {
@@ -194,6 +210,7 @@ struct ownership *ownership_find(const struct line *line, GArray *observations,
                                  const struct threads *threads) {
     struct ownership *ownership = g_new0(struct ownership, 1);
     g_autoptr(GHashTable) users = g_hash_table_new(NULL, NULL);
+    struct trials trials = {0};
     struct counting counting = {ownership, threads, users, NULL};
     ownership->accesses = NEW_ARRAY(struct line_access);
     ownership->users = NEW_ARRAY(struct line_user);
@@ -211,8 +228,10 @@ struct ownership *ownership_find(const struct line *line, GArray *observations,
         settle_parts(access);
     EACH_ELEMENT (struct observation, observation, observations) {
         ownership->watched |= observation->kind != OBSERVED_BY_SAMPLES;
-        count_overlaps(ownership, observation);
+        count_overlaps(ownership, observation, &trials);
     }
+    ownership->takes_turns = ownership->overlaps < LEAST_OVERLAPS && trials.all >= LEAST_TRIALS &&
+                             trials.tests >= LEAST_TESTS;
     return ownership;
 }
 

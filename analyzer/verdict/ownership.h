@@ -32,8 +32,8 @@ struct line_user {
     const struct thread *thread;
     unsigned samples;
     uint64_t first_sample, last_sample;
-    unsigned main_word;
-    bool writes, uses_atomics;
+    unsigned main_word, main_written_word;
+    bool writes;
 };
 
 struct ownership {
@@ -43,7 +43,7 @@ struct ownership {
 
     unsigned overlaps; /* see overlap.h */
     bool alternates;   /* on one CPU or on two */
-    bool takes_turns;  /* a fair test found no overlap */
+    bool takes_turns;  /* fair tests and rounds found no overlap */
     /* Of the time for which its users did not run, the part in which they waited for a CPU. It is 0
      * unless they were short of CPUs. */
     double readiness;

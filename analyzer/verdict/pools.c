@@ -220,7 +220,20 @@ static void reweigh_borrowed(struct pools *pools, GArray *judgements) {
     }
 }
 
-void pools_extend(struct coster *coster, GArray *judgements) {
+static GPtrArray *find_unplaced(const struct pools *pools) {
+    const struct evidence *evidence = pools->coster->evidence;
+    GPtrArray *unplaced = g_ptr_array_new();
+    EACH_ELEMENT (struct touch, touch, evidence->lines.unplaced) {
+        const struct site_pools *any = pools->by_site[touch->site->any_object->index];
+        const struct pool *pool = any ? &any->any_warmth : &(struct pool){0};
+        bool clean = pool->clean == pool->judged && pool->clean + pool->gone >= LEAST_POOLED_LINES;
+        if (!clean && !touch->alone && evidence->profile->measure == MEASURE_TIME)
+            g_ptr_array_add(unplaced, touch);
+    }
+    return unplaced;
+}
+
+GPtrArray *pools_extend(struct coster *coster, GArray *judgements) {
     guint count = coster->evidence->sites.all->len;
     struct pools pools = {coster, g_new0(struct site_pools *, count + 1)};
     EACH_ELEMENT (struct judgement, judgement, judgements) {
@@ -232,7 +245,9 @@ void pools_extend(struct coster *coster, GArray *judgements) {
             extend_to(&pools, judgement);
     }
     reweigh_borrowed(&pools, judgements);
+    GPtrArray *unplaced = find_unplaced(&pools);
     for (guint i = 0; i < count; i++)
         g_free(pools.by_site[i]);
     g_free(pools.by_site);
+    return unplaced;
 }

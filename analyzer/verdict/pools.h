@@ -7,5 +7,6 @@
 
 #include "analyzer/verdict/cost.h"
 
-/* Gives the unjudged lines what their sites' judged lines show. */
-void pools_extend(struct coster *coster, GArray *judgements);
+/* Gives the unjudged lines what their sites' judged lines show. Returns the touches without an
+ * address that stay unjudged. */
+GPtrArray *pools_extend(struct coster *coster, GArray *judgements);

@@ -48,8 +48,9 @@ static struct site_overlaps *pool_overlaps(const struct evidence *evidence, GArr
                 if (access->parts[kind] <= 0 || site->last_counted[kind] == judgement->line)
                     continue;
                 site->last_counted[kind] = judgement->line;
-                site->counts[kind] +=
-                    ownership->overlaps + (ownership->alternates ? access->site->overlaps : 0);
+                site->counts[kind] += ownership->overlaps +
+                                      (access->site->samples_meet ? LEAST_OVERLAPS : 0) +
+                                      (ownership->alternates ? access->site->overlaps : 0);
             }
         }
     }
@@ -159,7 +160,8 @@ static void keep_larger(struct gap *largest, const struct gap *gap) {
         *largest = *gap;
 }
 
-static void total_verdicts(const struct evidence *evidence, struct verdicts *verdicts) {
+static void total_verdicts(const struct evidence *evidence, const GPtrArray *unplaced,
+                           struct verdicts *verdicts) {
     g_autofree struct gap *by_site = g_new0(struct gap, evidence->sites.all->len + 1);
     EACH_ELEMENT (struct judgement, judgement, verdicts->judgements) {
         struct gap gap = {0};
@@ -186,14 +188,11 @@ static void total_verdicts(const struct evidence *evidence, struct verdicts *ver
             }
         }
     }
-    EACH_ELEMENT (struct touch, touch, evidence->lines.unplaced) {
-        double time =
-            touch->alone || !touch_is_certain(touch) || evidence->profile->measure != MEASURE_TIME
-                ? 0
-                : touch->weight;
-        add_to_gap(&by_site[touch->site->any_object->index], touch, time, REASON_NO_ADDRESS);
-        verdicts->unjudged_by_reason[REASON_NO_ADDRESS] += time;
-        verdicts->times[VERDICT_UNJUDGED] += time;
+    EACH_POINTER (struct touch, touch, unplaced) {
+        add_to_gap(&by_site[touch->site->any_object->index], touch, touch->weight,
+                   REASON_NO_ADDRESS);
+        verdicts->unjudged_by_reason[REASON_NO_ADDRESS] += touch->weight;
+        verdicts->times[VERDICT_UNJUDGED] += touch->weight;
     }
     for (guint i = 0; i < evidence->sites.all->len; i++)
         keep_larger(&verdicts->largest_gap, &by_site[i]);
@@ -236,10 +235,10 @@ struct verdicts *verdicts_judge(const struct evidence *evidence) {
             drop_overshadowed(judgement->contentions, by_thread);
         decide(judgement, known, unproven);
     }
-    pools_extend(&coster, judgements);
+    g_autoptr(GPtrArray) unplaced = pools_extend(&coster, judgements);
     coster_clear(&coster);
     hidden_waits_discount(evidence, judgements);
-    total_verdicts(evidence, verdicts);
+    total_verdicts(evidence, unplaced, verdicts);
     return verdicts;
 }
 

@@ -49,6 +49,10 @@
 #define SWITCH_TIME (20.0 * MICROSECOND)
 /* One overlap can be a stray access, or a preemption just as a turn ends. Policy. */
 #define LEAST_OVERLAPS 2
+/* Threads take turns if this many rounds, with this many tests among them, show both and no
+ * overlap. Threads that overlap half of the time pass one time in 64. Policy. */
+#define LEAST_TRIALS 6
+#define LEAST_TESTS 2
 /* In one round, for sparse hits to count as an overlap. Policy. */
 #define LEAST_ALTERNATIONS 4
 /* A thread is short of CPUs if it waits for one this long for each unit that it runs. Policy. */

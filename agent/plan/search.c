@@ -1,0 +1,48 @@
+#include "agent/plan/search.h"
+
+/* Roles whose threads do not run in this many rounds are passed over. */
+#define MOST_TRIES 4
+
+static unsigned count_groups(uint64_t line_size, unsigned watchpoints) {
+    return howmany((unsigned)(line_size / WORD_SIZE), watchpoints);
+}
+
+word_set search_words(const struct search *search, unsigned half, uint64_t line_size,
+                      unsigned watchpoints) {
+    unsigned first = (search->group + half) % count_groups(line_size, watchpoints) * watchpoints;
+    return (word_set)(((1U << watchpoints) - 1) << first & ((1U << line_size / WORD_SIZE) - 1));
+}
+
+uint64_t search_roles(const struct target *target, const struct activity *activity) {
+    uint64_t roles = 0;
+    for (unsigned slot = 0; slot < activity->end; slot++) {
+        const struct active_thread *thread = &activity->threads[slot];
+        if (thread->id && activity_is_recent(activity, thread->last_seen) &&
+            (target->user_count > 1 || slot != target->users[0].slot))
+            roles |= thread->role;
+    }
+    return roles;
+}
+
+bool search_advance(struct target *target, const struct activity *activity,
+                    const struct round *round, unsigned watchpoints) {
+    struct search *search = &target->search;
+    uint64_t roles = search_roles(target, activity);
+    bool done = true;
+    for (unsigned half = 0; half < SEARCH_HALVES; half++) {
+        word_set words = search_words(search, half, round->line_size, watchpoints);
+        for (const struct watcher *watcher = round->watchers;
+             watcher < round->watchers + round->watcher_count; watcher++) {
+            if (watcher_was_exposed(watcher) && watcher_words(round, watcher) == words)
+                search->roles[half] |= watcher->role;
+        }
+        search->announced[half] |= round->joint && round->words == words;
+        done &= !(roles & ~search->roles[half]) && (search->announced[half] || !target->shared);
+    }
+    if (!done && ++search->tries < MOST_TRIES)
+        return false;
+    unsigned group = search->group + SEARCH_HALVES;
+    bool complete = group >= count_groups(round->line_size, watchpoints);
+    *search = (struct search){.group = (uint8_t)(complete ? 0 : group)};
+    return complete;
+}

@@ -5,6 +5,7 @@
 #include "agent/base/pages.h"
 #include "agent/collector/work.h"
 #include "agent/maps/modules.h"
+#include "agent/threads/scheduling.h"
 
 #include <errno.h>
 #include <linux/close_range.h>
@@ -98,6 +99,8 @@ int collector_start(struct subject *subject) {
     collector.tid = 0;
     int error = collector.stack ? create_thread(subject) : ENOMEM;
     collector.started = !error;
+    if (!error)
+        scheduling_ask_for_short_slices(collector.thread);
     return error;
 }
 

@@ -6,6 +6,8 @@
 
 #include <unistd.h>
 
+/* A larger one will have stores that are never sampled, so they are not worth counting. */
+#define LARGEST_COUNTED_FUNCTION 512
 /* A ring full of the smallest. */
 #define MOST_SAMPLES_AT_ONCE (RING_SIZE / 64)
 
@@ -151,10 +153,12 @@ static void note_activity(struct activity *activity, struct tracee *tracee, unsi
                          function ? function->start : 0,
                          function ? (uint32_t)(function->end - function->start) : 0);
     const struct counted_function *main = activity->threads[slot].functions;
-    if (!main->start || main->start == tracee->function)
+    if (!function || main->start != function->start || main->start == tracee->function)
         return;
     tracee->function = main->start;
     tracee->function_size = main->size;
+    tracee->function_stores =
+        main->size <= LARGEST_COUNTED_FUNCTION ? function_count_stores(function) + 1 : 0;
     tracee->described = false;
 }
 

@@ -64,7 +64,6 @@ bool enrol(struct subject *subject, char *const *environment) {
     char file[PATH_MAX], first_fault[SETTINGS_MESSAGE_SIZE] = "";
     identify(subject);
     find_executable(subject->executable);
-    subject->started_on_one_cpu = scheduling_only_cpu(0);
     prctl(PR_GET_NAME, subject->first_name);
     struct settings_request request = {.app = path_basename(subject->executable),
                                        .alias = path_basename((const char *)getauxval(AT_EXECFN)),
@@ -126,6 +125,7 @@ bool enrolment_start_sampling(struct subject *subject) {
     if (!ring_start_alone(&subject->early_ring, budget_period(&subject->budget), explanation))
         return refuse(explanation);
     /* Its samples would have no counters. */
+    subject->started_on_one_cpu = scheduling_only_cpu(0);
     if (subject->start_time < subject->sampling_starts || *subject->settings.events)
         ring_unmap(&subject->early_ring);
     return true;

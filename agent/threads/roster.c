@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 /* Locked memory is scarce, so beyond this many rings a thread must first show that it is busy. */
-#define EAGER_RINGS 48
+#define EAGER_RINGS 96
 #define MOST_RINGS 1024
 #define WAKE_UPS_PER_TICK 16
 #define POLLS_PER_TICK 256
@@ -205,6 +205,7 @@ static void describe(struct roster *roster, unsigned slot) {
                    .function =
                        tracee->function ? address_map_location(roster->map, tracee->function) : 0,
                    .function_size = tracee->function_size,
+                   .function_stores = tracee->function_stores,
                    .name = bytes_of(tracee->name)}};
     output_add(roster->output, &roster->output->threads, &record);
 }

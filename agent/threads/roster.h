@@ -14,7 +14,7 @@ struct tracee {
     uint64_t last_active, cpu_time;
     uint64_t
         cut_off; /* the time that a change of period left out, for the next sample to stand for */
-    uint64_t function, function_size; /* the one that it is sampled in most */
+    uint64_t function, function_size, function_stores; /* see struct thread_record */
     struct scheduled {
         uint64_t time, cpu_time, queue_time;
     } scheduled;  /* as the scheduler last said */

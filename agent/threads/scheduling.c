@@ -6,11 +6,17 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
-/* The kernel's encoding of another thread's CPU clock, as in pthread_getcpuclockid(). */
+#define SHORT_SLICE (500 * MICROSECOND)
+/* The kernel names a thread's CPU clock by the complement of its tid, followed by a kind. */
+#define CLOCK_KIND_BITS 3
+#define SCHEDULER_CLOCK_OF_THREAD 6
+
 uint64_t scheduling_cpu_time(pid_t tid) {
-    enum { SCHEDULER_CLOCK_OF_THREAD = 6 };
-    return clock_read((clockid_t)(~(unsigned)tid << 3 | SCHEDULER_CLOCK_OF_THREAD));
+    return clock_read((clockid_t)(~(unsigned)tid << CLOCK_KIND_BITS | SCHEDULER_CLOCK_OF_THREAD));
 }
 
 static bool read_task_file(pid_t tid, const char *name, char *text, size_t size) {
@@ -32,6 +38,27 @@ char scheduling_state(pid_t tid) {
     const char *name_end =
         read_task_file(tid, "stat", text, sizeof text) ? strrchr(text, ')') : NULL;
     return name_end && name_end[1] ? name_end[2] : '\0';
+}
+
+void scheduling_ask_for_short_slices(pthread_t thread) {
+    /* The first version of struct sched_attr, which older C libraries do not declare. */
+    struct {
+        uint32_t size, policy;
+        uint64_t flags;
+        int32_t nice;
+        uint32_t priority;
+        uint64_t runtime, deadline, period;
+    } attributes;
+    clockid_t clock;
+    /* Service managers' filters commonly kill for these calls. */
+    if (prctl(PR_GET_SECCOMP) != 0 || pthread_getcpuclockid(thread, &clock) != 0)
+        return;
+    pid_t tid = ~(clock >> CLOCK_KIND_BITS);
+    if (syscall(SYS_sched_getattr, tid, &attributes, sizeof attributes, 0) != 0 ||
+        attributes.policy != SCHED_OTHER)
+        return;
+    attributes.runtime = SHORT_SLICE;
+    syscall(SYS_sched_setattr, tid, &attributes, 0);
 }
 
 uint32_t scheduling_only_cpu(pid_t tid) {

@@ -3,6 +3,7 @@
 
 #include "linesman/basics.h"
 
+#include <pthread.h>
 #include <sys/types.h>
 
 /* These two are in nanoseconds since its start, and 0 if unknown. */
@@ -11,6 +12,10 @@ uint64_t scheduling_queue_time(pid_t tid); /* ready to run, but without a CPU */
 
 /* The letter that ps shows, or 0. 'R' is for a thread that runs, or waits for nothing but a CPU. */
 char scheduling_state(pid_t tid);
+
+/* Asks for short time slices for a thread. Since Linux 6.12, that gets it a CPU soon
+ * after it wakes, however many threads are waiting. It does not get more CPU time. */
+void scheduling_ask_for_short_slices(pthread_t thread);
 
 /* 1 more than the only CPU that it may run on, or 0 if it has several. A tid of 0 is the caller. */
 uint32_t scheduling_only_cpu(pid_t tid);

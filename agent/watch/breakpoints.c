@@ -90,7 +90,6 @@ void breakpoints_start(struct open_round *round) {
          watch++) {
         if (!watch->tracee)
             return;
-        watch->cpu_time = scheduling_cpu_time(watch->tracee->tid);
         watch->waits = count_waits(watch);
         watch->watcher->ready = plan->stride && scheduling_state(watch->tracee->tid) == 'R';
         all_ready &= watch->watcher->ready;
@@ -112,6 +111,10 @@ void breakpoints_start(struct open_round *round) {
                             watcher->breakpoints[step - unused].limit);
         }
     }
+    /* Only now, so that no thread is taken to have been watched while it was not. */
+    for (unsigned i = 0; i < plan->watcher_count; i++)
+        round->watches[i].cpu_time =
+            scheduling_cpu_time(round->watches[i].tracee->tid) ?: UINT64_MAX;
 }
 
 void breakpoints_poll(struct open_round *round) {

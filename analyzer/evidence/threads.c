@@ -163,21 +163,31 @@ void threads_clear(struct threads *threads) {
     g_free(threads->concurrent_by_input);
 }
 
-unsigned threads_count_running(const struct profile *profile, const struct event *sample,
-                               const uint8_t *marks, uint8_t wanted, unsigned enough) {
-    /* A running thread has a sample in every period, unless some were dropped at random. */
-    uint64_t reach =
-        profile->samples.halvings ? 3 * (uint64_t)sample->weight : (uint64_t)sample->weight * 3 / 5;
+/* Adds to `any` the samples from other CPUs, whatever their marks. */
+static unsigned count_within(const struct profile *profile, const struct event *sample,
+                             struct wanted_threads wanted, uint64_t reach, unsigned *any) {
     const struct event *events = (const struct event *)(void *)profile->events->data;
     ptrdiff_t middle = sample - events;
     unsigned count = 0;
     for (ptrdiff_t direction = -1; direction <= 1; direction += 2) {
         for (ptrdiff_t at = middle + direction;
              at >= 0 && at < profile->events->len && ABS(at - middle) < MOST_STEPS &&
-             count < enough && time_between(sample, &events[at]) <= reach;
-             at += direction)
-            count += events[at].weight && (marks[events[at].thread->index] & wanted) &&
-                     ran_apart(sample, &events[at]);
+             count < wanted.enough && time_between(sample, &events[at]) <= reach;
+             at += direction) {
+            bool apart = events[at].weight && ran_apart(sample, &events[at]);
+            *any += apart;
+            count += apart && (wanted.marks[events[at].thread->index] & wanted.mark);
+        }
     }
     return count;
+}
+
+unsigned threads_count_running(const struct profile *profile, const struct event *sample,
+                               struct wanted_threads wanted) {
+    /* A running thread has a sample in every period, unless some were dropped at random. So does a
+     * busy CPU, but not regularly if it switches between threads. */
+    uint64_t reach = (uint64_t)sample->weight * (profile->samples.halvings ? 15 : 3) / 5;
+    unsigned any = 0, count = count_within(profile, sample, wanted, reach, &any);
+    return any || !wanted.short_of_cpus ? count
+                                        : count_within(profile, sample, wanted, 2 * reach, &any);
 }

@@ -30,7 +30,13 @@ struct threads {
 struct threads threads_describe(const struct profile *profile);
 void threads_clear(struct threads *threads);
 
-/* How many of the threads with a bit of `wanted` in their `marks` were running on other CPUs at a
- * clock sample's time. It stops counting at `enough`. */
+struct wanted_threads {
+    const uint8_t *marks; /* by the thread's index */
+    uint8_t mark;
+    unsigned enough; /* the count stops there */
+    bool short_of_cpus;
+};
+
+/* How many of those with the mark were running on other CPUs at a clock sample's time. */
 unsigned threads_count_running(const struct profile *profile, const struct event *sample,
-                               const uint8_t *marks, uint8_t wanted, unsigned enough);
+                               struct wanted_threads wanted);

@@ -37,7 +37,8 @@ struct thread {
     const char *name;
     uint64_t entry; /* location of its start routine, or 0 */
     uint64_t function,
-        function_size; /* the location of the one that it was sampled in most, or 0 */
+        function_size;        /* the location of the one that it was sampled in most, or 0 */
+    uint64_t function_stores; /* as in struct thread_record */
     uint64_t start_time, end_time, cpu_time;
     bool sampled;
 };

@@ -5,6 +5,7 @@
 struct coverage_finder {
     const struct evidence *evidence;
     GHashTable *threads; /* by space: a GPtrArray of the sampled threads that can reach it */
+    bool *hides_stores;  /* by space: some of those may make a store that is not sampled */
 };
 
 static void add_process(GHashTable *processes, uint32_t space, const struct process *process) {
@@ -14,12 +15,53 @@ static void add_process(GHashTable *processes, uint32_t space, const struct proc
     g_hash_table_add(set, GUINT_TO_POINTER(space));
 }
 
+static bool is_in_main_function(const struct thread *thread, uint64_t location) {
+    return location - thread->function < thread->function_size;
+}
+
+static unsigned count_up(GHashTable *counts, uint64_t key) {
+    unsigned count = GPOINTER_TO_UINT(g_hash_table_lookup(counts, GSIZE_TO_POINTER(key))) + 1;
+    g_hash_table_insert(counts, GSIZE_TO_POINTER(key), GUINT_TO_POINTER(count));
+    return count;
+}
+
+static void find_hidden_stores(struct coverage_finder *finder) {
+    const struct profile *profile = finder->evidence->profile;
+    g_autoptr(GHashTable) samples = g_hash_table_new(NULL, NULL); /* by instruction */
+    g_autoptr(GHashTable) stores = g_hash_table_new(NULL, NULL);  /* by function */
+    g_autofree double *elsewhere = g_new0(double, profile->threads->len + 1);
+    EACH_ELEMENT (struct event, event, profile->events) {
+        const struct thread *thread = event->thread;
+        if (!is_in_main_function(thread, event->location))
+            elsewhere[thread->index] += event->weight;
+        else if (event->weight && event->address && (event->flags & ACCESS_WRITE) &&
+                 count_up(samples, event->instruction) == LEAST_SITE_SAMPLES)
+            count_up(stores, thread->function);
+    }
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, finder->threads);
+    for (gpointer space, threads; g_hash_table_iter_next(&iterator, &space, &threads);) {
+        double all = 0, hidden = 0;
+        EACH_POINTER (struct thread, thread, (GPtrArray *)threads) {
+            double time = finder->evidence->threads.times[thread->index];
+            unsigned seen =
+                GPOINTER_TO_UINT(g_hash_table_lookup(stores, GSIZE_TO_POINTER(thread->function)));
+            all += time;
+            hidden += thread->function_stores == seen + 1 ? elsewhere[thread->index] : time;
+        }
+        double mean = all / ((GPtrArray *)threads)->len;
+        finder->hides_stores[GPOINTER_TO_UINT(space)] =
+            hidden > MIN(MOST_HIDING_SHARE * all, mean / 2);
+    }
+}
+
 /* A process is known to have a shared mapping once it is sampled there or joins a round on it. */
 struct coverage_finder *coverage_finder_new(const struct evidence *evidence) {
     const struct profile *profile = evidence->profile;
     struct coverage_finder *finder = g_new(struct coverage_finder, 1);
     *finder = (struct coverage_finder){
-        evidence, g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref)};
+        evidence, g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref),
+        g_new0(bool, profile->space_count + 1)};
     g_autoptr(GHashTable) spaces =
         g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_hash_table_unref);
     EACH_POINTER (struct process, process, profile->processes)
@@ -41,11 +83,13 @@ struct coverage_finder *coverage_finder_new(const struct evidence *evidence) {
             g_ptr_array_add(threads, thread);
         }
     }
+    find_hidden_stores(finder);
     return finder;
 }
 
 void coverage_finder_free(struct coverage_finder *finder) {
     g_hash_table_unref(finder->threads);
+    g_free(finder->hides_stores);
     g_free(finder);
 }
 
@@ -139,4 +183,16 @@ struct coverage coverage_of(struct coverage_finder *finder, const struct line *l
     return (struct coverage){
         roles ? covered / (double)(words * (unsigned)__builtin_popcountll(roles)) : line->hit,
         stayed_away && !line->hit};
+}
+
+bool coverage_needs_no_watching(const struct coverage_finder *finder, const struct line *line,
+                                const struct touch *touch) {
+    const struct object *object = touch->source->object;
+    /* A process that is never sampled in a shared mapping is not known to have it. */
+    if (line->shared || finder->hides_stores[line->place.space] ||
+        (object && object->kind == OBJECT_SHARED))
+        return false;
+    /* If the site moves among many lines, another thread could be on this one by chance. */
+    return 2 * line->touches->len >=
+           site_usage_of(&finder->evidence->sites, touch->site, touch->event->thread)->samples;
 }

@@ -19,3 +19,8 @@ void coverage_finder_free(struct coverage_finder *finder);
 
 struct coverage coverage_of(struct coverage_finder *finder, const struct line *line,
                             GArray *observations, const struct ownership *ownership);
+
+/* Whether the samples show all that could disturb a line that they show only one thread on. That is
+ * so if the threads keep to small functions in which every store is sampled often. */
+bool coverage_needs_no_watching(const struct coverage_finder *finder, const struct line *line,
+                                const struct touch *touch);

@@ -18,6 +18,7 @@ enum reason {
     REASON_NO_RIVAL,
     REASON_TAKES_TURNS,
     REASON_SHORT_LIVED,
+    REASON_ALL_STORES_SAMPLED,
     /* Any but unjudged. */
     REASON_LIKE_OTHER_LINES,
     /* Shared. */

@@ -20,6 +20,7 @@ struct site_pools {
 
 struct pools {
     struct coster *coster;
+    const struct coverage_finder *finder;
     struct site_pools **by_site; /* NULL where no line was judged */
 };
 
@@ -154,6 +155,8 @@ static struct answer ask_pools(struct pools *pools, const struct judgement *judg
     if (any && (vouches_for(&any->by_warmth[line->warmth], touch, line) ||
                 (line->warmth != WARMTH_SHARED && vouches_for(&any->any_warmth, touch, line))))
         return (struct answer){VERDICT_CLEAN, REASON_LIKE_OTHER_LINES};
+    if (!touch->site->splits_pages && coverage_needs_no_watching(pools->finder, line, touch))
+        return (struct answer){VERDICT_CLEAN, REASON_ALL_STORES_SAMPLED};
     if (!judgement->coverage.gone &&
         !(any && any->any_warmth.gone >= LEAST_POOLED_LINES && !line->hit))
         return (struct answer){VERDICT_UNJUDGED, judgement->reason};
@@ -233,9 +236,10 @@ static GPtrArray *find_unplaced(const struct pools *pools) {
     return unplaced;
 }
 
-GPtrArray *pools_extend(struct coster *coster, GArray *judgements) {
+GPtrArray *pools_extend(struct coster *coster, const struct coverage_finder *finder,
+                        GArray *judgements) {
     guint count = coster->evidence->sites.all->len;
-    struct pools pools = {coster, g_new0(struct site_pools *, count + 1)};
+    struct pools pools = {coster, finder, g_new0(struct site_pools *, count + 1)};
     EACH_ELEMENT (struct judgement, judgement, judgements) {
         if (judgement->ownership && judgement->reason != REASON_ALONE)
             fill_pools(&pools, judgement);

@@ -9,4 +9,5 @@
 
 /* Gives the unjudged lines what their sites' judged lines show. Returns the touches without an
  * address that stay unjudged. */
-GPtrArray *pools_extend(struct coster *coster, GArray *judgements);
+GPtrArray *pools_extend(struct coster *coster, const struct coverage_finder *finder,
+                        GArray *judgements);

@@ -222,7 +222,6 @@ struct verdicts *verdicts_judge(const struct evidence *evidence) {
             judgement.open = g_new0(float, line->touches->len);
         g_array_append_val(judgements, judgement);
     }
-    coverage_finder_free(finder);
 
     g_autofree struct site_overlaps *pooled = pool_overlaps(evidence, judgements);
     g_autofree double *by_thread = g_new0(double, evidence->profile->threads->len + 1);
@@ -235,7 +234,8 @@ struct verdicts *verdicts_judge(const struct evidence *evidence) {
             drop_overshadowed(judgement->contentions, by_thread);
         decide(judgement, known, unproven);
     }
-    g_autoptr(GPtrArray) unplaced = pools_extend(&coster, judgements);
+    g_autoptr(GPtrArray) unplaced = pools_extend(&coster, finder, judgements);
+    coverage_finder_free(finder);
     coster_clear(&coster);
     hidden_waits_discount(evidence, judgements);
     total_verdicts(evidence, unplaced, verdicts);

@@ -20,6 +20,8 @@ static const char *const REASONS[REASON_COUNT] = {[REASON_NOT_WATCHED] = "not-wa
                                                   [REASON_NO_RIVAL] = "no-rival",
                                                   [REASON_TAKES_TURNS] = "takes-turns",
                                                   [REASON_SHORT_LIVED] = "short-lived",
+                                                  [REASON_ALL_STORES_SAMPLED] =
+                                                      "all-stores-sampled",
                                                   [REASON_LIKE_OTHER_LINES] = "like-other-lines",
                                                   [REASON_OVERLAP] = "overlap"};
 

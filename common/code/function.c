@@ -1,5 +1,7 @@
 #include "common/code/function.h"
 
+#include "linesman/format.h"
+
 #include <string.h>
 
 enum mark {
@@ -81,4 +83,16 @@ uint64_t function_predecessor(const struct function *function, uint64_t address,
     }
     *certain = ways == 1;
     return likeliest;
+}
+
+unsigned function_count_stores(const struct function *function) {
+    unsigned count = 0;
+    struct instruction next;
+    for (uint64_t pc = function->start; function_decode(function, pc, &next); pc += next.length) {
+        bool writes = false;
+        for (unsigned i = 0; i < next.operand_count; i++)
+            writes |= next.operands[i].flags & ACCESS_WRITE;
+        count += writes;
+    }
+    return count;
 }

@@ -42,3 +42,6 @@ uint64_t function_falls_from(const struct function *function, uint64_t address);
 /* The instruction most likely to have run just before `address`, or 0. `certain` says whether it
  * is the only one that leads there. */
 uint64_t function_predecessor(const struct function *function, uint64_t address, bool *certain);
+
+/* How many of its instructions write to memory, apart from pushes and calls. */
+unsigned function_count_stores(const struct function *function);

@@ -24,8 +24,9 @@ static const struct call FILE_CALLS[] = {CALL(mkdirat),   CALL(symlinkat), CALL(
                                          CALL(renameat),  CALL(fchmod),    CALL(fchmodat),
                                          CALL(ftruncate), CALL(ppoll),     CALL(getcwd)};
 static const struct call SAMPLING_CALLS[] = {
-    CALL(perf_event_open), CALL(ioctl),  CALL(process_vm_readv), CALL(close_range),
-    CALL(tgkill),          CALL(capget), CALL(getdents64),       CALL(pwrite64)};
+    CALL(perf_event_open), CALL(ioctl),    CALL(process_vm_readv),
+    CALL(close_range),     CALL(tgkill),   CALL(capget),
+    CALL(getdents64),      CALL(pwrite64), CALL(sched_getaffinity)};
 
 static bool survives(const struct call *calls, size_t count) {
     /* A child without an exit signal is invisible to SIGCHLD handlers and to plain wait(). */

@@ -90,6 +90,9 @@
 #define LEAST_RIVAL_TIME 0.1
 /* A thread stands for another if it spends this share in the other's main function. Policy. */
 #define LEAST_ROLE_SHARE 0.05
+/* The most time outside their main functions, for threads to have no store that is unseen. Policy.
+ */
+#define MOST_HIDING_SHARE 0.02
 /* Of one thread alone, for a line to count as private, and of several, to count as shared. With
  * fewer it is cold. Policy. */
 #define WARM_LINE_SAMPLES 6

@@ -4,16 +4,15 @@ from pathlib import Path
 
 import pytest
 
-from support import AGENT, LINESMAN, build, record, run
+from support import AGENT, LINESMAN, build, missing, record, run
 
 
 @pytest.fixture(scope="session")
-def sampling():
+def sampling(tmp_path_factory):
     """For the tests that need perf events."""
-    said = run([LINESMAN, "doctor"]).stdout
-    for check in ("clock samples", "watchpoints"):
-        if f"ok    {check}" not in said:
-            pytest.skip(f"this machine refuses {check}; see linesman doctor")
+    done = run([build("programs/probe.c", tmp_path_factory.mktemp("probe"))])
+    if done.returncode:
+        missing(f"this machine refuses clock samples or watchpoints; probe.c: {done.stdout}")
 
 
 @pytest.fixture(scope="session")

@@ -69,10 +69,17 @@ def text_report(recording):
     return " ".join(done.stdout.split())
 
 
+def missing(reason):
+    """Skips the test, or in CI, which must have what is missing, fails it."""
+    if os.environ.get("CI") == "true":
+        pytest.fail(f"{reason}, and CI may not skip for that", pytrace=False)
+    pytest.skip(reason)
+
+
 def need(*commands):
     for command in commands:
         if not shutil.which(command):
-            pytest.skip(f"{command} is not installed")
+            missing(f"{command} is not installed")
 
 
 def perf(*arguments):
@@ -97,7 +104,7 @@ def need_root():
 def find_library(name):
     found = re.search(rf"=> (\S*/{re.escape(name)}\S*)", run(["/sbin/ldconfig", "-p"]).stdout)
     if not found:
-        pytest.skip(f"{name} is not installed")
+        missing(f"{name} is not installed")
     return found[1]
 
 
@@ -129,7 +136,7 @@ def build(source, folder, *flags, compiler=None):
 
 def need_two_cpus():
     if len(os.sched_getaffinity(0)) < 2:
-        pytest.skip("sharing takes two CPUs")
+        missing("sharing takes two CPUs")
 
 
 def record(command, output, env=None, status=0, **options):

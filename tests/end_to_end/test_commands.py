@@ -151,5 +151,6 @@ def test_a_set_uid_program_ignores_the_environment(public, sampling):
 def test_doctor(tmp_path, sampling):
     done = run([LINESMAN, "doctor"])
     assert done.returncode == 0 and "can record here" in done.stdout and str(AGENT) in done.stdout
+    assert "ok    clock samples" in done.stdout and "ok    watchpoints" in done.stdout
     done = run([shutil.copy(LINESMAN, tmp_path), "doctor"])
     assert done.returncode == 1 and "libagent.so is missing" in done.stdout

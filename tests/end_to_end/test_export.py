@@ -10,7 +10,7 @@ from xml.etree import ElementTree
 import pytest
 
 from perf_data import PerfData
-from support import line_number, linesman, need, real_recording, report, run
+from support import line_number, linesman, missing, need, real_recording, report, run
 
 SOURCE = "../examples/counters.c"
 NAMES = [b"a;b 7", b"x\nfake 99", b"\x1b[31mred", b"\xff\xfebad", b"<b>&\"'", b"# no"]
@@ -38,7 +38,7 @@ def flame_graph(recording, *options):
     """The titles of its boxes."""
     script = shutil.which("flamegraph.pl") or "/usr/share/perl5/Devel/NYTProf/flamegraph.pl"
     if not Path(script).exists():
-        pytest.skip("flamegraph.pl is not installed; Debian has it in libdevel-nytprof-perl")
+        missing("flamegraph.pl is not installed; Debian has it in libdevel-nytprof-perl")
     text = linesman("export", "--format", "folded", *options, recording).stdout
     done = run(["perl", script], input=text, stdin=None)
     assert (done.returncode, done.stderr) == (0, "")

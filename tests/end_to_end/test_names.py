@@ -7,8 +7,8 @@ import threading
 
 import pytest
 
-from support import (LINESMAN, build, environment, findings, line_number, linesman, need, record,
-                     report, run, text_report, under_agent, variables)
+from support import (LINESMAN, build, environment, findings, line_number, linesman, missing, need,
+                     record, report, run, text_report, under_agent, variables)
 
 pytestmark = pytest.mark.usefixtures("sampling")
 
@@ -75,7 +75,7 @@ def test_a_debuglink_is_followed(stripped):
 
 def test_debuginfod_is_asked_only_on_request(stripped, tmp_path):
     if "libdebuginfod" not in run(["/sbin/ldconfig", "-p"]).stdout:
-        pytest.skip("libdebuginfod is not installed")
+        missing("libdebuginfod is not installed")
     (tmp_path / "counters.debug").unlink()
     build_id = re.search(r"Build ID: (\w+)", run(["readelf", "-n", tmp_path / "moved"]).stdout)[1]
     (tmp_path / "buildid" / build_id).mkdir(parents=True)
@@ -120,7 +120,7 @@ def test_totals_by_type_from_perf_data(tmp_path, options):
                     *options.replace("FILE", str(file)).split(),
                     build("programs/typed_work.c", tmp_path)], stdout=piped)
     if done.returncode:
-        pytest.skip(f"perf record does not work here: {done.stderr[:80]}")
+        missing(f"perf record does not work here: {done.stderr[:80]}")
     check_types(file if "FILE" in options else tmp_path / "piped")
 
 

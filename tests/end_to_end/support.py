@@ -7,6 +7,7 @@ import shlex
 import shutil
 import subprocess
 import time
+import warnings
 from pathlib import Path
 
 import pytest
@@ -19,7 +20,9 @@ LINESMAN = BUILD / "linesman"
 SANITIZED = BUILD / "linesman-sanitized"
 NOBODY = 65534
 HANG_SECONDS = 120
-BOTH_CPUS = 1.5  # with less CPU time than this for each second, the threads shared a CPU
+BOTH_CPUS = 1.5  # a program with less CPU time than this for each second did not use two CPUs
+QUEUEING = 0.2  # threads that waited for this part of a run would have used another CPU
+ATTEMPTS = 4
 
 
 def environment(**variables):
@@ -139,15 +142,32 @@ def need_two_cpus():
         missing("sharing takes two CPUs")
 
 
-def record(command, output, env=None, status=0, **options):
-    """Records a program that keeps two threads busy, again if they turn out to share a CPU."""
+def seconds_waited():
+    """How long threads have been ready but without a CPU, or 0 if the kernel does not say."""
+    try:
+        return int(re.search(r"total=(\d+)", Path("/proc/pressure/cpu").read_text())[1]) / 1e6
+    except OSError:
+        return 0
+
+
+def run_on_two_cpus(command, env=None, status=0, **options):
+    """Runs a command again if its threads queued for one CPU. Threads that sleep do not queue."""
     need_two_cpus()
-    for _ in range(4):
-        done = run(command, env or under_agent(output), **options)
+    for attempt in range(1, ATTEMPTS + 1):
+        waited, start = seconds_waited(), time.monotonic()
+        done = run(command, env, **options)
+        waiting = (seconds_waited() - waited) / (time.monotonic() - start)
         assert status is None or done.returncode == status, done.stderr
-        if done.cpus >= BOTH_CPUS:
-            break
-    return done
+        if done.cpus >= BOTH_CPUS or waiting < QUEUEING:
+            return done
+        warnings.warn(f"the threads of {command[0]} shared a CPU in attempt {attempt}: they had "
+                      f"{done.cpus:.1f} CPUs, and waited for {waiting:.0%} of the time")
+    raise AssertionError(f"{command[0]} never had two CPUs in {ATTEMPTS} attempts; "
+                         "the sharing tests need two idle ones")
+
+
+def record(command, output, env=None, **options):
+    return run_on_two_cpus(command, env or under_agent(output), **options)
 
 
 def findings(result, kind="false-sharing"):

@@ -5,8 +5,8 @@ import socket
 
 import pytest
 
-from support import (AGENT, LINESMAN, build, environment, findings, linesman, need, need_two_cpus,
-                     record, report, run, under_agent, variables)
+from support import (AGENT, LINESMAN, build, environment, findings, linesman, need, record, report,
+                     run, run_on_two_cpus, under_agent, variables)
 
 pytestmark = pytest.mark.usefixtures("sampling")
 EXAMPLE = "../examples/counters.c"
@@ -36,16 +36,13 @@ def test_an_unknown_placeholder_is_refused(tmp_path):
 
 def test_two_ranks_under_mpirun(counters, tmp_path):
     need("mpirun")
-    need_two_cpus()
     ranks = [tmp_path / "rank-0", tmp_path / "rank-1"]
-    for _ in range(4):
-        # The ranks take turns, since each needs both CPUs.
-        run(["mpirun", "--allow-run-as-root", "--oversubscribe", "--bind-to", "none", "-n", "2",
-             "-x", f"LD_PRELOAD={AGENT}", "-x", f"LINESMAN_OUTPUT={tmp_path}/rank-%r",
-             "flock", tmp_path / "turn", counters], cwd=tmp_path, check=True)
-        alone = [report(rank)["summary"] for rank in ranks]
-        if all(2 * summary["concurrent_samples"] > summary["samples"] for summary in alone):
-            break
+    # The ranks take turns, since each needs both CPUs.
+    run_on_two_cpus(["mpirun", "--allow-run-as-root", "--oversubscribe", "--bind-to", "none",
+                     "-n", "2", "-x", f"LD_PRELOAD={AGENT}",
+                     "-x", f"LINESMAN_OUTPUT={tmp_path}/rank-%r",
+                     "flock", tmp_path / "turn", counters], cwd=tmp_path)
+    alone = [report(rank)["summary"] for rank in ranks]
     merged = report(ranks[1], ranks[0])
     finding, = findings(merged)
     assert variables(finding) == PACKETS and finding["cache_lines"] == 2

@@ -4,19 +4,14 @@ import re
 import pytest
 
 from support import (AGENT, LINESMAN, build, environment, find_library, findings, line_number,
-                     need_two_cpus, report, run, under_agent)
+                     report, run, run_on_two_cpus, under_agent)
 
 pytestmark = pytest.mark.usefixtures("sampling")
 EXAMPLE = "../examples/meters.c"
 
 
 def try_with_both_cpus(*arguments, folder):
-    need_two_cpus()
-    for _ in range(4):
-        done = run([LINESMAN, "try", *arguments], environment(TMPDIR=folder))
-        if "running at the same time" not in done.stderr and "never ran at" not in done.stderr:
-            break
-    return done
+    return run_on_two_cpus([LINESMAN, "try", *arguments], environment(TMPDIR=folder), status=None)
 
 
 @pytest.mark.parametrize("allocator", [None, "libjemalloc.so", "libtcmalloc_minimal.so"])

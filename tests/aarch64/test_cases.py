@@ -6,7 +6,7 @@ import pytest
 
 from machine import (ARM_BUILD, NATIVE, ROOT, WITH_LSE, WITHOUT_LSE, build_for_arm, run_on_arm,
                      with_agent)
-from support import TESTS, build, findings, line_number, names, record, report
+from support import build, findings, header, line_number, names, record, report
 
 LSE = "-march=armv8.1-a"
 SIGNED = "-mbranch-protection=standard"
@@ -50,7 +50,7 @@ def profile(source, folder, flags="", cpu=WITH_LSE):
     ("neg_strict_phases.c", "", WITHOUT_LSE),
 ])
 def test_case(case, flags, cpu, tmp_path):
-    kind, *expected = (TESTS / "cases" / case).read_text().splitlines()[0].split()[2:]
+    kind, *expected = header(f"cases/{case}", "expect")
     result = profile(f"cases/{case}", tmp_path, flags, cpu)
     if kind != "false-sharing":
         assert not findings(result)

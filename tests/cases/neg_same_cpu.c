@@ -1,4 +1,5 @@
 // expect: none
+// verdict: cannot-tell never-concurrent
 // Neighbouring per-thread counters, but both threads are pinned to one CPU, so the line never
 // moves.
 #define _GNU_SOURCE

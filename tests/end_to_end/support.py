@@ -111,6 +111,12 @@ def find_library(name):
     return found[1]
 
 
+def header(source, key):
+    """The words of the source's `// key:` line."""
+    line = re.search(rf"^// {key}:(.*)", (TESTS / source).read_text(), re.MULTILINE)
+    return shlex.split(line[1]) if line else []
+
+
 def build(source, folder, *flags, compiler=None):
     """Follows the `// needs: library` and `// flags:` lines of the source."""
     source = TESTS / source
@@ -125,8 +131,7 @@ def build(source, folder, *flags, compiler=None):
         if source.suffix == ".cpp":
             compiler = compiler.replace("gcc", "g++").replace("clang", "clang++")
             flags = ("-std=gnu++17", *flags)
-        own = re.search(r"^// flags:(.*)", text, re.MULTILINE)
-        command = [compiler, "-O2", "-g", "-pthread", source, *shlex.split(own[1] if own else ""),
+        command = [compiler, "-O2", "-g", "-pthread", source, *header(source, "flags"),
                    *flags] + ["-fopenmp"] * ("#pragma omp" in text)
     need(command[0])
     if re.search(r"// needs: (library|plugin)", text):
@@ -168,6 +173,16 @@ def run_on_two_cpus(command, env=None, status=0, **options):
 
 def record(command, output, env=None, **options):
     return run_on_two_cpus(command, env or under_agent(output), **options)
+
+
+def explained(result):
+    """The verdict in words, for a failing assertion."""
+    return "{headline} {explanation}".format(**result["summary"])
+
+
+def assert_verdict(result, verdict, reason=None):
+    assert result["summary"]["verdict"] == verdict, explained(result)
+    assert reason is None or result["summary"]["reason"] == reason, explained(result)
 
 
 def findings(result, kind="false-sharing"):

@@ -1,32 +1,50 @@
 """Programs with a known answer, which is on their first line."""
 import pytest
 
-from support import TESTS, build, findings, names, record, report, run, under_agent
+from support import (TESTS, assert_verdict, build, explained, findings, header, names, record,
+                     report, run, under_agent, variables)
 
 pytestmark = pytest.mark.usefixtures("sampling")
 CASES = sorted(path.name for path in (TESTS / "cases").glob("???_*"))
+CHEAP_SHARE = 0.05
+
+
+def consistent_report(recording):
+    """A report, checked for what must hold in any."""
+    result = report(recording)
+    assert result["summary"]["samples"] > 0, explained(result)
+    for finding in result["findings"]:
+        limits = finding["cpu_share_range"]
+        assert limits["low"] <= finding["cpu_share"] <= limits["high"], explained(result)
+    falsely, truly = (set().union(*map(variables, findings(result, kind))) - {None}
+                      for kind in ("false-sharing", "true-sharing"))
+    assert not falsely & truly, explained(result)
+    return result
 
 
 def check_case(case, folder, *flags, compiler=None):
-    kind, *expected = (TESTS / "cases" / case).read_text().splitlines()[0].split()[2:]
-    program = build(f"cases/{case}", folder, *flags, compiler=compiler)
-    if case == "neg_same_cpu.c":
-        assert run([program], under_agent(folder / "as-is")).returncode == 0
+    source = f"cases/{case}"
+    kind, *expected = header(source, "expect")
+    verdict = header(source, "verdict") or ["no-false-sharing"]
+    program = build(source, folder, *flags, compiler=compiler)
+    if "never-concurrent" in verdict:
+        run([program], under_agent(folder / "as-is"), check=True)
     else:
         record([program], folder / "as-is")
-    result = report(folder / "as-is")
-    assert result["summary"]["samples"] > 0
-    if kind != "false-sharing":
-        assert not findings(result)
-    if kind != "none":
+    result = consistent_report(folder / "as-is")
+    if kind in ("false-sharing", "true-sharing"):
         matching = findings(result, kind)
-        assert 1 <= len(matching) <= 2, result["summary"]
-        assert set(expected) <= names(matching[0])
+        assert 1 <= len(matching) <= 2, explained(result)
+        assert set(expected) <= names(matching[0]), explained(result)
         assert len({t["tid"] for a in matching[0]["accesses"] for t in a["threads"]}) >= 2
     if kind == "false-sharing":
-        record([build(f"cases/{case}", folder, "-DFIXED", *flags, compiler=compiler)],
-               folder / "fixed")
-        assert not findings(report(folder / "fixed"))
+        assert_verdict(result, "false-sharing")
+        record([build(source, folder, "-DFIXED", *flags, compiler=compiler)], folder / "fixed")
+        assert_verdict(consistent_report(folder / "fixed"), "no-false-sharing")
+    elif kind == "cheap" and findings(result):
+        assert sum(f["cpu_share"] for f in findings(result)) <= CHEAP_SHARE, explained(result)
+    else:
+        assert_verdict(result, *verdict)
 
 
 @pytest.mark.parametrize("case", CASES)

@@ -3,7 +3,7 @@ import random
 
 import pytest
 
-from support import findings, need, record, report, run, under_agent
+from support import assert_verdict, findings, need, record, report, run
 
 pytestmark = pytest.mark.usefixtures("sampling")
 
@@ -25,23 +25,27 @@ def test_compressors_give_the_same_bytes(command, prose, tmp_path):
     assert done.stdout == run(command, encoding="latin-1").stdout
     assert "next: linesman report" in done.stderr
     result = report(tmp_path)
-    assert result["summary"]["samples"] > 100 and not findings(result)
+    assert result["summary"]["samples"] > 100
+    assert_verdict(result, "no-false-sharing")
 
 
-def sysbench_findings(test, folder):
+def sysbench_report(test, folder):
     need("sysbench")
-    done = run(["sysbench", test, "--threads=2", "--time=1", "run"], under_agent(folder))
-    assert done.returncode == 0 and "total number of events" in done.stdout
+    done = record(["sysbench", test, "--threads=2", "--time=1", "run"], folder)
+    assert "total number of events" in done.stdout
     result = report(folder)
     assert result["summary"]["samples"] > 100
-    return findings(result)
+    return result
 
 
 def test_sysbench_cpu_raises_no_alarm(tmp_path):
-    assert not sysbench_findings("cpu", tmp_path)
+    assert_verdict(sysbench_report("cpu", tmp_path), "no-false-sharing")
 
 
 def test_sysbench_threads_is_blamed_only_for_its_unpadded_mutexes(tmp_path):
     """They are eight of 40 bytes in one block. What they cost depends on the machine."""
-    for finding in sysbench_findings("threads", tmp_path):
+    result = sysbench_report("threads", tmp_path)
+    assert_verdict(result, "false-sharing" if findings(result) else "no-false-sharing")
+    assert result["summary"]["watched_lines"] > 0
+    for finding in findings(result):
         assert all("heap block of 320 bytes" in access["storage"] for access in finding["accesses"])

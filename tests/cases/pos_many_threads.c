@@ -12,10 +12,5 @@ static void *count(void *id) {
 }
 
 int main(void) {
-    pthread_t threads[THREADS];
-    for (long id = 0; id < THREADS; id++)
-        pthread_create(&threads[id], NULL, count, (void *)id);
-    for (long id = 0; id < THREADS; id++)
-        pthread_join(threads[id], NULL);
-    return 0;
+    return run_many(THREADS, count);
 }

@@ -23,6 +23,7 @@ HANG_SECONDS = 120
 BOTH_CPUS = 1.5  # a program with less CPU time than this for each second did not use two CPUs
 QUEUEING = 0.2  # threads that waited for this part of a run would have used another CPU
 ATTEMPTS = 4
+PASSED, FAILED, ERROR, UNDECIDED = range(4)  # the exit status of `linesman check`
 
 
 def environment(**variables):
@@ -35,6 +36,17 @@ def environment(**variables):
 def under_agent(output, **settings):
     return environment(LD_PRELOAD=AGENT, LINESMAN_OUTPUT=output,
                        **{f"LINESMAN_{key.upper()}": value for key, value in settings.items()})
+
+
+def with_agent(program, output):
+    """A command that loads the agent into the program, and not into what launches it."""
+    return ["env", f"LD_PRELOAD={AGENT}", f"LINESMAN_OUTPUT={output}", program]
+
+
+def on_cpus(count, *command):
+    """A command that is confined to the first CPUs of those that the tests may use."""
+    cpus = sorted(os.sched_getaffinity(0))[:count]
+    return ["taskset", "-c", ",".join(map(str, cpus)), *map(str, command)]
 
 
 def run(command, env=None, **options):
@@ -70,6 +82,11 @@ def text_report(recording):
     assert done.returncode == 0, done.stderr
     assert max(map(len, done.stdout.splitlines())) <= 100
     return " ".join(done.stdout.split())
+
+
+def check(*arguments, **options):
+    done = linesman("check", *arguments, **options)
+    return done.returncode, " ".join(done.stdout.split())
 
 
 def missing(reason):

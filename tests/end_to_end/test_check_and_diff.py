@@ -5,16 +5,12 @@ import shutil
 
 import pytest
 
-from support import ROOT, build, line_number, linesman, record, report, run, under_agent
+from support import (ERROR, FAILED, PASSED, ROOT, UNDECIDED, assert_verdict, build, check, findings,
+                     line_number, linesman, on_cpus, record, report, run, run_on_two_cpus,
+                     under_agent, with_agent)
 
 pytestmark = pytest.mark.usefixtures("sampling")
-PASSED, FAILED, ERROR, UNDECIDED = range(4)
 EXAMPLE = "../examples/counters.c"
-
-
-def check(*arguments, **options):
-    done = linesman("check", *arguments, **options)
-    return done.returncode, " ".join(done.stdout.split())
 
 
 def changes(old, new):
@@ -79,6 +75,21 @@ def test_findings_match_across_builds(saved, tmp_path):
     assert status == PASSED and "baseline" in said
 
 
+@pytest.mark.parametrize("cpus", [1, 2])
+def test_a_program_does_not_differ_from_itself(counters, counters_recording, tmp_path, cpus):
+    command = on_cpus(cpus, *with_agent(counters, tmp_path))
+    (run_on_two_cpus if cpus == 2 else run)(command, check=True)
+    for old, new in ((counters_recording, tmp_path), (tmp_path, counters_recording)):
+        assert changes(old, new) == {("unchanged", "packets.received", "packets.sent")}
+
+
+def test_a_slowed_thread_fails_however_small_its_part(tmp_path):
+    record([build("cases/pos_readers_beside_lock.c", tmp_path)], tmp_path / "out")
+    status, said = check(tmp_path / "out")
+    assert status == FAILED, said
+    assert findings(report(tmp_path / "out"))[0]["thread_share"] >= 0.1
+
+
 def test_only_new_findings_fail(saved, meters_recording):
     status, said = check("--baseline", saved, meters_recording)
     assert status == FAILED and "count" in said
@@ -110,6 +121,14 @@ def test_too_little_data_is_no_pass(saved, tmp_path):
         status, said = check(*options, tmp_path / "out")
         assert status == UNDECIDED and "Cannot tell" in said
     assert "fixed" not in {change[0] for change in changes(saved, tmp_path / "out")}
+
+
+def test_a_recording_that_filled_up_before_the_bug_is_no_pass(tmp_path):
+    output = tmp_path / "out"
+    record([build("programs/late.c", tmp_path), output / "*/full"], None,
+           under_agent(output, max_size="64K", frequency=10000))
+    assert_verdict(report(output), "cannot-tell", "max-size")
+    assert check(output)[0] == UNDECIDED
 
 
 def test_a_damaged_recording_is_no_pass(counters_recording, tmp_path):

@@ -7,6 +7,7 @@ import shlex
 import shutil
 import subprocess
 import time
+import warnings
 from pathlib import Path
 
 import pytest
@@ -19,7 +20,10 @@ LINESMAN = BUILD / "linesman"
 SANITIZED = BUILD / "linesman-sanitized"
 NOBODY = 65534
 HANG_SECONDS = 120
-BOTH_CPUS = 1.5  # with less CPU time than this for each second, the threads shared a CPU
+BOTH_CPUS = 1.5  # a program with less CPU time than this for each second did not use two CPUs
+QUEUEING = 0.2  # threads that waited for this part of a run would have used another CPU
+ATTEMPTS = 4
+PASSED, FAILED, ERROR, UNDECIDED = range(4)  # the exit status of `linesman check`
 
 
 def environment(**variables):
@@ -32,6 +36,17 @@ def environment(**variables):
 def under_agent(output, **settings):
     return environment(LD_PRELOAD=AGENT, LINESMAN_OUTPUT=output,
                        **{f"LINESMAN_{key.upper()}": value for key, value in settings.items()})
+
+
+def with_agent(program, output):
+    """A command that loads the agent into the program, and not into what launches it."""
+    return ["env", f"LD_PRELOAD={AGENT}", f"LINESMAN_OUTPUT={output}", program]
+
+
+def on_cpus(count, *command):
+    """A command that is confined to the first CPUs of those that the tests may use."""
+    cpus = sorted(os.sched_getaffinity(0))[:count]
+    return ["taskset", "-c", ",".join(map(str, cpus)), *map(str, command)]
 
 
 def run(command, env=None, **options):
@@ -69,10 +84,22 @@ def text_report(recording):
     return " ".join(done.stdout.split())
 
 
+def check(*arguments, **options):
+    done = linesman("check", *arguments, **options)
+    return done.returncode, " ".join(done.stdout.split())
+
+
+def missing(reason):
+    """Skips the test, or in CI, which must have what is missing, fails it."""
+    if os.environ.get("CI") == "true":
+        pytest.fail(f"{reason}, and CI may not skip for that", pytrace=False)
+    pytest.skip(reason)
+
+
 def need(*commands):
     for command in commands:
         if not shutil.which(command):
-            pytest.skip(f"{command} is not installed")
+            missing(f"{command} is not installed")
 
 
 def perf(*arguments):
@@ -97,8 +124,14 @@ def need_root():
 def find_library(name):
     found = re.search(rf"=> (\S*/{re.escape(name)}\S*)", run(["/sbin/ldconfig", "-p"]).stdout)
     if not found:
-        pytest.skip(f"{name} is not installed")
+        missing(f"{name} is not installed")
     return found[1]
+
+
+def header(source, key):
+    """The words of the source's `// key:` line."""
+    line = re.search(rf"^// {key}:(.*)", (TESTS / source).read_text(), re.MULTILINE)
+    return shlex.split(line[1]) if line else []
 
 
 def build(source, folder, *flags, compiler=None):
@@ -115,8 +148,7 @@ def build(source, folder, *flags, compiler=None):
         if source.suffix == ".cpp":
             compiler = compiler.replace("gcc", "g++").replace("clang", "clang++")
             flags = ("-std=gnu++17", *flags)
-        own = re.search(r"^// flags:(.*)", text, re.MULTILINE)
-        command = [compiler, "-O2", "-g", "-pthread", source, *shlex.split(own[1] if own else ""),
+        command = [compiler, "-O2", "-g", "-pthread", source, *header(source, "flags"),
                    *flags] + ["-fopenmp"] * ("#pragma omp" in text)
     need(command[0])
     if re.search(r"// needs: (library|plugin)", text):
@@ -129,18 +161,45 @@ def build(source, folder, *flags, compiler=None):
 
 def need_two_cpus():
     if len(os.sched_getaffinity(0)) < 2:
-        pytest.skip("sharing takes two CPUs")
+        missing("sharing takes two CPUs")
 
 
-def record(command, output, env=None, status=0, **options):
-    """Records a program that keeps two threads busy, again if they turn out to share a CPU."""
+def seconds_waited():
+    """How long threads have been ready but without a CPU, or 0 if the kernel does not say."""
+    try:
+        return int(re.search(r"total=(\d+)", Path("/proc/pressure/cpu").read_text())[1]) / 1e6
+    except OSError:
+        return 0
+
+
+def run_on_two_cpus(command, env=None, status=0, **options):
+    """Runs a command again if its threads queued for one CPU. Threads that sleep do not queue."""
     need_two_cpus()
-    for _ in range(4):
-        done = run(command, env or under_agent(output), **options)
+    for attempt in range(1, ATTEMPTS + 1):
+        waited, start = seconds_waited(), time.monotonic()
+        done = run(command, env, **options)
+        waiting = (seconds_waited() - waited) / (time.monotonic() - start)
         assert status is None or done.returncode == status, done.stderr
-        if done.cpus >= BOTH_CPUS:
-            break
-    return done
+        if done.cpus >= BOTH_CPUS or waiting < QUEUEING:
+            return done
+        warnings.warn(f"the threads of {command[0]} shared a CPU in attempt {attempt}: they had "
+                      f"{done.cpus:.1f} CPUs, and waited for {waiting:.0%} of the time")
+    raise AssertionError(f"{command[0]} never had two CPUs in {ATTEMPTS} attempts; "
+                         "the sharing tests need two idle ones")
+
+
+def record(command, output, env=None, **options):
+    return run_on_two_cpus(command, env or under_agent(output), **options)
+
+
+def explained(result):
+    """The verdict in words, for a failing assertion."""
+    return "{headline} {explanation}".format(**result["summary"])
+
+
+def assert_verdict(result, verdict, reason=None):
+    assert result["summary"]["verdict"] == verdict, explained(result)
+    assert reason is None or result["summary"]["reason"] == reason, explained(result)
 
 
 def findings(result, kind="false-sharing"):

@@ -109,10 +109,11 @@ void cost_charge(const struct coster *coster, const struct judgement *judgement,
     double running = 0, wait = 0, expected = 0, exposed = 0;
     double weight = touch->weight * effect->presence;
     if (weight > 0 && knows_users(coster, judgement))
-        running =
-            threads_count_running(coster->evidence->profile, touch->event, coster->marks,
-                                  conflicts_with_reads(touch->flags) ? MARK_USER : MARK_WRITER,
-                                  (unsigned)MIN(ceil(1 / effect->pressure), effect->rivals));
+        running = threads_count_running(
+            coster->evidence->profile, touch->event,
+            (struct wanted_threads){
+                coster->marks, conflicts_with_reads(touch->flags) ? MARK_USER : MARK_WRITER,
+                (unsigned)MIN(ceil(1 / effect->pressure), effect->rivals), effect->readiness > 0});
     else if (touch->concurrent)
         running = effect->rivals;
     if (weight > 0 && running > 0) {

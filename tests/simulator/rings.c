@@ -1,0 +1,76 @@
+#include "tests/simulator/rings.h"
+
+#define EAGER_RINGS 96
+#define MOST_RINGS 1024
+#define POLLS_PER_TICK 256
+#define BUSY_CPU_TIME (1 * MILLISECOND)
+#define IDLE_AFTER (50 * MILLISECOND)
+#define CALLS_TO_ATTACH 3
+
+static void attach(struct agent *agent, unsigned slot, uint64_t now) {
+    agent_make_calls(agent, CALLS_TO_ATTACH);
+    machine_set_period(agent->machine, &agent->machine->tasks[slot], budget_period(&agent->budget));
+    agent->threads[slot].last_active = now;
+    agent->threads[slot].sampled = true;
+    agent->rings++;
+}
+
+void rings_admit_threads(struct agent *agent) {
+    unsigned count = agent->machine->program->thread_count;
+    for (unsigned slot = 0; slot < count && (slot < EAGER_RINGS || agent->all_rings); slot++)
+        attach(agent, slot, agent->machine->now);
+}
+
+/* Returns whether there was one. */
+static bool evict_idlest(struct agent *agent, uint64_t now) {
+    struct task *tasks = agent->machine->tasks;
+    unsigned count = agent->machine->program->thread_count, idlest = count;
+    for (unsigned slot = 0; slot < count; slot++) {
+        const struct followed_thread *thread = &agent->threads[slot];
+        if (tasks[slot].period && !thread->watched &&
+            thread->last_active + IDLE_AFTER + 4 * tasks[slot].period < now &&
+            !tasks[slot].ring_bytes &&
+            (idlest == count || thread->last_active < agent->threads[idlest].last_active))
+            idlest = slot;
+    }
+    if (idlest == count)
+        return false;
+    machine_set_period(agent->machine, &tasks[idlest], 0);
+    agent->threads[idlest].polled_cpu_time = agent_read_cpu_time(agent, idlest);
+    agent_make_calls(agent, 1);
+    agent->rings--;
+    return true;
+}
+
+void rings_attach_busy_threads(struct agent *agent, uint64_t now) {
+    unsigned count = agent->machine->program->thread_count;
+    bool any_idle = true;
+    for (unsigned seen = 0, polls = 0; seen < count && polls < POLLS_PER_TICK; seen++) {
+        unsigned slot = agent->next_to_poll = (agent->next_to_poll + 1) % count;
+        if (agent->machine->tasks[slot].period)
+            continue;
+        polls++;
+        uint64_t cpu_time = agent_read_cpu_time(agent, slot);
+        if (cpu_time < agent->threads[slot].polled_cpu_time + BUSY_CPU_TIME)
+            continue;
+        agent->threads[slot].polled_cpu_time = cpu_time;
+        if (agent->rings >= EAGER_RINGS && any_idle)
+            any_idle = evict_idlest(agent, now);
+        if (agent->rings >= MOST_RINGS)
+            return;
+        attach(agent, slot, now);
+    }
+}
+
+void rings_set_periods(struct agent *agent) {
+    uint64_t period = budget_period(&agent->budget);
+    for (unsigned slot = 0; slot < agent->machine->program->thread_count; slot++) {
+        struct task *task = &agent->machine->tasks[slot];
+        struct followed_thread *thread = &agent->threads[slot];
+        if (!task->period || task->period == period)
+            continue;
+        thread->cut_off = thread->cut_off ? thread->cut_off : task->period / 2;
+        agent_make_calls(agent, 1);
+        machine_set_period(agent->machine, task, period);
+    }
+}

@@ -5,6 +5,8 @@
 # make test-aarch64   run the agent on AArch64, in QEMU unless this machine is one
 # make bench    measure speed against the targets; ONLY=pigz,malloc and PAIRS=9 narrow and deepen it
 # make bench-accuracy   look for bugs planted in real libraries; takes ONLY, PAIRS and KEEP=folder
+# make bench-simulator   check verdicts on 1 to 256 simulated CPUs, with SEEDS=10 for each scenario;
+#               SCENARIO, CPUS, SEED, THREADS, ALL_RINGS=1 and VERBOSE=1 look into one
 # make lint     check formatting, clang-tidy, strict warnings and the scripts
 # make fuzz     fuzz the readers and decoders for FUZZ_SECONDS each
 

@@ -4,11 +4,15 @@ $(eval $(call compile_rule,sanitized,$(CC),$(SANITIZE) $$(ANALYZER_INCLUDES)))
 
 SANITIZED_OBJECTS := $(call objects,sanitized,$(ANALYZER_SOURCES) $(COMMON_SOURCES))
 UNHOOKED_AGENT_OBJECTS := $(call objects,agent,$(filter-out agent/hooks/%,$(AGENT_SOURCES)) $(COMMON_SOURCES))
-UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*/test_*.c))
+UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*/test_*.c tests/simulator/test_*.c))
 
 TOOLS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/tools/*.c))
 
-.PHONY: test unit-test end-to-end-test bench bench-accuracy lint format
+SIMULATOR := $(BUILD)/tests/simulator/bench
+SIMULATOR_SOURCES := $(filter-out %/bench.c tests/simulator/test_%,$(wildcard tests/simulator/*.c)) \
+                     $(wildcard agent/plan/*.c) agent/process/budget.c
+
+.PHONY: test unit-test end-to-end-test bench bench-accuracy bench-simulator lint format
 .SECONDARY:
 
 $(BUILD)/linesman-sanitized: $(call objects,sanitized,analyzer/main.c) $(SANITIZED_OBJECTS)
@@ -28,6 +32,14 @@ $(BUILD)/tests/unit/%: $(BUILD)/objects/sanitized/tests/unit/%.o $(SANITIZED_OBJ
 	@mkdir -p $(@D)
 	$(Q)$(CC) $(CFLAGS) $(SANITIZE) $(LDFLAGS) -o $@ $^ $(ANALYZER_LIBS) -lcmocka
 
+$(BUILD)/tests/simulator/test_%: $(call objects,sanitized,tests/simulator/test_%.c $(SIMULATOR_SOURCES)) $(SANITIZED_OBJECTS)
+	@mkdir -p $(@D)
+	$(Q)$(CC) $(CFLAGS) $(SANITIZE) $(LDFLAGS) -o $@ $^ $(ANALYZER_LIBS) -lcmocka
+
+$(SIMULATOR): $(call objects,analyzer,tests/simulator/bench.c $(SIMULATOR_SOURCES) $(ANALYZER_SOURCES) $(COMMON_SOURCES))
+	@mkdir -p $(@D)
+	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(ANALYZER_LIBS)
+
 unit-test: $(UNIT_TESTS)
 	@set -e; for test in $^; do echo "$$test"; $$test; done
 
@@ -45,6 +57,10 @@ bench: all $(TOOLS)
 bench-accuracy: all
 	@BUILD_DIRECTORY=$(abspath $(BUILD)) $(PYTHON) -B tests/accuracy/accuracy.py $(ONLY:%=--only %) $(PAIRS:%=--pairs %) $(KEEP:%=--keep %)
 
+bench-simulator: $(SIMULATOR)
+	@$< $(SEEDS:%=--seeds %) $(SCENARIO:%=--scenario %) $(CPUS:%=--cpus %) $(SEED:%=--seed %) \
+	    $(THREADS:%=--threads %) $(if $(ALL_RINGS),--all-rings) $(if $(VERBOSE),--verbose)
+
 C_FILES = $(shell find agent analyzer common include examples tests -name '*.[ch]' -o -name '*.cpp')
 # clang-tidy reads the other architecture's assembly only if its cross compiler's headers are there.
 FOREIGN_NATIVE := $(filter-out $(COMMON_SOURCES),$(wildcard common/arch/*/native.c))
@@ -56,7 +72,7 @@ format:
 
 lint:
 	$(Q)clang-format --dry-run --Werror $(C_FILES)
-	$(Q)$(MAKE) --no-print-directory BUILD=$(BUILD)/strict WERROR=-Werror all $(patsubst $(BUILD)/%,$(BUILD)/strict/%,$(UNIT_TESTS) $(TOOLS))
+	$(Q)$(MAKE) --no-print-directory BUILD=$(BUILD)/strict WERROR=-Werror all $(patsubst $(BUILD)/%,$(BUILD)/strict/%,$(UNIT_TESTS) $(TOOLS) $(SIMULATOR))
 	@echo "clang-tidy"
 	@printf '%s\n' $(filter-out $(FOREIGN_NATIVE),$(filter %.c,$(C_FILES))) | xargs -P$$(nproc) -I{} clang-tidy --quiet {} -- \
 	    $(LANGUAGE) -Wno-macro-redefined $(ANALYZER_INCLUDES) $(AGENT_DEFINES) -fno-caret-diagnostics

@@ -204,6 +204,9 @@ static void take_sample(struct rounds *rounds, struct tracee *tracee, const stru
     if (in_agent || !find_access(rounds, slot, function, raw, &access) ||
         !describe_access(map, host_thread_at(slot), raw, &access, &record.sample))
         access = (struct access){0};
+    if (raw->origin == ORIGIN_CLOCK && roster_was_only_preempted(roster, tracee) &&
+        record.sample.address)
+        record.sample.flags |= ACCESS_AFTER_PREEMPTION;
     if (raw->origin == ORIGIN_WATCH || raw->origin == ORIGIN_PROBE) {
         if (!feedback_note_hit(rounds, tracee, raw, &access, &record.sample))
             return;

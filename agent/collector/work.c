@@ -52,6 +52,7 @@ struct work *work_create(struct subject *subject) {
     work->roster.map = &work->map;
     address_map_init(&work->map, &work->output);
     choose_events(work);
+    roster_plan_for_crowds(&work->roster);
     rounds_init(&work->rounds, &work->roster, &work->functions);
     if (!subject->has_unwinder)
         output_problem(&work->output, PROBLEM_NO_UNWINDER,
@@ -195,7 +196,7 @@ uint64_t work_tick(struct work *work, bool last) {
     if (last)
         return 0;
     budget_tick(&subject->budget, now);
-    roster_set_periods(&work->roster);
+    roster_adjust_clocks(&work->roster);
     rounds_open(&work->rounds, now);
     return next_tick(work, now, samples);
 }

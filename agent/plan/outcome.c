@@ -10,7 +10,8 @@
 bool outcome_wants_overlap_test(struct targets *targets, struct target *target) {
     enum { ROUNDS_TO_DOUBT_THE_SITE = 4, ROUNDS_BETWEEN_LATER_TESTS = 16 };
     const struct site *site = targets_find_site(targets, target->instruction);
-    if (!target->disjoint_rounds || target->overlaps >= ENOUGH_OVERLAPS ||
+    if (!target->disjoint_rounds || !target->measures || (site && site->testing) ||
+        target->overlaps >= ENOUGH_OVERLAPS ||
         target->tests >= MIN(target->disjoint_rounds, FIRST_TESTS) +
                              target->disjoint_rounds / ROUNDS_BETWEEN_LATER_TESTS)
         return false;
@@ -42,7 +43,8 @@ static void update_users(struct target *target, const struct round *round) {
 }
 
 static bool keep_apart(const struct watcher *a, const struct watcher *b) {
-    return a->hits && b->hits && (a->wrote || b->wrote) && a->bytes != b->bytes &&
+    return a->hits && b->hits && (a->wrote || b->wrote) &&
+           (!(a->busiest_bytes & b->bytes) || !(b->busiest_bytes & a->bytes)) &&
            !are_pinned_together(a->pinned_cpu, b->pinned_cpu);
 }
 
@@ -115,11 +117,11 @@ static bool apply_to_line(struct targets *targets, const struct activity *activi
     if (!target)
         return false;
     target->in_round = false;
-    target->follow_up = !round->start_time && !round->joint;
+    struct site *site = targets_find_site(targets, target->instruction);
+
     target->unwatched_time += round->start_time ? 0 : round->weight;
     if (!round->start_time || round->kind == ROUND_PATHS)
         return false;
-    struct site *site = targets_find_site(targets, target->instruction);
     bool is_test = round->kind == ROUND_OVERLAP, disjoint = !is_test && find_pair(target, round);
     unsigned overlaps = is_test || disjoint ? count_overlaps(target, round, trap_time) : 0;
     target->overlaps += overlaps;
@@ -140,9 +142,11 @@ static bool apply_to_line(struct targets *targets, const struct activity *activi
         finish_search(target, site, activity, round, watchpoints);
     else if (site && target->measures == 1)
         site->lines[target_warmth(target)].judged++;
+    bool matters =
+        target->samples >= WARM_LINE_SAMPLES ||
+        (site && site->lines[WARMTH_COLD].time >= WARM_LINE_SAMPLES * target->entry.time);
     target->follow_up |=
-        disjoint && (!target->measures || (target->samples >= WARM_LINE_SAMPLES &&
-                                           outcome_wants_overlap_test(targets, target)));
+        disjoint && (!target->measures || (matters && outcome_wants_overlap_test(targets, target)));
     return disjoint && target->disjoint_rounds == 1;
 }
 
@@ -157,6 +161,9 @@ static void apply_to_site(struct targets *targets, const struct round *round) {
 
 bool outcome_apply(struct targets *targets, const struct activity *activity, struct round *round,
                    unsigned watchpoints, uint64_t trap_time) {
+    struct site *tested = targets_find_site(targets, round->tested_instruction);
+    if (tested)
+        tested->testing = false;
     if (round->kind < ROUND_ADDRESSES)
         return apply_to_line(targets, activity, round, watchpoints, trap_time);
     apply_to_site(targets, round);

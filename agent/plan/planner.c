@@ -107,12 +107,17 @@ static bool wants_paths(const struct target *target) {
                MIN(target->measures - 1, EARLY) + target->measures / LATER_INTERVAL;
 }
 
+/* A site's first tests may overdraw, or the lines that come up first could use all the credit. */
+static bool may_test(struct planner *planner, const struct target *target) {
+    const struct site *site = targets_find_site(&planner->targets, target->instruction);
+    return budget_allows_overlap_test(planner->budget, site && site->tests < LEAST_TESTS);
+}
+
 static enum round_kind next_kind(struct planner *planner, struct target *target) {
     enum { MEASURES_TO_A_SEARCH = 8 };
     if (!target_is_suspect(target))
         return ROUND_SEARCH;
-    if (outcome_wants_overlap_test(&planner->targets, target) &&
-        planner->budget->overlap_credit > 0)
+    if (outcome_wants_overlap_test(&planner->targets, target) && may_test(planner, target))
         return ROUND_OVERLAP;
     uint32_t search_rounds = target->rounds - target->measures;
     if (target->searches ? search_rounds * MEASURES_TO_A_SEARCH < target->measures
@@ -204,6 +209,7 @@ static void begin(const struct planner *planner, struct round *round, enum round
     round->stride = round->watcher_count = round->hit_count = 0;
     round->words = 0;
     round->joint = false;
+    round->tested_instruction = 0;
     round->delay = (kind == ROUND_MEASURE || kind == ROUND_OVERLAP) && turn < LONGEST_TURN_IN_STEP
                        ? SETTLING_TIME
                        : 0;
@@ -213,7 +219,13 @@ static void begin(const struct planner *planner, struct round *round, enum round
                                               : SEARCH_PATIENCE + turn * 3 / 2;
 }
 
-static bool reserve(struct planner *planner, const struct round *round, struct target *target) {
+static bool reserve(struct planner *planner, struct round *round, struct target *target) {
+    struct site *site =
+        round->stride ? targets_find_site(&planner->targets, target->instruction) : NULL;
+    if (site) {
+        site->testing = true;
+        round->tested_instruction = site->entry.address;
+    }
     for (unsigned i = 0; i < round->watcher_count; i++)
         planner->activity.threads[round->watchers[i].slot].in_round = true;
     if (target)
@@ -284,7 +296,8 @@ bool planner_join(struct planner *planner, uint64_t line, struct invitation invi
     if (invitation.kind > ROUND_OVERLAP || invitation.used_word >= words ||
         invitation.words >> words ||
         (unsigned)__builtin_popcountll(invitation.words) > planner->watchpoints ||
-        (invitation.kind == ROUND_OVERLAP ? budget->overlap_credit : budget->credit) <= 0)
+        (invitation.kind == ROUND_OVERLAP ? !budget_allows_overlap_test(budget, true)
+                                          : budget->credit <= 0))
         return false;
     struct target *target = targets_note(
         &planner->targets, &(struct seen_access){.address = line + invitation.used_word * WORD_SIZE,

@@ -34,10 +34,15 @@ bool round_note_hit(struct round *round, struct watcher *watcher, const struct h
         uint8_t *count = &watcher->word_hits[hit->watched % round->line_size / WORD_SIZE];
         /* After that the thread runs at full speed, and even its rare accesses come at once. */
         if (!watcher->spent) {
+            bool is_busiest = true;
+            for (unsigned word = 0; word < MOST_WORDS; word++)
+                is_busiest &= *count >= watcher->word_hits[word];
             watcher->busy_resume = hit->resume;
             watcher->busy_instruction = hit->instruction;
             uint64_t offset = MAX(hit->address, hit->watched) % round->line_size;
-            watcher->bytes |= bytes_from(offset, MIN(hit->size, WORD_SIZE - offset % WORD_SIZE));
+            byte_set bytes = bytes_from(offset, MIN(hit->size, WORD_SIZE - offset % WORD_SIZE));
+            watcher->bytes |= bytes;
+            watcher->busiest_bytes = is_busiest ? bytes : watcher->busiest_bytes;
             watcher->spent = ++*count >= round->hit_limit;
         }
     } else {
@@ -78,7 +83,8 @@ static bool is_done(const struct round *round, const struct watcher *watcher) {
     /* A visitor that has shown itself once is worth waiting for. */
     if (round->kind == ROUND_SEARCH && (watcher->is_user || !watcher->hits))
         return watcher->is_user ? watcher->hits : watcher_was_exposed(watcher);
-    return watcher_was_exposed(watcher) && round->hit_count >= ENOUGH_HITS;
+    return (watcher->is_user ? watcher->hits : watcher_was_exposed(watcher)) &&
+           round->hit_count >= ENOUGH_HITS;
 }
 
 bool round_is_over(const struct round *round, uint64_t now) {

@@ -65,7 +65,7 @@ struct watcher {
     bool last_timed; /* a trap has been timed from it */
     /* These leave out what comes after it has used up the hits of one word. */
     uint64_t busy_instruction, busy_resume;
-    byte_set bytes;
+    byte_set bytes, busiest_bytes;
     bool wrote, spent;
 };
 
@@ -82,8 +82,9 @@ struct round {
     uint64_t patience; /* how long it may last */
     unsigned hit_limit;
     unsigned stride; /* in an overlap test, the accesses that make one hit; otherwise 0 */
-    bool joint;      /* other processes watch the line too */
-    word_set words;  /* that the other processes are to search */
+    uint64_t tested_instruction; /* in an overlap test, the site that it answers for */
+    bool joint;                  /* other processes watch the line too */
+    word_set words;              /* that the other processes are to search */
     unsigned watcher_count, hit_count;
     struct watcher watchers[ROUND_THREADS];
     struct overlap_hit hits[MOST_ROUND_HITS]; /* in order of time */

@@ -67,6 +67,7 @@ struct site {
         uint32_t rounds, judged;
     } lines[WARMTH_KINDS];
     uint32_t tests, overlaps;
+    bool testing; /* one of its lines has an overlap test now */
 
     /* For execute breakpoints. */
     uint64_t unresolved_time; /* sampled since its last round, without a line to watch */

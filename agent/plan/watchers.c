@@ -13,9 +13,9 @@
 #define NEIGHBOURHOOD 512
 
 /* An overlap test must outlast the arming of the other thread, or if threads wait for CPUs a time
- * slice. Its hits must fit a ring. */
+ * slice, of up to 4 ms, although a trap that makes no hit is quicker. Its hits must fit a ring. */
 #define OVERLAP_TIME (1 * MILLISECOND)
-#define PREEMPTION_TIME (5 * MILLISECOND)
+#define PREEMPTION_TIME (7 * MILLISECOND)
 #define OVERLAP_HITS 128
 
 static word_set word_bit(unsigned word) {

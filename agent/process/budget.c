@@ -6,7 +6,7 @@
  * timers. */
 #define FIRST_PERIOD (997 * MICROSECOND)
 #define MOST_CREDIT (20 * MILLISECOND)
-#define MOST_OVERLAP_CREDIT (40 * MILLISECOND)
+#define MOST_OVERLAP_CREDIT (30 * MILLISECOND)
 #define MOST_BURST_CREDIT (10 * MILLISECOND)
 #define CPU_TIME_PER_SAMPLE_COST 250
 #define CPU_TIME_PER_CREDIT 500
@@ -97,4 +97,8 @@ bool budget_is_settled(const struct budget *budget) {
 
 bool budget_is_low(const struct budget *budget) {
     return budget->credit < scaled(budget, MOST_CREDIT / 2);
+}
+
+bool budget_allows_overlap_test(const struct budget *budget, bool urgent) {
+    return budget->overlap_credit > (urgent ? -scaled(budget, MOST_OVERLAP_CREDIT) : 0);
 }

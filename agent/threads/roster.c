@@ -17,6 +17,8 @@
 #define POLLS_PER_TICK 256
 #define BUSY_CPU_TIME (1 * MILLISECOND)
 #define IDLE_AFTER (50 * MILLISECOND)
+#define CROWD_PER_CPU 6
+#define MOST_SWITCHES_PER_TICK 512
 #define STREAM_BUFFER_SIZE (16 * KIB)
 
 static void detach(struct roster *roster, struct tracee *tracee) {
@@ -71,7 +73,8 @@ static void tell_shortfall(struct roster *roster) {
 
 static bool attach(struct roster *roster, struct tracee *tracee, uint64_t now) {
     enum refused_step step;
-    int error = tap_open(&tracee->tap, &roster->plan, tracee->tid,
+    bool in_crowd = roster->crowd && roster->rings >= roster->crowd && !tracee->switches_often;
+    int error = tap_open(&tracee->tap, in_crowd ? &roster->crowd_plan : &roster->plan, tracee->tid,
                          budget_period(&roster->subject->budget), false, &step);
     if (!error && descriptors_are_short(tap_highest_descriptor(&tracee->tap))) {
         tap_close(&tracee->tap);
@@ -84,11 +87,31 @@ static bool attach(struct roster *roster, struct tracee *tracee, uint64_t now) {
     }
     note_shortfall(&roster->shortfall, tracee);
     tracee->readings = (struct readings){0};
+    tracee->at_sample = (struct switching){0};
+    tracee->switches_at_tick = 0;
     tracee->last_active = now;
     tracee->described &= tracee->sampled;
     tracee->sampled = true;
     roster->rings++;
     return true;
+}
+
+void roster_plan_for_crowds(struct roster *roster) {
+    roster->crowd_plan = roster->plan;
+    roster->crowd_plan.events[0].attributes.context_switch = 1;
+    /* A plan with counters has groups and several clocks, and is left as it is. */
+    if (roster->plan.events[0].role == ROLE_CLOCK && !*roster->subject->settings.events)
+        roster->crowd = CROWD_PER_CPU * scheduling_cpu_count(0);
+}
+
+bool roster_was_only_preempted(struct roster *roster, struct tracee *tracee) {
+    const struct ring *ring = &tracee->tap.ring;
+    unsigned yields = host_thread_at((unsigned)(tracee - roster->tracees))->yields;
+    struct switching before = tracee->at_sample;
+    tracee->at_sample = (struct switching){ring->switches, ring->blocks};
+    /* Yields are counted as they happen, so they cannot be placed among the samples. */
+    return ring->plan == &roster->crowd_plan && !yields && !host_sets_affinity &&
+           ring->switches > before.switches && ring->blocks == before.blocks;
 }
 
 bool roster_admit(struct roster *roster) {
@@ -156,10 +179,23 @@ void roster_tick(struct roster *roster, uint64_t now) {
         attach_busy_threads(roster, now);
 }
 
-void roster_set_periods(struct roster *roster) {
+/* Their records would fill the ring, and a thread that blocks so often shows no overlap anyway. */
+static void stop_recording_switches(struct roster *roster, struct tracee *tracee) {
+    uint64_t switches = tracee->tap.ring.switches - tracee->switches_at_tick;
+    tracee->switches_at_tick += switches;
+    tracee->switches_often |= switches > MOST_SWITCHES_PER_TICK;
+    if (!tracee->switches_often || tracee->watched || tracee->tap.ring.plan != &roster->crowd_plan)
+        return;
+    detach(roster, tracee);
+    attach(roster, tracee, time_now());
+}
+
+void roster_adjust_clocks(struct roster *roster) {
     uint64_t period = budget_period(&roster->subject->budget);
     for (struct tracee *tracee = roster->tracees; tracee < roster->tracees + roster->end;
          tracee++) {
+        if (tap_is_open(&tracee->tap))
+            stop_recording_switches(roster, tracee);
         if (!tap_is_open(&tracee->tap) || tracee->tap.ring.period == period)
             continue;
         /* The kernel starts the period afresh, on average half-way through the old one. */

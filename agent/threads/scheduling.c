@@ -10,6 +10,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#define CPU_SETS 8 /* the kernel refuses a set that is smaller than its own */
 #define SHORT_SLICE (500 * MICROSECOND)
 /* The kernel names a thread's CPU clock by the complement of its tid, followed by a kind. */
 #define CLOCK_KIND_BITS 3
@@ -61,9 +62,19 @@ void scheduling_ask_for_short_slices(pthread_t thread) {
     syscall(SYS_sched_setattr, tid, &attributes, 0);
 }
 
+static unsigned read_affinity(pid_t tid, cpu_set_t cpus[CPU_SETS]) {
+    size_t size = CPU_SETS * sizeof *cpus;
+    return sched_getaffinity(tid, size, cpus) == 0 ? (unsigned)CPU_COUNT_S(size, cpus) : 0;
+}
+
+unsigned scheduling_cpu_count(pid_t tid) {
+    cpu_set_t cpus[CPU_SETS];
+    return read_affinity(tid, cpus);
+}
+
 uint32_t scheduling_only_cpu(pid_t tid) {
-    cpu_set_t cpus[8]; /* the kernel refuses a set that is smaller than its own */
-    if (sched_getaffinity(tid, sizeof cpus, cpus) != 0 || CPU_COUNT_S(sizeof cpus, cpus) != 1)
+    cpu_set_t cpus[CPU_SETS];
+    if (read_affinity(tid, cpus) != 1)
         return 0;
     uint32_t cpu = 0;
     while (!CPU_ISSET_S(cpu, sizeof cpus, cpus))

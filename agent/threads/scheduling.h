@@ -17,5 +17,7 @@ char scheduling_state(pid_t tid);
  * after it wakes, however many threads are waiting. It does not get more CPU time. */
 void scheduling_ask_for_short_slices(pthread_t thread);
 
-/* 1 more than the only CPU that it may run on, or 0 if it has several. A tid of 0 is the caller. */
+/* How many CPUs it may run on, or 0 if that is unknown. A tid of 0 is the caller. */
+unsigned scheduling_cpu_count(pid_t tid);
+/* 1 more than the only one, or 0 if it has several. */
 uint32_t scheduling_only_cpu(pid_t tid);

@@ -37,14 +37,13 @@ static uint32_t stack_size_for(const struct watch *watch, const struct breakpoin
 }
 
 /* Returns a descriptor, or a negative errno. */
-static int open_event(const struct rounds *rounds, const struct watch *watch,
-                      const struct breakpoint *breakpoint) {
+static int open_event(const struct watch *watch, const struct breakpoint *breakpoint) {
     struct perf_event_attr attributes =
         breakpoint_event(breakpoint->kind, breakpoint->address, stack_size_for(watch, breakpoint));
     unsigned stride = watch->round->plan.stride;
     attributes.sample_period = MAX(stride, 1);
     /* A second source of these records would double the count of switches. */
-    attributes.context_switch = stride && !plan_records_switches(&rounds->roster->plan);
+    attributes.context_switch = stride && !plan_records_switches(watch->tracee->tap.ring.plan);
     int event = event_open(&attributes, watch->tracee->tid, -1);
     int error = event < 0 ? event : tap_add_breakpoint(&watch->tracee->tap, event);
     if (error && event >= 0)
@@ -58,7 +57,7 @@ void breakpoints_open(struct rounds *rounds, struct open_round *round) {
         struct watcher *watcher = watch->watcher;
         unsigned opened = 0;
         for (unsigned j = 0; j < watcher->breakpoint_count; j++) {
-            int event = open_event(rounds, watch, &watcher->breakpoints[j]);
+            int event = open_event(watch, &watcher->breakpoints[j]);
             if (event >= 0) {
                 watcher->breakpoints[opened] = watcher->breakpoints[j];
                 watch->events[opened++] = event;

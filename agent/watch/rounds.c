@@ -6,6 +6,9 @@
 #include <unistd.h>
 
 #define PATH_HITS 8
+/* For a round that waits for its threads to be ready at once. */
+#define RETRY_TIME (700 * MICROSECOND)
+#define MOST_TRIES 12
 /* A collector that is sampling reads the board this often, and more often in its first moments. */
 #define BOARD_TICK (20 * MILLISECOND)
 #define EARLY_BOARD_TICK (4 * MILLISECOND)
@@ -118,6 +121,7 @@ static void open_round(struct rounds *rounds, struct open_round *round, uint64_t
     }
     breakpoints_open(rounds, round);
     round->plan.number = joint_time;
+    round->tries = 0;
     round->due_time = joint_time          ? joint_time
                       : round->plan.delay ? time_now() + round->plan.delay
                                           : 0;
@@ -129,9 +133,10 @@ static void start_round(struct rounds *rounds, struct open_round *round) {
     uint64_t before = clock_read(CLOCK_THREAD_CPUTIME_ID);
     breakpoints_start(round);
     round->plan.number = round->plan.number ? round->plan.number : round->plan.start_time;
-    round->state = ROUND_RUNNING;
+    round->state = round->plan.start_time ? ROUND_RUNNING : ROUND_WAITING;
+    round->due_time = time_now() + RETRY_TIME;
     charge_since(rounds, round, before);
-    if (!round->plan.start_time)
+    if (!round->plan.start_time && (round->plan.joint || ++round->tries == MOST_TRIES))
         close_round(rounds, round, true);
 }
 

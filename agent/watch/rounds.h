@@ -24,6 +24,7 @@ struct watch {
 struct open_round {
     enum round_state state;
     uint64_t due_time;
+    unsigned tries;      /* at starting it */
     uint64_t armed_time; /* when only each thread's last breakpoint had yet to start */
     struct round plan;
     struct watch watches[ROUND_THREADS];

@@ -4,7 +4,7 @@
 #include "analyzer/evidence/observation.h"
 
 void observe_rounds(const struct line *line, GArray *observations);
-/* Adds none unless the samples of the line's sites meet. */
+/* Adds none unless the samples of the line's sites overlap. */
 void observe_clock_samples(const struct sites *sites, const struct line *line,
                            GArray *observations);
 void observe_memory_samples(const struct line *line, GArray *observations);

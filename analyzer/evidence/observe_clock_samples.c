@@ -3,12 +3,11 @@
 #include "analyzer/evidence/site_patterns.h"
 #include "analyzer/model/each.h"
 
-#define WINDOW_PERIODS 48
-#define MOST_WINDOW_TOUCHES 2048
+#define WINDOW_SAMPLES 128
 
 static bool is_evidence(const struct touch *touch) {
     return touch->weight > 0 && touch->source == touch->event && touch_is_certain(touch) &&
-           touch->site->samples_meet;
+           site_samples_overlap(touch->site);
 }
 
 /* A few samples show that a thread stays off some bytes only if it does so on the site's other
@@ -29,10 +28,7 @@ void observe_clock_samples(const struct sites *sites, const struct line *line,
         const struct touch *first = touch++;
         if (!is_evidence(first))
             continue;
-        uint64_t length = (uint64_t)first->event->weight * WINDOW_PERIODS;
-        while (touch < end && touch->event->time - first->event->time < length &&
-               touch - first < MOST_WINDOW_TOUCHES)
-            touch++;
+        touch = first + MIN(end - first, WINDOW_SAMPLES);
         word_set words = shows_absence(sites, line, first, touch) ? UINT16_MAX : 0;
         struct observation observation = observation_new(OBSERVED_BY_SAMPLES, first->event->time);
         for (const struct touch *sample = first; sample < touch; sample++) {
@@ -43,7 +39,7 @@ void observe_clock_samples(const struct sites *sites, const struct line *line,
             observation_add_use(&observation,
                                 (struct use){.bytes = sample->bytes,
                                              .site = sample->site,
-                                             .rate = SECOND / SHORTEST_GAP / WINDOW_PERIODS,
+                                             .rate = SECOND / SHORTEST_GAP / WINDOW_SAMPLES,
                                              .thread = thread,
                                              .flags = sample->flags,
                                              .overlaps = {[OVERLAP_SIMULTANEOUS] = 1}});

@@ -55,6 +55,7 @@ bool touches_keep_apart(const struct sites *sites, const struct touch *a, const 
 struct tally {
     unsigned splits;
     unsigned samples, continued; /* those whose thread's previous sample was at it or its line */
+    unsigned preemptions, interleavings; /* on one line, and with another thread there meanwhile */
     unsigned close[CLOSENESSES], met[CLOSENESSES];
 };
 
@@ -144,6 +145,7 @@ static void count_meetings(const struct profile *profile, const struct line *lin
 /* This tells how much of their time threads spend at a site, while they are using it. */
 static void count_continuations(const struct profile *profile, const struct landing *landings,
                                 struct tally *tallies) {
+    g_autoptr(GHashTable) latest_users = g_hash_table_new(NULL, NULL);
     g_autofree struct landing *previous = g_new0(struct landing, profile->threads->len + 1);
     for (guint i = 0; i < profile->events->len; i++) {
         const struct event *event = &g_array_index(profile->events, struct event, i);
@@ -154,6 +156,13 @@ static void count_continuations(const struct profile *profile, const struct land
             tallies[now.site->index].samples++;
             tallies[now.site->index].continued +=
                 before->site == now.site || before->line == now.line;
+        }
+        if (now.site && now.line->shared) {
+            bool stayed = (event->flags & ACCESS_AFTER_PREEMPTION) && before->line == now.line;
+            tallies[now.site->index].preemptions += stayed;
+            tallies[now.site->index].interleavings +=
+                stayed && g_hash_table_lookup(latest_users, now.line) != event->thread;
+            g_hash_table_insert(latest_users, (gpointer)now.line, (gpointer)event->thread);
         }
         *before = now;
     }
@@ -196,6 +205,9 @@ void site_patterns_find(const struct profile *profile, const struct lines *lines
     count_continuations(profile, landings, tallies);
     EACH_POINTER (struct site, site, sites->all) {
         site->splits_pages = tallies[site->index].splits >= LEAST_SPLITS;
-        site->samples_meet = samples_meet(&tallies[site->index]);
+        const struct tally *tally = &tallies[site->index];
+        site->samples_interleave = tally->interleavings >= 2 * LEAST_OVERLAPS &&
+                                   tally->interleavings * 2 >= tally->preemptions;
+        site->samples_meet = samples_meet(tally);
     }
 }

@@ -14,8 +14,12 @@ struct site {
 
     /* See site_patterns.h. */
     unsigned overlaps;
-    bool samples_meet, splits_pages;
+    bool samples_meet, samples_interleave, splits_pages;
 };
+
+static inline bool site_samples_overlap(const struct site *site) {
+    return site->samples_meet || site->samples_interleave;
+}
 
 struct sites {
     GPtrArray *all; /* by index */

@@ -199,7 +199,13 @@ static double readiness_of(const struct line *line) {
         blocked += (double)watch->blocked;
         short_of_cpus |= watch->short_of_cpus;
     }
-    return short_of_cpus ? queued / MAX(queued + blocked, 1) : 0;
+    if (short_of_cpus)
+        return queued / MAX(queued + blocked, 1);
+    EACH_ELEMENT (struct touch, touch, line->touches) {
+        if (touch->site->samples_interleave)
+            return 1;
+    }
+    return 0;
 }
 
 static void clear_access(gpointer access) {

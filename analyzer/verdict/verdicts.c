@@ -49,7 +49,7 @@ static struct site_overlaps *pool_overlaps(const struct evidence *evidence, GArr
                     continue;
                 site->last_counted[kind] = judgement->line;
                 site->counts[kind] += ownership->overlaps +
-                                      (access->site->samples_meet ? LEAST_OVERLAPS : 0) +
+                                      (site_samples_overlap(access->site) ? LEAST_OVERLAPS : 0) +
                                       (ownership->alternates ? access->site->overlaps : 0);
             }
         }

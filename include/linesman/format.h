@@ -188,6 +188,8 @@ enum access_flags {
     ACCESS_NEAR_ATOMIC = 32, /* its function has an atomic read-modify-write */
     ACCESS_UNDECODED = 64,   /* the code has no unwind tables, so nothing is known */
     ACCESS_ATOMIC = 128,     /* an atomic read-modify-write */
+    /* Since its previous clock sample the thread was preempted, and did not block or yield. */
+    ACCESS_AFTER_PREEMPTION = 256,
 };
 
 /* Functions use some bytes below the stack pointer too. */

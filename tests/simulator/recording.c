@@ -32,6 +32,26 @@ static bool has_line_in(const struct finding *finding, uint64_t start, uint64_t 
     return false;
 }
 
+/* The numbers are those of enum verdict and enum reason. */
+static void print_judgements(const struct report *report, uint64_t start, uint64_t size) {
+    unsigned counts[VERDICT_KINDS][REASON_COUNT] = {0};
+    double times[VERDICT_KINDS][REASON_COUNT] = {0};
+    EACH_ELEMENT (struct judgement, judgement, report->verdicts->judgements) {
+        if (judgement->line->place.offset - start >= size)
+            continue;
+        counts[judgement->verdict][judgement->reason]++;
+        times[judgement->verdict][judgement->reason] += judgement->line->time;
+    }
+    for (int verdict = 0; verdict < VERDICT_KINDS; verdict++) {
+        for (int reason = 0; reason < REASON_COUNT; reason++) {
+            if (counts[verdict][reason])
+                printf("%u planted lines with %.1f%% of the time have verdict %d for reason %d\n",
+                       counts[verdict][reason],
+                       100 * times[verdict][reason] / report->totals.cpu_time, verdict, reason);
+        }
+    }
+}
+
 static void print_report(const struct report *report) {
     printf("%s\n%s\n", report->headline, report->explanation ? report->explanation : "");
     printf("%lu samples, %lu hits, %u of %u threads never had a ring\n", report->totals.samples,
@@ -64,8 +84,10 @@ struct diagnosis recording_judge(struct recording *recording, uint64_t planted_s
         verdict.share += planted ? finding->cost.share : 0;
         verdict.expected += planted ? finding->cost.expected : 0;
     }
-    if (verbose)
+    if (verbose) {
         print_report(report);
+        print_judgements(report, planted_start, planted_size);
+    }
     report_free(report);
     profile_free(recording->profile);
     g_free(recording);

@@ -12,7 +12,9 @@ struct followed_thread {
     uint64_t polled_cpu_time, last_active, cut_off;
     uint64_t function;
     uint64_t blocks; /* as far as its ring has been read */
-    bool sampled, watched;
+    struct switches at_sample;
+    uint64_t switches_at_tick;
+    bool sampled, watched, records_switches, switches_often;
     struct {
         uint64_t time, cpu_time, queue_time;
     } scheduled; /* when the scheduler was last asked */
@@ -21,6 +23,7 @@ struct followed_thread {
 struct running_round {
     bool open;
     uint64_t due_time; /* when it is to be armed */
+    unsigned tries;
     struct round plan;
     uint64_t cpu_times[ROUND_THREADS], blocks[ROUND_THREADS]; /* at the start */
 };
@@ -28,7 +31,7 @@ struct running_round {
 struct agent {
     struct machine *machine;
     struct recording *recording;
-    bool verbose, all_rings;
+    bool verbose, all_rings, host_sets_affinity;
     uint64_t cpu_time;
     unsigned rings, next_to_poll;
     struct followed_thread threads[MOST_PROGRAM_THREADS];

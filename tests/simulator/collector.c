@@ -105,7 +105,7 @@ static uint64_t tick(struct agent *agent, bool last) {
     if (last)
         return 0;
     budget_tick(&agent->budget, now);
-    rings_set_periods(agent);
+    rings_adjust_clocks(agent);
     watching_open_rounds(agent, now);
     return next_tick(agent, now, samples);
 }

@@ -1,5 +1,6 @@
 #include "tests/simulator/draining.h"
 
+#include "tests/simulator/rings.h"
 #include "tests/simulator/watching.h"
 
 #define TIME_PER_ENTRY (4.0 * MICROSECOND)
@@ -26,6 +27,8 @@ static void note_clock_sample(struct agent *agent, unsigned slot, const struct r
     struct activity *activity = &agent->planner.activity;
     sample->weight = entry->period + thread->cut_off;
     thread->cut_off = 0;
+    if (rings_was_only_preempted(agent, slot, entry->switches) && sample->address)
+        sample->flags |= ACCESS_AFTER_PREEMPTION;
     budget_note_sample(&agent->budget, sample->weight);
     activity_note_sample(activity, slot, entry->time, sample->weight, entry->loop->function,
                          FUNCTION_SIZE);
@@ -56,7 +59,8 @@ static bool note_hit(struct agent *agent, unsigned slot, const struct ring_entry
                       .cpu = (uint16_t)entry->cpu,
                       .size = (uint16_t)sample->size,
                       .write = sample->flags & ACCESS_WRITE,
-                      .waited = plan && plan->stride && entry->blocks != round->blocks[watcher]};
+                      .waited =
+                          plan && plan->stride && entry->switches.blocks != round->blocks[watcher]};
     planner_note_hit(&agent->planner, plan, slot, &hit, false);
     sample->ran = hit.ran;
     sample->waited = hit.waited;
@@ -83,7 +87,7 @@ static unsigned read_ring(struct agent *agent, struct task *task) {
         take_entry(agent, task->index, entry);
         task->ring_bytes -= entry->size;
     }
-    agent->threads[task->index].blocks = task->blocks;
+    agent->threads[task->index].blocks = task->switches.blocks;
     if (count) {
         g_array_remove_range(task->ring, 0, count);
         agent_spend(agent, count * TIME_PER_ENTRY);

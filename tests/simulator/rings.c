@@ -5,18 +5,28 @@
 #define POLLS_PER_TICK 256
 #define BUSY_CPU_TIME (1 * MILLISECOND)
 #define IDLE_AFTER (50 * MILLISECOND)
+#define CROWD_PER_CPU 6
+#define MOST_SWITCHES_PER_TICK 512
 #define CALLS_TO_ATTACH 3
 
 static void attach(struct agent *agent, unsigned slot, uint64_t now) {
+    struct task *task = &agent->machine->tasks[slot];
+    struct followed_thread *thread = &agent->threads[slot];
     agent_make_calls(agent, CALLS_TO_ATTACH);
-    machine_set_period(agent->machine, &agent->machine->tasks[slot], budget_period(&agent->budget));
-    agent->threads[slot].last_active = now;
-    agent->threads[slot].sampled = true;
+    machine_set_period(agent->machine, task, budget_period(&agent->budget));
+    thread->records_switches =
+        agent->rings >= CROWD_PER_CPU * agent->machine->hardware->cpus && !thread->switches_often;
+    thread->at_sample = task->switches;
+    thread->switches_at_tick = task->switches.all;
+    thread->last_active = now;
+    thread->sampled = true;
     agent->rings++;
 }
 
 void rings_admit_threads(struct agent *agent) {
     unsigned count = agent->machine->program->thread_count;
+    for (unsigned slot = 0; slot < count; slot++)
+        agent->host_sets_affinity |= agent->machine->program->threads[slot].pinned_cpu != 0;
     for (unsigned slot = 0; slot < count && (slot < EAGER_RINGS || agent->all_rings); slot++)
         attach(agent, slot, agent->machine->now);
 }
@@ -62,11 +72,29 @@ void rings_attach_busy_threads(struct agent *agent, uint64_t now) {
     }
 }
 
-void rings_set_periods(struct agent *agent) {
+bool rings_was_only_preempted(struct agent *agent, unsigned slot, struct switches switches) {
+    struct followed_thread *thread = &agent->threads[slot];
+    struct switches before = thread->at_sample;
+    thread->at_sample = switches;
+    return thread->records_switches && !agent->host_sets_affinity && switches.all > before.all &&
+           switches.blocks == before.blocks;
+}
+
+static void stop_recording_switches(struct followed_thread *thread, const struct task *task) {
+    if (!thread->records_switches)
+        return;
+    thread->switches_often |=
+        task->switches.all - thread->switches_at_tick > MOST_SWITCHES_PER_TICK;
+    thread->switches_at_tick = task->switches.all;
+    thread->records_switches = !thread->switches_often || thread->watched;
+}
+
+void rings_adjust_clocks(struct agent *agent) {
     uint64_t period = budget_period(&agent->budget);
     for (unsigned slot = 0; slot < agent->machine->program->thread_count; slot++) {
         struct task *task = &agent->machine->tasks[slot];
         struct followed_thread *thread = &agent->threads[slot];
+        stop_recording_switches(thread, task);
         if (!task->period || task->period == period)
             continue;
         thread->cut_off = thread->cut_off ? thread->cut_off : task->period / 2;

@@ -67,6 +67,7 @@ static void take_off_cpu(struct machine *machine, struct task *task) {
     task_catch_up(machine, task);
     task_set_timer(machine, task, 0);
     task->state = TASK_BLOCKED;
+    task->switches.all++;
     machine->processors[task->cpu].running = NULL;
     machine->paces_are_stale |= !task_takes_turns(machine, task);
 }
@@ -83,7 +84,8 @@ static void enqueue(struct machine *machine, struct task *task, unsigned cpu, bo
 void scheduler_wake(struct machine *machine, struct task *task) {
     unsigned cpu = is_pinned(task) ? task->thread->pinned_cpu - 1 : idle_cpu_or(machine, task->cpu);
     struct task *running = machine->processors[cpu].running;
-    bool preempts = running && task->blocks && random_chance(machine->random, WAKE_UP_PREEMPTION);
+    bool preempts =
+        running && task->switches.blocks && random_chance(machine->random, WAKE_UP_PREEMPTION);
     task_set_timer(machine, task, 0);
     enqueue(machine, task, cpu, preempts);
     if (!preempts)
@@ -95,7 +97,7 @@ void scheduler_wake(struct machine *machine, struct task *task) {
 
 void scheduler_block(struct machine *machine, struct task *task) {
     take_off_cpu(machine, task);
-    task->blocks++;
+    task->switches.blocks++;
     dispatch(machine, task->cpu);
 }
 

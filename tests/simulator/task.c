@@ -63,7 +63,7 @@ void task_write_ring(struct machine *machine, struct task *task, struct ring_ent
                      bool with_stack) {
     entry.size = (unsigned)SAMPLE_HEAD_SIZE + (with_stack ? SAMPLED_STACK_SIZE : 0);
     entry.cpu = task->cpu;
-    entry.blocks = task->blocks;
+    entry.switches = task->switches;
     entry.loop = task_loop(machine, task);
     if (task->ring_bytes + entry.size > RING_SIZE) {
         machine->lost_samples++;

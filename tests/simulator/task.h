@@ -16,11 +16,16 @@ struct armed_breakpoint {
     uint64_t cpu_time; /* its thread's, when it was armed */
 };
 
+/* How often a thread has left its CPU, and how often that was to block. */
+struct switches {
+    uint64_t all, blocks;
+};
+
 /* What the kernel writes to a ring, as the collector would decode it. */
 struct ring_entry {
     enum sample_origin origin;
     uint64_t time, ip, period, ran;
-    uint64_t blocks; /* how often the thread has blocked so far */
+    struct switches switches;
     unsigned cpu, size;
     const struct loop *loop;
     const struct loop_access *access; /* may be NULL */
@@ -36,7 +41,8 @@ struct task {
     uint64_t since; /* up to when its time has been counted */
     uint64_t due;   /* its next event, or 0 */
     uint64_t slice_end;
-    uint64_t cpu_time, queue_time, blocks;
+    uint64_t cpu_time, queue_time;
+    struct switches switches;
 
     int64_t stall;        /* what is left of its time in the kernel, where it makes no progress */
     int64_t until_sample; /* in CPU time */

@@ -5,6 +5,8 @@
 #include <stdio.h>
 
 #define PROC_READ_TIME (10.0 * MICROSECOND)
+#define RETRY_TIME (700 * MICROSECOND)
+#define MOST_TRIES 12
 #define CALIBRATION_HITS 11
 #define CALIBRATION_CALLS 12
 
@@ -132,6 +134,7 @@ static void open_round(struct agent *agent, struct running_round *round) {
         agent_make_calls(agent, round->plan.watchers[i].breakpoint_count);
     }
     round->open = true;
+    round->tries = 0;
     round->due_time = round->plan.delay ? agent->machine->now + round->plan.delay : 0;
     planner_charge(&agent->planner, &round->plan, agent->cpu_time - before);
 }
@@ -179,7 +182,8 @@ static void start_round(struct agent *agent, struct running_round *round) {
     for (unsigned i = 0; i < round->plan.watcher_count; i++)
         round->cpu_times[i] = agent_read_cpu_time(agent, round->plan.watchers[i].slot);
     planner_charge(&agent->planner, &round->plan, agent->cpu_time - before);
-    if (!round->plan.start_time)
+    round->due_time = agent->machine->now + RETRY_TIME;
+    if (!round->plan.start_time && ++round->tries == MOST_TRIES)
         close_round(agent, round);
 }
 

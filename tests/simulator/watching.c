@@ -50,6 +50,20 @@ uint64_t watching_due_time(const struct agent *agent) {
     return time;
 }
 
+static void print_overlaps(const struct round *plan) {
+    enum { MOST_PRINTED = 3 };
+    static const char *const kinds[] = {"", "simultaneous", "preempted", "alternating",
+                                        "alternating on one CPU"};
+    for (unsigned i = 1, printed = 0; i < plan->hit_count && printed < MOST_PRINTED; i++) {
+        const struct overlap_hit *hit = &plan->hits[i];
+        if (!hit->overlap)
+            continue;
+        printed++;
+        printf("%14sthread %u, %s: %lu ns after another's hit\n", "",
+               plan->watchers[hit->thread].slot + 1, kinds[hit->overlap], hit->time - hit[-1].time);
+    }
+}
+
 static void print_round(const struct agent *agent, const struct round *plan) {
     static const char *const kinds[] = {"search", "measure",   "overlap",
                                         "paths",  "addresses", "short-lived"};
@@ -67,6 +81,7 @@ static void print_round(const struct agent *agent, const struct round *plan) {
                watcher->ran / MICROSECOND, watcher->trap_time,
                watcher->short_of_cpus ? ", short of CPUs" : "");
     }
+    print_overlaps(plan);
 }
 
 static void ask_scheduler(struct agent *agent, struct running_round *round, unsigned index) {
@@ -101,9 +116,9 @@ static void close_round(struct agent *agent, struct running_round *round) {
         if (round_describe(plan, &plan->watchers[i], agent->machine->now, &record.watch))
             recording_add(agent->recording, plan->watchers[i].slot + 1, &record);
     }
+    planner_finish(&agent->planner, plan);
     if (agent->verbose)
         print_round(agent, plan);
-    planner_finish(&agent->planner, plan);
     round->open = false;
     planner_charge(&agent->planner, plan, agent->cpu_time - before);
 }

@@ -247,12 +247,19 @@ static struct program *long_blocking_turns(struct recipe recipe) {
     return taking_turns(recipe, false, true);
 }
 
+/* Each stage reads what the one before it wrote, so the lines would move with any layout. */
 static struct program *handed_over(struct recipe recipe) {
     struct turns turns = {.buffers = random_between(recipe.random, 2, 16)};
     turns.buffer_size = (uint64_t)random_scale(recipe.random, 1, 256) * LINE_SIZE;
     turns.length = random_scale(recipe.random, 50, 5000) * MICROSECOND;
     turns.spinning = random_chance(recipe.random, 0.5);
-    return team(recipe, turns);
+    struct program *program = team(recipe, turns);
+    unsigned stages = program->turns.threads;
+    for (unsigned i = 0; i < stages; i++)
+        loop_add_access(&program->threads[i].loops[LOOP_MAIN], OPERATION_LOAD,
+                        PLANTED + (i ? i - 1 : stages - 1) * WORD_SIZE, WORD_SIZE)
+            ->elements = (unsigned)(turns.buffer_size / LINE_SIZE);
+    return program;
 }
 
 static struct program *pinned_together(struct recipe recipe) {

@@ -85,10 +85,10 @@ static unsigned count_overlaps(struct target *target, struct round *round, uint6
     for (unsigned i = 0; i < round->hit_count; i++)
         counts[round->hits[i].overlap]++;
     if (!round->stride)
-        target->sparse = counts[OVERLAP_ALTERNATING] + counts[OVERLAP_ALTERNATING_ON_ONE_CPU] >=
-                         LEAST_ALTERNATIONS;
+        target->sparse = overlap_alternates(
+            counts[OVERLAP_ALTERNATING] + counts[OVERLAP_ALTERNATING_ON_ONE_CPU], round->hit_count);
     return counts[OVERLAP_SIMULTANEOUS] + 2 * counts[OVERLAP_PREEMPTED] +
-           (counts[OVERLAP_ALTERNATING] >= LEAST_ALTERNATIONS ? LEAST_OVERLAPS : 0);
+           (overlap_alternates(counts[OVERLAP_ALTERNATING], round->hit_count) ? LEAST_OVERLAPS : 0);
 }
 
 static bool user_stayed_away(const struct round *round) {

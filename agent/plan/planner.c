@@ -7,6 +7,8 @@
 /* Short-lived objects are only worth watching at once. */
 #define FRESH_FOR (2 * MILLISECOND)
 #define FRESH_BONUS 4
+/* Searches that find nothing come further and further apart, by this much of the line's time. */
+#define SEARCH_SPACING (4 * MILLISECOND)
 #define FOLLOW_UP_SCORE (UINT64_MAX / 2)
 
 /* What is urgent may use the credit that is kept in reserve. */
@@ -143,6 +145,8 @@ static uint64_t score_line(struct planner *planner, struct target *target, bool 
     uint64_t pooled = lines && !target->rounds ? lines->unwatched_time / (1 + lines->rounds) : 0;
     bool warm = target_warmth(target) != WARMTH_COLD;
     own *= suspect && warm ? SUSPECT_BONUS : 1;
+    if (!suspect && target->unwatched_time < target->searches * SEARCH_SPACING)
+        own = 0;
     if (urgent_only) {
         bool settled = lines && lines->judged > LEAST_POOLED_LINES;
         if (suspect ? !warm || target->measures >= MEASURES_TO_JUDGE ||

@@ -63,6 +63,7 @@ struct wanted {
     uint64_t roles;       /* one thread for each of these */
     uint64_t reach;       /* those whose data lie this near the line, but not in it */
     uint64_t instruction; /* those that were last sampled there */
+    bool sampled;         /* those that have been sampled at all */
 };
 
 /* Adds up to `count` threads, in rotation. */
@@ -77,6 +78,7 @@ static void enlist_others(struct resources resources, struct round *round, struc
         uint64_t distance =
             MAX(thread->last_line, round->address) - MIN(thread->last_line, round->address);
         if ((wanted.roles && !(thread->role & wanted.roles & ~taken)) ||
+            (wanted.sampled && !thread->role) ||
             (wanted.reach && (!distance || distance > wanted.reach)) ||
             (wanted.instruction && thread->last_instruction != wanted.instruction) ||
             !enlist(resources, round, slot))
@@ -149,7 +151,8 @@ static bool choose_search(struct resources resources, struct target *target, str
         if (step == NEIGHBOURS)
             enlist_others(resources, round, (struct wanted){.reach = NEIGHBOURHOOD}, 2);
         else if (step == ANYONE)
-            enlist_others(resources, round, (struct wanted){0}, most - MIN(most, first));
+            enlist_others(resources, round, (struct wanted){.sampled = first > 1},
+                          most - MIN(most, first));
         else if (roles)
             enlist_others(resources, round, (struct wanted){.roles = roles}, ROUND_THREADS);
         deal_halves(&halves, target, round, first);

@@ -30,8 +30,14 @@ static void note(struct rounds *rounds, unsigned slot, const struct raw_sample *
 void feedback_note_access(struct rounds *rounds, unsigned slot, const struct raw_sample *raw,
                           const struct access *access) {
     uint64_t weight = raw->origin == ORIGIN_CLOCK ? raw->perf.period : 0;
-    note(rounds, slot, raw, access,
-         weight / (is_on_own_stack(slot, access->address) ? OWN_STACK_DISCOUNT : 1));
+    weight /= is_on_own_stack(slot, access->address) ? OWN_STACK_DISCOUNT : 1;
+    note(rounds, slot, raw, access, weight);
+    /* An access that straddles two lines may be waiting for either. */
+    uint64_t line_size = rounds->planner.targets.line_size;
+    struct access rest = *access;
+    rest.address = roundup(access->address + 1, line_size);
+    if (access->address && access->address + access->size > rest.address)
+        note(rounds, slot, raw, &rest, weight);
 }
 
 static bool is_suspect(struct rounds *rounds, uint64_t address) {

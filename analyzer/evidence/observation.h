@@ -16,7 +16,7 @@ struct use {
     unsigned thread; /* an index into the observation's threads */
     uint16_t flags;
     uint16_t only_cpu;                /* 1 more than the one CPU that it is made on, or 0 */
-    unsigned overlaps[OVERLAP_KINDS]; /* its hits or samples that end one */
+    unsigned overlaps[OVERLAP_KINDS]; /* its hits or samples, by the overlap that they end */
 };
 
 struct observed_thread {

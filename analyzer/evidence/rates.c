@@ -21,7 +21,7 @@ struct word {
     double gap_sum, longest[3];
 };
 
-struct timing {
+struct traps {
     const struct watch *watch;
     double trap_time, jitter;
 };
@@ -37,12 +37,12 @@ static void add_gap(struct word *word, double gap) {
 }
 
 /* Without the thread's own clock, a long gap may be a preemption, and is left to be trimmed. */
-static void add_hit(struct word *word, const struct timing *timing, const struct event *hit,
+static void add_hit(struct word *word, const struct traps *traps, const struct event *hit,
                     unsigned place) {
-    const struct watch *watch = timing->watch;
+    const struct watch *watch = traps->watch;
     uint64_t clock = watch->ran ? hit->ran : hit->time;
-    double traps = timing->trap_time * (word->hits ? place - word->last_place : place);
-    double gap = MAX((double)(clock - MIN(clock, word->last_clock)) - traps, 0);
+    double held = traps->trap_time * (word->hits ? place - word->last_place : place);
+    double gap = MAX((double)(clock - MIN(clock, word->last_clock)) - held, 0);
     /* The last hit also takes the time to switch the watchpoint off. */
     bool is_plain = word->hits && word->hits + 1 != watch->hit_limit &&
                     !(watch->trap_time && place <= TRAP_TIMINGS);
@@ -57,11 +57,10 @@ static void add_hit(struct word *word, const struct timing *timing, const struct
 }
 
 /* The two longest gaps count as the third longest, since they often hold an interrupt. */
-static double mean_gap(const struct word *word, const struct timing *timing, unsigned all_hits) {
-    const struct watch *watch = timing->watch;
+static double mean_gap(const struct word *word, const struct traps *traps, unsigned all_hits) {
+    const struct watch *watch = traps->watch;
     if (word->hits < watch->hit_limit)
-        return ((double)(watch->ran ? watch->ran : watch->duration) -
-                timing->trap_time * all_hits) /
+        return ((double)(watch->ran ? watch->ran : watch->duration) - traps->trap_time * all_hits) /
                word->hits;
     double excess = word->gaps >= LEAST_GAPS_TO_TRIM
                         ? word->longest[0] + word->longest[1] - 2 * word->longest[2]
@@ -69,24 +68,23 @@ static double mean_gap(const struct word *word, const struct timing *timing, uns
     return (word->gap_sum - excess) / MAX(word->gaps, 1) + word->pauses / word->hits;
 }
 
-static double rate_of(const struct word *word, const struct timing *timing, unsigned all_hits) {
-    return SECOND / MAX(mean_gap(word, timing, all_hits) - timing->jitter, SHORTEST_GAP);
+static double rate_of(const struct word *word, const struct traps *traps, unsigned all_hits) {
+    return SECOND / MAX(mean_gap(word, traps, all_hits) - traps->jitter, SHORTEST_GAP);
 }
 
 struct word_rates rates_measure(const struct round_hits *round, unsigned thread,
                                 uint64_t line_size) {
-    struct timing timing = {&round->watches[thread],
-                            round_hits_trap_time(round, thread, SLOWEST_TRAP_RATIO), 0};
-    timing.jitter =
-        MAX(timing.trap_time * (timing.watch->trap_time ? TIMED_TRAP_JITTER : TRAP_JITTER),
-            LEAST_JITTER);
+    struct traps traps = {&round->watches[thread],
+                          round_hits_trap_time(round, thread, SLOWEST_TRAP_RATIO), 0};
+    traps.jitter = MAX(traps.trap_time * (traps.watch->trap_time ? TIMED_TRAP_JITTER : TRAP_JITTER),
+                       LEAST_JITTER);
     struct word words[MOST_WORDS] = {0}, *busiest = words;
     unsigned place = 0;
     EACH_ELEMENT (struct round_hit, hit, round->hits) {
         struct word *word = &words[watched_word(hit->event, line_size)];
         if (hit->thread != thread)
             continue;
-        add_hit(word, &timing, hit->event, place++);
+        add_hit(word, &traps, hit->event, place++);
         busiest = word->hits > busiest->hits ? word : busiest;
     }
     EACH_ELEMENT (struct round_hit, hit, round->hits) {
@@ -99,11 +97,11 @@ struct word_rates rates_measure(const struct round_hits *round, unsigned thread,
         if (!(rates.hits[i] = words[i].hits))
             continue;
         double by_ratio =
-            rate_of(busiest, &timing, place) * MAX(words[i].early_hits, 0.5) / busiest->hits;
+            rate_of(busiest, &traps, place) * MAX(words[i].early_hits, 0.5) / busiest->hits;
         /* A word that is used in a later phase than the busiest has a rate of its own. */
-        bool is_late = words[i].pauses > busiest->pauses || words[i].hits < timing.watch->hit_limit;
+        bool is_late = words[i].pauses > busiest->pauses || words[i].hits < traps.watch->hit_limit;
         rates.rates[i] = is_late && !words[i].early_hits
-                             ? MIN(by_ratio, rate_of(&words[i], &timing, place))
+                             ? MIN(by_ratio, rate_of(&words[i], &traps, place))
                              : by_ratio;
     }
     return rates;

@@ -85,11 +85,11 @@ static void count_lines(struct report *report) {
     totals->concurrent_samples = report->evidence->threads.concurrent_samples;
     EACH_POINTER (struct line, line, report->evidence->lines.all)
         totals->watched_lines += line->hit;
-    /* Chance can halve the samples of a finding that is near their least number. */
+
     if (totals->kept_samples)
         totals->least_visible_share =
             MAX(report->verdicts->largest_gap.time,
-                2 * LEAST_FINDING_SAMPLES * totals->sampled_time / (double)totals->kept_samples) /
+                LEAST_VISIBLE_SAMPLES * totals->sampled_time / (double)totals->kept_samples) /
             totals->cpu_time;
 }
 

@@ -140,6 +140,28 @@ static bool ended_early(struct report *report) {
                        report->program);
 }
 
+/* Threads can end before they are sampled. That loses little if most of their like are sampled. */
+static double unrepresented_time(const struct report *report) {
+    const GPtrArray *threads = report->profile->threads;
+    g_autoptr(GHashTable) balances = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    double time = 0;
+    EACH_POINTER (struct thread, thread, threads) {
+        bool brief = thread->end_time && thread->entry && thread->cpu_time < BRIEF_THREAD_TIME;
+        double *balance = g_hash_table_lookup(balances, GSIZE_TO_POINTER(thread->entry));
+        if (!balance)
+            g_hash_table_insert(balances, GSIZE_TO_POINTER(thread->entry),
+                                balance = g_new0(double, 1));
+        *balance += brief ? (thread->sampled ? 1 : -1) * (double)thread->cpu_time : 0;
+        time += brief || thread->sampled ? 0 : (double)thread->cpu_time;
+    }
+    EACH_POINTER (struct thread, thread, threads) {
+        double *balance = g_hash_table_lookup(balances, GSIZE_TO_POINTER(thread->entry));
+        time -= MIN(*balance, 0);
+        *balance = 0;
+    }
+    return time;
+}
+
 /* Time that has no samples, or whose samples show no accesses, is on no line's record. */
 static bool evidence_was_dropped(struct report *report) {
     const struct totals *totals = &report->totals;
@@ -164,7 +186,7 @@ static bool evidence_was_dropped(struct report *report) {
             "%lu of %lu samples are in code without unwind tables, such as a JIT compiler's. If it "
             "is your own, build it without -fno-asynchronous-unwind-tables.",
             totals->undecoded_samples, totals->kept_samples);
-    if (totals->unsampled_time > MOST_UNSEEN_SHARE * totals->cpu_time)
+    if (unrepresented_time(report) > MOST_UNSEEN_SHARE * totals->cpu_time)
         return cannot_tell(report, "unsampled", "some busy threads went unsampled",
                            "%u of %u threads, with %.0f%% of the CPU time, were too short-lived or "
                            "had no buffer. 'linesman doctor' shows the limits on buffers.",
@@ -207,7 +229,8 @@ static bool lines_are_unjudged(struct report *report) {
                            "Samples alone show only the worst false sharing, and they show none "
                            "here. The cause: %s.",
                            refusal);
-    if (gap->time <= MOST_UNJUDGED_SHARE * report->totals.cpu_time)
+    if (gap->time <= MOST_UNJUDGED_SHARE * report->totals.cpu_time ||
+        gap->samples < LEAST_VISIBLE_SAMPLES)
         return false;
     g_autofree char *place = describe_place(report, gap->touch);
     return cannot_tell(report, "unconfirmed", "some costly lines are unjudged",

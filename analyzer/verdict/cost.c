@@ -46,7 +46,7 @@ static struct effect effect_of(const struct judgement *judgement, const struct t
     const struct ownership *ownership = judgement->ownership;
     unsigned rivals =
         conflicts_with_reads(touch->flags) ? ownership->users->len - 1 : ownership->writers;
-    struct effect effect = {.rivals = MAX(rivals, 1), .readiness = ownership->readiness};
+    struct effect effect = {.rivals = MAX(rivals, 1), .readiness = ownership->timing.readiness};
     double present = 0, pressure = 0;
     for (guint i = first; i < first + count; i++) {
         double one =
@@ -150,6 +150,8 @@ static void add_observations(struct contention *contention, const struct judgeme
 /* Whether the samples show two threads at conflicting work on the line over the same time. Then
  * only a look at those very threads can clear it, whatever others were watched. */
 static bool has_sampled_rival(const struct ownership *ownership, const struct touch *touch) {
+    if (!ownership->writers)
+        return false;
     EACH_ELEMENT (struct line_user, user, ownership->users) {
         if (user->thread != touch->event->thread &&
             (user->writes || conflicts_with_reads(touch->flags)) &&

@@ -5,7 +5,7 @@
  * was running on another CPU at that moment, and expected if it was only waiting for one. */
 #pragma once
 
-#include "analyzer/verdict/judgement.h"
+#include "analyzer/verdict/turns.h"
 
 /* What a line's rivals do to an access. */
 struct effect {
@@ -19,12 +19,6 @@ struct effect {
 struct coster {
     const struct evidence *evidence;
     uint8_t *marks; /* by thread, for the line at hand */
-};
-
-/* What is known of overlap, for each kind of sharing on a line. */
-struct overlap_known {
-    bool overlaps[SHARING_KINDS];
-    bool takes_turns;
 };
 
 struct coster coster_new(const struct evidence *evidence);

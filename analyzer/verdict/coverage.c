@@ -108,6 +108,13 @@ static uint64_t rival_roles(const struct coverage_finder *finder, const struct l
         g_hash_table_lookup(finder->threads, GUINT_TO_POINTER(line->place.space));
     uint64_t first = g_array_index(line->touches, struct touch, 0).event->time;
     uint64_t last = g_array_index(line->touches, struct touch, line->touches->len - 1).event->time;
+    const struct thread_facts *own = &threads->facts[user->index];
+    /* What a thread as busy as the user would use over the line's life, which may outlast it. */
+    double full_time =
+        threads->times[user->index] *
+        MAX((double)(last - first) / MAX((double)(own->last_sample - own->first_sample),
+                                         threads->times[user->index] + 1),
+            1);
     double times[ROLE_COUNT] = {0};
     uint64_t roles = 0;
     for (guint i = 0; others && i < others->len; i++) {
@@ -116,7 +123,7 @@ static uint64_t rival_roles(const struct coverage_finder *finder, const struct l
         if (thread == user || facts->first_sample > last || facts->last_sample < first)
             continue;
         times[facts->role] += threads->times[thread->index];
-        if (times[facts->role] >= LEAST_RIVAL_TIME * threads->times[user->index])
+        if (times[facts->role] >= LEAST_RIVAL_TIME * full_time)
             roles |= UINT64_C(1) << facts->role;
     }
     return roles;

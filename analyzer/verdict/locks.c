@@ -16,6 +16,18 @@ static unsigned count_busy_observations(const struct line_access *access) {
     return count;
 }
 
+static bool is_held_in_common(const struct ownership *ownership, const struct line_access *word) {
+    double votes[SHARING_KINDS] = {0};
+    EACH_ELEMENT (struct line_access, access, ownership->accesses) {
+        if (first_byte(access->bytes) != first_byte(word->bytes) ||
+            !conflicts_with_reads(access->flags))
+            continue;
+        votes[SHARING_TRUE] += access->votes[SHARING_TRUE];
+        votes[SHARING_FALSE] += access->votes[SHARING_FALSE];
+    }
+    return votes[SHARING_TRUE] > 0 && votes[SHARING_TRUE] * 2 >= votes[SHARING_FALSE];
+}
+
 static unsigned taken_by(const struct locks *locks, const struct thread *thread) {
     return GPOINTER_TO_UINT(g_hash_table_lookup(locks->taken, thread));
 }
@@ -28,8 +40,7 @@ struct locks locks_find(const struct line *line, const struct ownership *ownersh
     byte_set changing = 0;
     EACH_ELEMENT (struct line_access, access, ownership->accesses) {
         unsigned seen = count_busy_observations(access);
-        if (!seen || access->votes[SHARING_TRUE] <= 0 ||
-            access->votes[SHARING_TRUE] * 2 < access->votes[SHARING_FALSE])
+        if (!seen || !is_held_in_common(ownership, access))
             continue;
         locks.bytes |=
             access->flags & (ACCESS_EXCHANGE | ACCESS_IN_LOCK_ROUTINE) ? access->bytes : 0;

@@ -163,51 +163,6 @@ static void settle_parts(struct line_access *access) {
     access->parts[SHARING_FALSE] = 0;
 }
 
-/* The rounds in which an overlap could have shown. */
-struct trials {
-    unsigned all, tests;
-};
-
-static void count_overlaps(struct ownership *ownership, const struct observation *observation,
-                           struct trials *trials) {
-    unsigned counts[OVERLAP_KINDS] = {0}, present = 0, last = UINT_MAX;
-    EACH_ELEMENT (struct use, use, observation->uses) {
-        present += use->thread != last;
-        last = use->thread;
-        for (int kind = 0; kind < OVERLAP_KINDS; kind++)
-            counts[kind] +=
-                use_prominence(observation, use) >= LEAST_MAJOR_USE ? use->overlaps[kind] : 0;
-    }
-    unsigned overlaps = counts[OVERLAP_SIMULTANEOUS] + counts[OVERLAP_PREEMPTED] +
-                        (counts[OVERLAP_ALTERNATING] >= LEAST_ALTERNATIONS ? LEAST_OVERLAPS : 0);
-    ownership->overlaps += present > 1 ? overlaps : 0;
-    ownership->alternates |=
-        counts[OVERLAP_ALTERNATING] + counts[OVERLAP_ALTERNATING_ON_ONE_CPU] >= LEAST_ALTERNATIONS;
-    bool fair = observation->kind != OBSERVED_BY_SAMPLES && present > 1;
-    EACH_ELEMENT (struct observed_thread, observed, observation->threads)
-        fair = fair && !observed->watch->short_of_cpus;
-    trials->all += fair;
-    trials->tests += fair && observation->kind == OBSERVED_BY_OVERLAP_TEST;
-}
-
-static double readiness_of(const struct line *line) {
-    double queued = 0, blocked = 0;
-    bool short_of_cpus = false;
-    for (guint i = 0; line->watches && i < line->watches->len; i++) {
-        const struct watch *watch = &g_array_index(line->watches, struct watch, i);
-        queued += (double)watch->queued;
-        blocked += (double)watch->blocked;
-        short_of_cpus |= watch->short_of_cpus;
-    }
-    if (short_of_cpus)
-        return queued / MAX(queued + blocked, 1);
-    EACH_ELEMENT (struct touch, touch, line->touches) {
-        if (touch->site->samples_interleave)
-            return 1;
-    }
-    return 0;
-}
-
 static void clear_access(gpointer access) {
     g_array_unref(((struct line_access *)access)->rates);
 }
@@ -216,11 +171,11 @@ struct ownership *ownership_find(const struct line *line, GArray *observations,
                                  const struct threads *threads) {
     struct ownership *ownership = g_new0(struct ownership, 1);
     g_autoptr(GHashTable) users = g_hash_table_new(NULL, NULL);
-    struct trials trials = {0};
+
     struct counting counting = {ownership, threads, users, NULL};
     ownership->accesses = NEW_ARRAY(struct line_access);
     ownership->users = NEW_ARRAY(struct line_user);
-    ownership->readiness = readiness_of(line);
+    ownership->timing = timing_observe(line, observations);
     g_array_set_clear_func(ownership->accesses, clear_access);
     collect_accesses(ownership, observations);
     collect_users(&counting, line);
@@ -232,12 +187,8 @@ struct ownership *ownership_find(const struct line *line, GArray *observations,
     locks_clear(&locks);
     EACH_ELEMENT (struct line_access, access, ownership->accesses)
         settle_parts(access);
-    EACH_ELEMENT (struct observation, observation, observations) {
+    EACH_ELEMENT (struct observation, observation, observations)
         ownership->watched |= observation->kind != OBSERVED_BY_SAMPLES;
-        count_overlaps(ownership, observation, &trials);
-    }
-    ownership->takes_turns = ownership->overlaps < LEAST_OVERLAPS && trials.all >= LEAST_TRIALS &&
-                             trials.tests >= LEAST_TESTS;
     return ownership;
 }
 

@@ -1,4 +1,4 @@
-/* Who uses which bytes of one line, how often, and whether at once. It says nothing of cost.
+/* Who uses which bytes of one line, and how often. It says nothing of cost.
  *
  * In each observation, every use is compared with each rival thread, which is one that conflicts
  * with it somewhere in the line. A rival that conflicts on the same bytes is a partner, and shares
@@ -8,6 +8,7 @@
 
 #include "analyzer/evidence/observation.h"
 #include "analyzer/evidence/threads.h"
+#include "analyzer/evidence/timing.h"
 #include "analyzer/verdict/sharing.h"
 
 /* How busy an access and its rivals were in one observation, in accesses a second. */
@@ -41,12 +42,7 @@ struct ownership {
     unsigned writers;
     bool watched; /* the votes come from rounds, and not from samples */
 
-    unsigned overlaps; /* see overlap.h */
-    bool alternates;   /* on one CPU or on two */
-    bool takes_turns;  /* fair tests and rounds found no overlap */
-    /* Of the time for which its users did not run, the part in which they waited for a CPU. It is 0
-     * unless they were short of CPUs. */
-    double readiness;
+    struct timing timing;
 };
 
 struct ownership *ownership_find(const struct line *line, GArray *observations,

@@ -4,6 +4,7 @@
 #include "analyzer/model/each.h"
 #include "analyzer/verdict/hidden_waits.h"
 #include "analyzer/verdict/pools.h"
+#include "analyzer/verdict/turns.h"
 
 static bool has_any_votes(const struct ownership *ownership) {
     return ownership_has_votes(ownership, SHARING_NONE) ||
@@ -28,54 +29,6 @@ static void examine(const struct evidence *evidence, struct coverage_finder *fin
     bool better = by_samples && has_any_votes(by_samples);
     ownership_free(better ? judgement->ownership : by_samples);
     judgement->ownership = better ? by_samples : judgement->ownership;
-}
-
-/* Whether threads take turns is up to their code, so a site's lines answer for each other. */
-struct site_overlaps {
-    unsigned counts[SHARING_KINDS];
-    const struct line *last_counted[SHARING_KINDS];
-};
-
-static struct site_overlaps *pool_overlaps(const struct evidence *evidence, GArray *judgements) {
-    struct site_overlaps *pooled = g_new0(struct site_overlaps, evidence->sites.all->len + 1);
-    EACH_ELEMENT (struct judgement, judgement, judgements) {
-        const struct ownership *ownership = judgement->ownership;
-        for (guint i = 0; ownership && i < ownership->accesses->len; i++) {
-            const struct line_access *access =
-                &g_array_index(ownership->accesses, struct line_access, i);
-            struct site_overlaps *site = &pooled[access->site->index];
-            for (int kind = SHARING_FALSE; kind < SHARING_KINDS; kind++) {
-                if (access->parts[kind] <= 0 || site->last_counted[kind] == judgement->line)
-                    continue;
-                site->last_counted[kind] = judgement->line;
-                site->counts[kind] += ownership->overlaps +
-                                      (site_samples_overlap(access->site) ? LEAST_OVERLAPS : 0) +
-                                      (ownership->alternates ? access->site->overlaps : 0);
-            }
-        }
-    }
-    return pooled;
-}
-
-static struct overlap_known overlap_on(const struct judgement *judgement,
-                                       const struct site_overlaps *pooled) {
-    const struct ownership *ownership = judgement->ownership;
-    bool own = ownership->overlaps >= LEAST_OVERLAPS;
-    /* Hardware samples show no overlap on a line that threads take long turns at. */
-    struct overlap_known known = {
-        .takes_turns =
-            !own && (ownership->takes_turns ||
-                     (!judgement->line->timed && judgement->line->warmth != WARMTH_COLD &&
-                      !ownership->overlaps && !ownership->watched))};
-    EACH_ELEMENT (struct line_access, access, ownership->accesses) {
-        for (int kind = SHARING_FALSE; kind < SHARING_KINDS; kind++)
-            known.overlaps[kind] |=
-                access->parts[kind] > 0 &&
-                (own || (!known.takes_turns &&
-                         pooled[access->site->index].counts[kind] >= LEAST_OVERLAPS));
-    }
-    known.overlaps[SHARING_FALSE] &= !judgement->line->may_be_chance;
-    return known;
 }
 
 static double total_weight(const struct contention *contention) {
@@ -223,12 +176,12 @@ struct verdicts *verdicts_judge(const struct evidence *evidence) {
         g_array_append_val(judgements, judgement);
     }
 
-    g_autofree struct site_overlaps *pooled = pool_overlaps(evidence, judgements);
+    g_autofree struct site_timing *pooled = turns_pool(evidence, judgements);
     g_autofree double *by_thread = g_new0(double, evidence->profile->threads->len + 1);
     struct coster coster = coster_new(evidence);
     EACH_ELEMENT (struct judgement, judgement, judgements) {
         struct overlap_known known =
-            judgement->ownership ? overlap_on(judgement, pooled) : (struct overlap_known){0};
+            judgement->ownership ? turns_decide(judgement, pooled) : (struct overlap_known){0};
         double unproven = judgement->ownership ? cost_line(&coster, judgement, known) : 0;
         if (judgement->contentions)
             drop_overshadowed(judgement->contentions, by_thread);

@@ -46,3 +46,9 @@ void overlap_find(struct overlap_hit *hits, size_t count, struct overlap_thread 
 static inline bool are_pinned_together(uint32_t pinned_cpu, uint32_t other) {
     return pinned_cpu && pinned_cpu == other;
 }
+
+/* Whether that many alternations among a round's hits show a line that changes hands all the time.
+ */
+static inline bool overlap_alternates(unsigned alternations, unsigned hits) {
+    return alternations >= LEAST_ALTERNATIONS && alternations * MOST_HITS_IN_A_ROW >= hits;
+}

@@ -53,8 +53,10 @@
  * overlap. Threads that overlap half of the time pass one time in 64. Policy. */
 #define LEAST_TRIALS 6
 #define LEAST_TESTS 2
-/* In one round, for sparse hits to count as an overlap. Policy. */
+/* Sparse hits count if they alternate this often in a round, in runs of no more than this. Policy.
+ */
 #define LEAST_ALTERNATIONS 4
+#define MOST_HITS_IN_A_ROW 8
 /* A thread is short of CPUs if it waits for one this long for each unit that it runs. Policy. */
 #define SHORT_OF_CPUS 0.25
 /* The share of clock samples that have another CPU's sample close by on the same line. Two threads
@@ -121,12 +123,16 @@
 #define LEAST_FINDING_SAMPLES 5
 #define DEFAULT_LEAST_SHARE 0.01
 #define THREAD_SHARE_RATIO 10 /* a thread's threshold and budget, over the process's */
+/* Chance can halve the samples of a finding, so one with fewer than this may be missed. */
+#define LEAST_VISIBLE_SAMPLES (2 * LEAST_FINDING_SAMPLES)
 /* With fewer of threads running together, a line with a twentieth of the time can go unsampled. */
 #define LEAST_CONCURRENT_SAMPLES 100
 /* A verdict of clean allows no unjudged line or site of this share, */
 #define MOST_UNJUDGED_SHARE 0.03
 /* and no more than this share of the time without samples or without decoded code. */
 #define MOST_UNSEEN_SHARE 0.05
+/* Unsampled threads with less CPU time are spoken for by sampled ones of the same start routine. */
+#define BRIEF_THREAD_TIME (20 * MILLISECOND)
 /* Standard deviations on either side of a share, which makes a 95% interval. */
 #define INTERVAL_WIDTH 1.96
 /* Two runs of one program differ in CPU time by this much. */

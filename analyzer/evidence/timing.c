@@ -1,0 +1,55 @@
+#include "analyzer/evidence/timing.h"
+
+#include "analyzer/model/each.h"
+
+static void add_observation(struct timing *timing, const struct observation *observation) {
+    unsigned counts[OVERLAP_KINDS] = {0}, hits = 0, present = 0, last = UINT_MAX;
+    bool fair = true;
+    EACH_ELEMENT (struct use, use, observation->uses) {
+        const struct watch *watch = observed_thread(observation, use->thread)->watch;
+        bool major = use_prominence(observation, use) >= LEAST_MAJOR_USE;
+        present += use->thread != last;
+        last = use->thread;
+        fair = fair && watch && !watch->short_of_cpus;
+        for (int kind = 0; kind < OVERLAP_KINDS; kind++) {
+            counts[kind] += major ? use->overlaps[kind] : 0;
+            hits += use->overlaps[kind];
+        }
+    }
+    if (present < 2)
+        return;
+    bool is_test = observation->kind == OBSERVED_BY_OVERLAP_TEST;
+    timing->overlaps += counts[OVERLAP_SIMULTANEOUS] + counts[OVERLAP_PREEMPTED];
+    timing->alternations += overlap_alternates(counts[OVERLAP_ALTERNATING], hits);
+    timing->alternates |= overlap_alternates(
+        counts[OVERLAP_ALTERNATING] + counts[OVERLAP_ALTERNATING_ON_ONE_CPU], hits);
+    timing->trials++;
+    timing->tests += is_test;
+    timing->fair_trials += fair;
+    timing->fair_tests += fair && is_test;
+}
+
+static double readiness_of(const struct line *line) {
+    double queued = 0, blocked = 0;
+    bool short_of_cpus = false;
+    for (guint i = 0; line->watches && i < line->watches->len; i++) {
+        const struct watch *watch = &g_array_index(line->watches, struct watch, i);
+        queued += (double)watch->queued;
+        blocked += (double)watch->blocked;
+        short_of_cpus |= watch->short_of_cpus;
+    }
+    if (short_of_cpus)
+        return queued / MAX(queued + blocked, 1);
+    EACH_ELEMENT (struct touch, touch, line->touches) {
+        if (touch->site->samples_interleave)
+            return 1;
+    }
+    return 0;
+}
+
+struct timing timing_observe(const struct line *line, GArray *observations) {
+    struct timing timing = {.readiness = readiness_of(line)};
+    EACH_ELEMENT (struct observation, observation, observations)
+        add_observation(&timing, observation);
+    return timing;
+}

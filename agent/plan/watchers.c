@@ -63,7 +63,7 @@ struct wanted {
     uint64_t roles;       /* one thread for each of these */
     uint64_t reach;       /* those whose data lie this near the line, but not in it */
     uint64_t instruction; /* those that were last sampled there */
-    bool sampled;         /* those that have been sampled at all */
+    bool promising;       /* those that have been sampled, or have only just started */
 };
 
 /* Adds up to `count` threads, in rotation. */
@@ -78,7 +78,7 @@ static void enlist_others(struct resources resources, struct round *round, struc
         uint64_t distance =
             MAX(thread->last_line, round->address) - MIN(thread->last_line, round->address);
         if ((wanted.roles && !(thread->role & wanted.roles & ~taken)) ||
-            (wanted.sampled && !thread->role) ||
+            (wanted.promising && !thread->role && thread->last_seen < activity->last_tick) ||
             (wanted.reach && (!distance || distance > wanted.reach)) ||
             (wanted.instruction && thread->last_instruction != wanted.instruction) ||
             !enlist(resources, round, slot))
@@ -107,7 +107,7 @@ static struct halves halves_of(struct resources resources, const struct target *
             roles & ~(round->words ? half * UINT64_MAX : target->search.roles[half]);
     }
     /* The user's own word comes first, since one round there can tell true sharing from false. */
-    halves.next = halves.words[1] >> target->users[0].word & 1;
+    halves.next = ((unsigned)halves.words[1] >> target->users[0].word ^ target->rounds) & 1;
     return halves;
 }
 
@@ -151,7 +151,7 @@ static bool choose_search(struct resources resources, struct target *target, str
         if (step == NEIGHBOURS)
             enlist_others(resources, round, (struct wanted){.reach = NEIGHBOURHOOD}, 2);
         else if (step == ANYONE)
-            enlist_others(resources, round, (struct wanted){.sampled = first > 1},
+            enlist_others(resources, round, (struct wanted){.promising = first > 1},
                           most - MIN(most, first));
         else if (roles)
             enlist_others(resources, round, (struct wanted){.roles = roles}, ROUND_THREADS);

@@ -27,8 +27,7 @@ bool breakpoints_calibrate(struct rounds *rounds) {
 static uint32_t stack_size_for(const struct watch *watch, const struct breakpoint *breakpoint) {
     const struct host_thread *thread = host_thread_at(watch->watcher->slot);
     const struct round *plan = &watch->round->plan;
-    if (plan->stride ||
-        (breakpoint->address >= thread->stack_low && breakpoint->address < thread->stack_high))
+    if (plan->stride || (plan->address >= thread->stack_low && plan->address < thread->stack_high))
         return 0;
     if (plan->kind == ROUND_PATHS)
         return breakpoint->kind == BREAK_ON_ACCESS ? DEEP_STACK_SIZE : 0;

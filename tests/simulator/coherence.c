@@ -119,7 +119,7 @@ void coherence_solve(struct coherence *coherence, const struct runner *runners, 
 double coherence_cost_on_enough_cpus(const struct program *actual, const struct program *padded,
                                      double transfer_time) {
     unsigned count = actual->thread_count;
-    g_autofree struct runner *runners = g_new(struct runner, count);
+    struct runner *runners = g_new(struct runner, count);
     for (unsigned i = 0; i < count; i++) {
         const struct program_thread *thread = &actual->threads[i];
         double presence = thread->sleep > 0 ? thread->burst / (thread->burst + thread->sleep) : 1;
@@ -136,5 +136,6 @@ double coherence_cost_on_enough_cpus(const struct program *actual, const struct 
     }
     coherence_free(with);
     coherence_free(without);
+    g_free(runners);
     return saved / time * (actual->phase_end - actual->phase_start);
 }

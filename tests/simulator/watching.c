@@ -11,7 +11,7 @@
 #define CALIBRATION_CALLS 12
 
 #define EACH_ROUND(round, agent)                                                                   \
-    for (__typeof__(&(agent)->rounds[0]) round = (agent)->rounds;                                  \
+    for (__typeof__ (&(agent)->rounds[0])(round) = (agent)->rounds;                                \
          (round) < (agent)->rounds + MOST_ROUNDS; (round)++)
 
 static bool is_running(const struct running_round *round) {

@@ -21,7 +21,7 @@ static uint64_t role_of(struct activity *activity, uint64_t function) {
            activity->role_functions[role] != function)
         role++;
     if (role == MOST_ROLES)
-        return UINT64_C(1) << hash_bits(function, 6);
+        return UINT64_C(1) << hash_bits(function, 32) % MOST_ROLES;
     activity->role_functions[role] = function;
     return UINT64_C(1) << role;
 }

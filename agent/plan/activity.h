@@ -3,7 +3,7 @@
 
 #include "agent/maps/host_threads.h"
 
-#define MOST_ROLES 64
+#define MOST_ROLES 63 /* the last bit is search.h's */
 
 struct active_thread {
     uint32_t id; /* 0 while the slot has no thread that can be watched */

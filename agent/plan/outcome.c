@@ -29,13 +29,19 @@ static unsigned busiest_word(const struct watcher *watcher) {
     return busiest;
 }
 
-static void update_users(struct target *target, const struct round *round) {
+static void update_users(struct target *target, const struct round *round, uint64_t trap_time) {
     for (const struct watcher *watcher = round->watchers;
          watcher < round->watchers + round->watcher_count; watcher++) {
         struct user *user = target_user(target, watcher->slot);
         if (!user || !watcher->hits)
             continue;
         user->instruction = watcher->busy_instruction;
+
+        uint64_t gap =
+            (watcher->last.ran - MIN(watcher->last.ran, watcher->first_ran)) / watcher->hits;
+        bool sparse =
+            watcher->hits <= round->hit_limit && (double)gap > SPARSE_TRAPS * (double)trap_time;
+        user->gap = sparse ? (uint32_t)MIN(gap, LEAST_EXPOSURE) : 0;
         user->resume = watcher->spent ? watcher->busy_resume : 0;
         if (watcher_words(round, watcher) & 1U << user->word)
             user->word = (uint8_t)busiest_word(watcher);
@@ -80,12 +86,12 @@ static unsigned count_overlaps(struct target *target, struct round *round, uint6
             .pinned_cpu = watcher->pinned_cpu,
             .ready = watcher->ready};
     }
-    overlap_find(round->hits, round->hit_count, threads, round->watcher_count);
+    overlap_find(round->hits, round->hit_count, threads);
     unsigned counts[OVERLAP_KINDS] = {0};
     for (unsigned i = 0; i < round->hit_count; i++)
         counts[round->hits[i].overlap]++;
     if (!round->stride)
-        target->sparse = overlap_alternates(
+        target->alternates = overlap_alternates(
             counts[OVERLAP_ALTERNATING] + counts[OVERLAP_ALTERNATING_ON_ONE_CPU], round->hit_count);
     return counts[OVERLAP_SIMULTANEOUS] + 2 * counts[OVERLAP_PREEMPTED] +
            (overlap_alternates(counts[OVERLAP_ALTERNATING], round->hit_count) ? LEAST_OVERLAPS : 0);
@@ -96,10 +102,11 @@ static bool user_stayed_away(const struct round *round) {
     return user->is_user && !round->hit_count && user->ran >= LEAST_EXPOSURE;
 }
 
-static void finish_search(struct target *target, struct site *site, const struct activity *activity,
-                          const struct round *round, unsigned watchpoints) {
+static void finish_search(const struct targets *targets, struct target *target, struct site *site,
+                          const struct activity *activity, const struct round *round,
+                          unsigned watchpoints) {
     bool gone = user_stayed_away(round);
-    bool completed = !gone && search_advance(target, activity, round, watchpoints);
+    bool completed = !gone && search_advance(targets, activity, target, round, watchpoints);
     target->searches += completed;
     target->follow_up =
         !target->searches && !gone && target->entry.time && target->rounds < MOST_FOLLOW_UPS;
@@ -137,9 +144,9 @@ static bool apply_to_line(struct targets *targets, const struct activity *activi
         return false;
     target->rounds++;
     target->measures += round->kind == ROUND_MEASURE;
-    update_users(target, round);
+    update_users(target, round, trap_time);
     if (round->kind == ROUND_SEARCH)
-        finish_search(target, site, activity, round, watchpoints);
+        finish_search(targets, target, site, activity, round, watchpoints);
     else if (site && target->measures == 1)
         site->lines[target_warmth(target)].judged++;
     bool matters =

@@ -198,8 +198,8 @@ static struct bid best_bid(struct planner *planner) {
 }
 
 static struct resources resources_of(struct planner *planner) {
-    return (struct resources){&planner->activity, planner->watchpoints, planner->trap_time,
-                              &planner->rotation};
+    return (struct resources){&planner->activity, &planner->targets, planner->watchpoints,
+                              planner->trap_time, &planner->rotation};
 }
 
 static void begin(const struct planner *planner, struct round *round, enum round_kind kind,
@@ -232,8 +232,11 @@ static bool reserve(struct planner *planner, struct round *round, struct target 
     }
     for (unsigned i = 0; i < round->watcher_count; i++)
         planner->activity.threads[round->watchers[i].slot].in_round = true;
-    if (target)
+    if (target) {
         target->in_round = true;
+        target->entry.kept_until =
+            planner->targets.now + round->patience + planner->activity.horizon;
+    }
     return true;
 }
 

@@ -25,7 +25,7 @@ bool round_note_hit(struct round *round, struct watcher *watcher, const struct h
         time_trap(watcher, hit);
         return false;
     }
-    watcher->hits++;
+    watcher->first_ran = watcher->hits++ ? watcher->first_ran : hit->ran;
     watcher->repeats += hit->address == watcher->last.address;
     watcher->wrote |= hit->write;
     watcher->last = *hit;

@@ -61,6 +61,7 @@ struct watcher {
     unsigned hits, repeats; /* at the address of the one before */
     uint8_t word_hits[MOST_WORDS];
     uint64_t trap_time;
+    uint64_t first_ran;
     struct hit last;
     bool last_timed; /* a trap has been timed from it */
     /* These leave out what comes after it has used up the hits of one word. */

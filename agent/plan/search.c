@@ -13,21 +13,28 @@ word_set search_words(const struct search *search, unsigned half, uint64_t line_
     return (word_set)(((1U << watchpoints) - 1) << first & ((1U << line_size / WORD_SIZE) - 1));
 }
 
-uint64_t search_roles(const struct target *target, const struct activity *activity) {
+uint64_t search_roles_of(const struct targets *targets, const struct activity *activity,
+                         uint64_t line, unsigned slot) {
+    return activity->threads[slot].role | (uint64_t)targets_is_near(targets, line, slot)
+                                              << MOST_ROLES;
+}
+
+uint64_t search_roles(const struct targets *targets, const struct activity *activity,
+                      const struct target *target) {
     uint64_t roles = 0;
     for (unsigned slot = 0; slot < activity->end; slot++) {
         const struct active_thread *thread = &activity->threads[slot];
         if (thread->id && activity_is_recent(activity, thread->last_seen) &&
             (target->user_count > 1 || slot != target->users[0].slot))
-            roles |= thread->role;
+            roles |= search_roles_of(targets, activity, target->entry.address, slot);
     }
     return roles;
 }
 
-bool search_advance(struct target *target, const struct activity *activity,
-                    const struct round *round, unsigned watchpoints) {
+bool search_advance(const struct targets *targets, const struct activity *activity,
+                    struct target *target, const struct round *round, unsigned watchpoints) {
     struct search *search = &target->search;
-    uint64_t roles = search_roles(target, activity);
+    uint64_t roles = search_roles(targets, activity, target);
     bool done = true;
     for (unsigned half = 0; half < SEARCH_HALVES; half++) {
         word_set words = search_words(search, half, round->line_size, watchpoints);

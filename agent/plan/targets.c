@@ -21,6 +21,8 @@ static struct table sites_of(struct targets *targets) {
 /* An entry is worth its time, halved for each horizon that it has not been seen. */
 static uint64_t worth_of(const struct targets *targets, const struct entry *entry) {
     uint64_t age = targets->now - MIN(targets->now, entry->last_seen);
+    if (entry->kept_until > targets->now)
+        return UINT64_MAX;
     return entry->time >> MIN(age / MAX(targets->horizon, 1), 63);
 }
 
@@ -102,7 +104,28 @@ static void note_user(struct target *target, const struct seen_access *access, u
     *place = user;
 }
 
+bool targets_is_near(const struct targets *targets, uint64_t address, unsigned slot) {
+    const struct region *region = &targets->regions[hash_bits(address / REGION_SIZE, REGION_BITS)];
+    for (unsigned i = 0; region->number == address / REGION_SIZE && i < region->count; i++) {
+        if (region->slots[i] == slot)
+            return true;
+    }
+    return false;
+}
+
+static void note_region(struct targets *targets, const struct seen_access *access) {
+    uint64_t number = access->address / REGION_SIZE;
+    struct region *region = &targets->regions[hash_bits(number, REGION_BITS)];
+    if (!access->weight || targets_is_near(targets, access->address, access->slot))
+        return;
+    region->count = region->number == number ? MIN(region->count + 1, REGION_USERS) : 1;
+    region->number = number;
+    memmove(region->slots + 1, region->slots, sizeof region->slots - sizeof *region->slots);
+    region->slots[0] = (uint16_t)access->slot;
+}
+
 struct target *targets_note(struct targets *targets, const struct seen_access *access) {
+    note_region(targets, access);
     uint64_t offset = access->address % targets->line_size;
     struct target *target =
         find_or_add(targets, lines_of(targets), access->address - offset, access->time);

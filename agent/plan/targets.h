@@ -6,7 +6,9 @@
 
 #define TARGET_BITS 10
 #define SITE_BITS 8
+#define REGION_BITS 10
 #define TARGET_USERS 8
+#define REGION_USERS 3
 
 /* The slot of a user that stands for the threads of another process. */
 #define OTHER_PROCESS UINT16_MAX
@@ -14,12 +16,14 @@
 /* What the two tables' entries begin with. */
 struct entry {
     uint64_t address, last_seen;
-    uint64_t time; /* sampled in all */
+    uint64_t time;       /* sampled in all */
+    uint64_t kept_until; /* so that a flood of cold lines does not end its rounds half-way */
 };
 
 struct user {
     uint64_t instruction; /* of its latest hit, or 0 */
     uint64_t resume;      /* where it went on from there, if its hits came fast; or 0 */
+    uint32_t gap;         /* between its hits on that word, less the trap */
     uint32_t last_seen;   /* in microseconds, and wrapping */
     uint16_t slot;
     word_set words, written_words;
@@ -52,7 +56,7 @@ struct target {
     uint32_t disjoint_rounds; /* in which two threads kept to different bytes, and one wrote */
     uint16_t pair[2];         /* their slots, in the last such round */
     bool short_of_cpus;       /* either of them */
-    bool sparse;              /* their hits were far apart */
+    bool alternates;          /* their hits were far apart, and in turn */
     uint32_t tests, overlaps;
 
     uint8_t user_count;
@@ -77,11 +81,18 @@ struct site {
     bool streams;     /* it never stays at one address */
 };
 
+/* The threads that were last sampled in a stretch of REGION_SIZE bytes. */
+struct region {
+    uint64_t number;
+    uint16_t count, slots[REGION_USERS];
+};
+
 struct targets {
     uint64_t line_size;
     uint64_t now, horizon; /* what was not seen for that long gives way first */
     struct target lines[1 << TARGET_BITS];
     struct site sites[1 << SITE_BITS];
+    struct region regions[1 << REGION_BITS];
 };
 
 /* One access, from a sample or a hit. */
@@ -100,6 +111,8 @@ struct site *targets_note_site(struct targets *targets, uint64_t instruction, ui
 /* These return NULL if there is none. */
 struct target *targets_find(struct targets *targets, uint64_t address);
 struct site *targets_find_site(struct targets *targets, uint64_t instruction);
+/* Whether a thread was lately sampled near an address. */
+bool targets_is_near(const struct targets *targets, uint64_t address, unsigned slot);
 struct user *target_user(struct target *target, unsigned slot);
 
 /* Several threads use it, and one writes. */

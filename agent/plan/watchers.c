@@ -30,9 +30,10 @@ static struct watcher *enlist(struct resources resources, struct round *round, u
             return NULL;
     }
     struct watcher *watcher = &round->watchers[round->watcher_count++];
-    *watcher = (struct watcher){.slot = slot,
-                                .role = resources.activity->threads[slot].role,
-                                .short_of_cpus = resources.activity->threads[slot].short_of_cpus};
+    *watcher = (struct watcher){
+        .slot = slot,
+        .role = search_roles_of(resources.targets, resources.activity, round->address, slot),
+        .short_of_cpus = resources.activity->threads[slot].short_of_cpus};
     return watcher;
 }
 
@@ -77,13 +78,15 @@ static void enlist_others(struct resources resources, struct round *round, struc
         const struct active_thread *thread = &activity->threads[slot];
         uint64_t distance =
             MAX(thread->last_line, round->address) - MIN(thread->last_line, round->address);
-        if ((wanted.roles && !(thread->role & wanted.roles & ~taken)) ||
+        uint64_t roles =
+            wanted.roles ? search_roles_of(resources.targets, activity, round->address, slot) : 0;
+        if ((wanted.roles && !(roles & wanted.roles & ~taken)) ||
             (wanted.promising && !thread->role && thread->last_seen < activity->last_tick) ||
             (wanted.reach && (!distance || distance > wanted.reach)) ||
             (wanted.instruction && thread->last_instruction != wanted.instruction) ||
             !enlist(resources, round, slot))
             continue;
-        taken |= thread->role;
+        taken |= roles;
         *resources.rotation = wanted.reach ? *resources.rotation : slot;
     }
 }
@@ -98,7 +101,7 @@ struct halves {
 static struct halves halves_of(struct resources resources, const struct target *target,
                                const struct round *round) {
     struct halves halves = {0};
-    uint64_t roles = search_roles(target, resources.activity);
+    uint64_t roles = search_roles(resources.targets, resources.activity, target);
     for (unsigned half = 0; half < SEARCH_HALVES; half++) {
         halves.words[half] =
             round->words
@@ -117,7 +120,7 @@ static void deal_halves(struct halves *halves, struct target *target, struct rou
     for (struct watcher *watcher = round->watchers + first;
          watcher < round->watchers + round->watcher_count; watcher++) {
         unsigned half = halves->next;
-        half ^= !(halves->roles[half] & watcher->role) && (halves->roles[!half] & watcher->role);
+        half ^= (halves->roles[half] & watcher->role) < (halves->roles[!half] & watcher->role);
         halves->roles[half] &= ~watcher->role;
         halves->next = !half;
         watch_words(round, watcher, halves->words[half], target_user(target, watcher->slot));
@@ -142,10 +145,11 @@ static bool choose_search(struct resources resources, struct target *target, str
         deal_halves(&halves, target, round, 0);
     if (owner)
         owner->is_user = watcher_words(round, owner) & user->words;
-    enum { NEIGHBOURS, ROLES, ROLES_AGAIN, ANYONE, STEPS };
+    enum { NEIGHBOURS, NEARBY, NEARBY_AGAIN, ROLES, ROLES_AGAIN, ANYONE, STEPS };
     for (unsigned step = 0; step < STEPS; step++) {
         unsigned first = round->watcher_count;
-        uint64_t roles = halves.roles[0] | halves.roles[1];
+        uint64_t roles = (halves.roles[0] | halves.roles[1]) &
+                         (step < ROLES ? UINT64_C(1) << MOST_ROLES : UINT64_MAX);
         /* Threads of one role can still differ, so later searches spread out. */
         unsigned most = target->searches ? ROUND_THREADS : LEAST_SEARCHERS;
         if (step == NEIGHBOURS)
@@ -206,7 +210,7 @@ static bool choose_measure(struct resources resources, struct target *target, st
 }
 
 static bool choose_overlap(struct resources resources, struct target *target, struct round *round) {
-    uint64_t time = OVERLAP_TIME;
+    uint64_t time = OVERLAP_TIME, gap = UINT64_MAX;
     for (unsigned i = 0; i < (round->joint ? target->user_count : 2U); i++) {
         const struct user *user =
             round->joint ? &target->users[i] : target_user(target, target->pair[i]);
@@ -214,7 +218,9 @@ static bool choose_overlap(struct resources resources, struct target *target, st
         if (!watcher)
             continue;
         watcher->is_user = true;
-        if (target->sparse && user->instruction && !round->joint)
+        bool by_instruction = target->alternates && user->instruction && !round->joint;
+        gap = MIN(gap, by_instruction ? 0 : user->gap);
+        if (by_instruction)
             add_breakpoint(watcher, BREAK_ON_EXECUTION, user->instruction, 0);
         else
             add_words(round, watcher, word_bit(user->word), 0);
@@ -222,7 +228,7 @@ static bool choose_overlap(struct resources resources, struct target *target, st
         if (round->watcher_count == 2)
             break;
     }
-    unsigned traps = (unsigned)(time / MAX(resources.trap_time, 1));
+    unsigned traps = (unsigned)(time / MAX(resources.trap_time + MIN(gap, time) / 2, 1));
     round->stride = MAX(howmany(traps, OVERLAP_HITS), 1);
     round->hit_limit = MAX(traps / round->stride, MEASURE_HITS);
     for (unsigned i = 0; i < round->watcher_count; i++)

@@ -7,6 +7,7 @@
 
 struct resources {
     const struct activity *activity;
+    const struct targets *targets;
     unsigned watchpoints; /* that a thread can have at once */
     uint64_t trap_time;
     unsigned *rotation; /* the slot at which the next look for other threads starts */

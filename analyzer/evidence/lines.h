@@ -61,3 +61,9 @@ struct lines {
 struct lines lines_collect(const struct profile *profile, struct namer *namer,
                            const struct threads *threads, struct sites *sites, uint64_t line_size);
 void lines_clear(struct lines *lines);
+
+/* Stands for the stretch of REGION_SIZE bytes that holds a line. */
+static inline gpointer region_key(const struct line *line) {
+    return GSIZE_TO_POINTER(
+        hash_combine(hash_combine(0, line->place.space), line->place.offset / REGION_SIZE));
+}

@@ -24,6 +24,7 @@ struct observed_thread {
     const struct watch *watch; /* NULL in a window of samples */
     word_set words;            /* those on which an access would have been seen */
     double rate;               /* of its busiest use */
+    double surest_rate;        /* see struct word_rates */
 };
 
 enum observation_kind { OBSERVED_BY_ROUND, OBSERVED_BY_OVERLAP_TEST, OBSERVED_BY_SAMPLES };

@@ -96,10 +96,13 @@ void observe_rounds(const struct line *line, GArray *observations) {
             round.watches->stride ? OBSERVED_BY_OVERLAP_TEST : OBSERVED_BY_ROUND, round.start);
         for (unsigned i = 0; i < round.thread_count; i++) {
             const struct watch *watch = &round.watches[i];
-            g_array_append_vals(observation.threads,
-                                &(struct observed_thread){watch->thread, watch, watch->words, 0},
-                                1);
             struct word_rates rates = rates_measure(&round, i, line->size);
+            g_array_append_vals(observation.threads,
+                                &(struct observed_thread){.thread = watch->thread,
+                                                          .watch = watch,
+                                                          .words = watch->words,
+                                                          .surest_rate = rates.surest},
+                                1);
             weigh_atomics(&rates, g_hash_table_lookup(atomics, watch->thread));
             add_uses(&observation, &round, i, &rates, line->size);
         }

@@ -92,7 +92,7 @@ struct word_rates rates_measure(const struct round_hits *round, unsigned thread,
             hit->thread == thread && hit->event->time >= busiest->first_time &&
             hit->event->time <= busiest->last_time;
     }
-    struct word_rates rates = {0};
+    struct word_rates rates = {.surest = SECOND / traps.jitter};
     for (unsigned i = 0; i < MOST_WORDS; i++) {
         if (!(rates.hits[i] = words[i].hits))
             continue;

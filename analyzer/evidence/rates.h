@@ -6,6 +6,7 @@
 struct word_rates {
     unsigned hits[MOST_WORDS];
     double rates[MOST_WORDS]; /* accesses for each second that the thread runs */
+    double surest;            /* the highest rate that the traps can tell from a lower one */
 };
 
 struct word_rates rates_measure(const struct round_hits *round, unsigned thread,

@@ -60,7 +60,7 @@ void round_hits_find_overlaps(struct round_hits *round) {
                                        .cpu = hit->event->cpu,
                                        .waited = hit->event->waited};
     }
-    overlap_find(hits, round->hits->len, threads, round->thread_count);
+    overlap_find(hits, round->hits->len, threads);
     for (guint i = 0; i < round->hits->len; i++)
         round_hit(round, i)->overlap = hits[i].overlap;
 }

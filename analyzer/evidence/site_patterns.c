@@ -4,7 +4,6 @@
 #include "analyzer/model/each.h"
 #include "analyzer/model/interval.h"
 
-#define PAGE_BITS 12
 #define LEAST_SPLITS 3
 /* Samples are close within a half, a quarter and so on of a period. */
 #define CLOSENESSES 5
@@ -45,11 +44,14 @@ static void count_overlaps(const struct profile *profile, struct sites *sites) {
     }
 }
 
+static bool usages_keep_apart(const struct site_usage *a, const struct site_usage *b) {
+    return MIN(a->samples, b->samples) >= LEAST_SITE_SAMPLES && !(a->bytes & b->bytes);
+}
+
 bool touches_keep_apart(const struct sites *sites, const struct touch *a, const struct touch *b) {
-    const struct site_usage *first = site_usage_of(sites, a->site, a->event->thread),
-                            *second = site_usage_of(sites, b->site, b->event->thread);
-    return MIN(first->samples, second->samples) >= LEAST_SITE_SAMPLES &&
-           !(first->bytes & second->bytes);
+    return usages_keep_apart(&a->site->usage, &b->site->usage) ||
+           usages_keep_apart(site_usage_of(sites, a->site, a->event->thread),
+                             site_usage_of(sites, b->site, b->event->thread));
 }
 
 struct tally {
@@ -59,11 +61,10 @@ struct tally {
     unsigned close[CLOSENESSES], met[CLOSENESSES];
 };
 
-static void count_splits(const struct sites *sites, const struct line *line, GHashTable *pages,
+static void count_splits(const struct sites *sites, const struct line *line, GHashTable *regions,
                          struct tally *tallies) {
-    gpointer page =
-        GSIZE_TO_POINTER(hash_combine(line->place.space, line->place.offset >> PAGE_BITS));
-    const struct touch *other = g_hash_table_lookup(pages, page), *latest = other;
+    gpointer region = region_key(line);
+    const struct touch *other = g_hash_table_lookup(regions, region), *latest = other;
     EACH_ELEMENT (struct touch, touch, line->touches) {
         if (!is_clock_sample(touch))
             continue;
@@ -77,7 +78,7 @@ static void count_splits(const struct sites *sites, const struct line *line, GHa
         latest = touch;
     }
     if (latest != other)
-        g_hash_table_insert(pages, page, (gpointer)latest);
+        g_hash_table_insert(regions, region, (gpointer)latest);
 }
 
 /* How many of the closenesses two samples meet. */
@@ -186,25 +187,26 @@ void site_patterns_find(const struct profile *profile, const struct lines *lines
         return;
     EACH_POINTER (struct line, line, lines->all) {
         EACH_ELEMENT (struct touch, touch, line->touches) {
-            struct site_usage *usage = is_clock_sample(touch)
-                                           ? site_usage_of(sites, touch->site, touch->event->thread)
-                                           : NULL;
-            if (usage) {
-                usage->bytes |= touch->bytes;
-                usage->samples++;
-            }
+            if (!is_clock_sample(touch))
+                continue;
+            struct site *site = sites->all->pdata[touch->site->index];
+            struct site_usage *own = site_usage_of(sites, site, touch->event->thread);
+            own->bytes |= touch->bytes;
+            own->samples++;
+            site->usage.bytes |= touch->bytes;
+            site->usage.samples++;
         }
     }
     g_autofree struct tally *tallies = g_new0(struct tally, sites->all->len + 1);
     g_autofree struct landing *landings = g_new0(struct landing, profile->events->len + 1);
-    g_autoptr(GHashTable) pages = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) regions = g_hash_table_new(NULL, NULL);
     EACH_POINTER (struct line, line, lines->all) {
-        count_splits(sites, line, pages, tallies);
+        count_splits(sites, line, regions, tallies);
         count_meetings(profile, line, landings, tallies);
     }
     count_continuations(profile, landings, tallies);
     EACH_POINTER (struct site, site, sites->all) {
-        site->splits_pages = tallies[site->index].splits >= LEAST_SPLITS;
+        site->splits_lines = tallies[site->index].splits >= LEAST_SPLITS;
         const struct tally *tally = &tallies[site->index];
         site->samples_interleave = tally->interleavings >= 2 * LEAST_OVERLAPS &&
                                    tally->interleavings * 2 >= tally->preemptions;

@@ -5,8 +5,8 @@
  * `samples_meet`  Clock samples that two CPUs take at nearly one moment are on one line more often
  *                 than taking turns allows. This works for lines that are gone in 100 microseconds.
  * `samples_interleave`  Threads are sampled on one line just before and just after they are
- * preempted, and another thread is sampled there in between. `splits_pages`  Two threads are
- * sampled in the same pages, one writes, and each keeps to its own offsets in the lines. That is
+ * preempted, and another thread is sampled there in between. `splits_lines`  Two threads are
+ * sampled in the same region, one writes, and each keeps to its own offsets in the lines. That is
  * how false sharing looks, but is no proof. */
 #pragma once
 

@@ -6,6 +6,14 @@
 #include "analyzer/model/profile.h"
 #include "common/sharing/byte_set.h"
 
+/* What the clock samples show of one thread at one site, over all its lines. */
+struct site_usage {
+    const struct site *site;
+    const struct thread *thread;
+    byte_set bytes;
+    unsigned samples;
+};
+
 struct site {
     uint64_t instruction, origin;
     unsigned index;
@@ -13,8 +21,9 @@ struct site {
     bool confirmed;          /* by a hit or a hardware sample, and not only a candidate */
 
     /* See site_patterns.h. */
+    struct site_usage usage; /* of all threads together */
     unsigned overlaps;
-    bool samples_meet, samples_interleave, splits_pages;
+    bool samples_meet, samples_interleave, splits_lines;
 };
 
 static inline bool site_samples_overlap(const struct site *site) {
@@ -24,14 +33,6 @@ static inline bool site_samples_overlap(const struct site *site) {
 struct sites {
     GPtrArray *all; /* by index */
     GHashTable *by_key, *usage;
-};
-
-/* What the clock samples show of one thread at one site, over all its lines. */
-struct site_usage {
-    const struct site *site;
-    const struct thread *thread;
-    byte_set bytes;
-    unsigned samples;
 };
 
 struct sites sites_new(void);

@@ -3,7 +3,7 @@
 
 #include "analyzer/model/profile.h"
 
-#define ROLE_COUNT 64
+#define ROLE_COUNT 63
 
 /* Threads that are sampled most in the same function have one role. */
 struct thread_facts {

@@ -47,8 +47,19 @@ static double readiness_of(const struct line *line) {
     return 0;
 }
 
+static double absence_of(const struct line *line) {
+    double ran = 0, all = 0;
+    for (guint i = 0; line->watches && i < line->watches->len; i++) {
+        const struct watch *watch = &g_array_index(line->watches, struct watch, i);
+        ran += watch->queued ? (double)watch->ran : 0;
+        all += watch->queued ? (double)watch->duration : 0;
+    }
+    return all > ran ? 1 - ran / all : 0;
+}
+
 struct timing timing_observe(const struct line *line, GArray *observations) {
     struct timing timing = {.readiness = readiness_of(line)};
+    timing.waiting = timing.readiness * absence_of(line);
     EACH_ELEMENT (struct observation, observation, observations)
         add_observation(&timing, observation);
     return timing;

@@ -13,6 +13,7 @@ struct timing {
     /* Of the time for which its users did not run, the part in which they waited for a CPU. It is 0
      * unless they were short of CPUs. */
     double readiness;
+    double waiting; /* the part of their rounds in which they waited for a CPU */
 };
 
 struct timing timing_observe(const struct line *line, GArray *observations);

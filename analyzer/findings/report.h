@@ -102,6 +102,7 @@ struct cost {
     /* The share with a CPU for every thread; 0 unless most of the time they lacked one. */
     double expected;
     struct interval expected_range;
+    bool frequent; /* its threads come so often that it counts however little of it was sampled */
     const struct thread *worst_thread; /* NULL if none has enough samples */
     double thread_share, least_thread_share;
 };

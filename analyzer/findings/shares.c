@@ -5,6 +5,7 @@
 struct sums {
     double wait, time, expected, exposed;
     double observations, part_sum, part_squares;
+    double expected_by_rate;
     GHashTable *by_thread; /* double: the time lost */
 };
 
@@ -60,6 +61,21 @@ static double error_of_rounds(const struct sums *sums, double inferred_part, uns
     return hypot(hypot(scatter, 1 / (count + 1)), inferred_part / sqrt(lines));
 }
 
+/* Half of TRANSFER_TIME is a usual transfer. Only the threads that were seen on the line count. */
+static double expected_by_rate(const struct report *report, const struct contention *contention) {
+    if (contention->transfer_rate < FREQUENT_RATE)
+        return 0;
+    g_autoptr(GHashTable) threads = g_hash_table_new(NULL, NULL);
+    double time = 0;
+    EACH_ELEMENT (struct charge, charge, contention->charges) {
+        const struct thread *thread = charge->touch->event->thread;
+        time += g_hash_table_add(threads, (gpointer)thread)
+                    ? report->evidence->threads.times[thread->index]
+                    : 0;
+    }
+    return time * contention->transfer_rate * TRANSFER_TIME / 2 / SECOND;
+}
+
 static double share_with(double time, double growth, double cpu_time) {
     return MIN((time + growth) / (cpu_time + growth), 1);
 }
@@ -77,6 +93,7 @@ struct cost cost_total(const struct report *report, const GPtrArray *contentions
         sums.part_sum += contention->part_sum;
         sums.part_squares += contention->part_squares;
         watched |= contention->watched;
+        sums.expected_by_rate += expected_by_rate(report, contention);
     }
     double direct = sums.time;
     EACH_POINTER (struct contention, contention, contentions)
@@ -100,8 +117,11 @@ struct cost cost_total(const struct report *report, const GPtrArray *contentions
         1);
     cost.shown_by = watched ? SHOWN_BY_WATCHPOINTS : SHOWN_BY_SAMPLES;
     /* Below that, what is expected is mostly the collector's own turns on a CPU. */
-    if (sums.exposed <= sums.wait)
+    cost.frequent = sums.expected_by_rate > 0 &&
+                    (sums.exposed > sums.wait || sums.wait < LEAST_FINDING_SAMPLES * unit);
+    if (sums.exposed <= sums.wait && !cost.frequent)
         return cost;
+    sums.expected = MAX(sums.expected, sums.expected_by_rate);
     cost.expected = share_with(sums.time, sums.expected, cpu_time);
     cost.expected_range =
         (struct interval){share_with(sums.time, EXPECTED_LOW * sums.expected, cpu_time),
@@ -114,7 +134,8 @@ struct cost cost_total(const struct report *report, const GPtrArray *contentions
 bool cost_is_significant(const struct report *report, const struct cost *cost, double least_share) {
     /* A wait that may be hidden is still listed, since it may not be. */
     double share = MAX(cost->wait_share, cost->expected_range.low);
-    return cost->samples >= LEAST_FINDING_SAMPLES &&
-           (share * report->totals.cpu_time >= least_share * cost->process_time ||
-            cost->least_thread_share >= THREAD_SHARE_RATIO * least_share);
+    return cost->frequent ||
+           (cost->samples >= LEAST_FINDING_SAMPLES &&
+            (share * report->totals.cpu_time >= least_share * cost->process_time ||
+             cost->least_thread_share >= THREAD_SHARE_RATIO * least_share));
 }

@@ -38,15 +38,18 @@ static double time_share_of(const struct coster *coster, const struct judgement 
     return time > 0 ? MAX(judgement->line->time / time, 0.1) : 1;
 }
 
+static double count_rivals(const struct ownership *ownership, uint16_t flags) {
+    return MAX(conflicts_with_reads(flags) ? ownership->users->len - 1.0 : ownership->writers, 1);
+}
+
 /* The mean is of what each observation accounts for with all rivals running, so that one busy
  * observation cannot make up for several quiet ones. */
 static struct effect effect_of(const struct judgement *judgement, const struct touch *touch,
                                const struct line_access *access, double time_share, guint first,
                                guint count) {
     const struct ownership *ownership = judgement->ownership;
-    unsigned rivals =
-        conflicts_with_reads(touch->flags) ? ownership->users->len - 1 : ownership->writers;
-    struct effect effect = {.rivals = MAX(rivals, 1), .readiness = ownership->timing.readiness};
+    struct effect effect = {.rivals = count_rivals(ownership, touch->flags),
+                            .readiness = ownership->timing.readiness};
     double present = 0, pressure = 0;
     for (guint i = first; i < first + count; i++) {
         double one =
@@ -147,6 +150,17 @@ static void add_observations(struct contention *contention, const struct judgeme
     }
 }
 
+static double expected_transfer_rate(const struct ownership *ownership) {
+    double most = 0;
+    EACH_ELEMENT (struct line_access, access, ownership->accesses) {
+        double sum = 0, rivals = count_rivals(ownership, access->flags);
+        EACH_ELEMENT (struct rates_seen, seen, access->rates)
+            sum += MIN(MIN(seen->own, seen->rival * rivals), seen->surest);
+        most = MAX(most, access->parts[SHARING_FALSE] * sum / MAX(access->rates->len, 1));
+    }
+    return ownership->timing.waiting >= LEAST_WAITING ? most : 0;
+}
+
 /* Whether the samples show two threads at conflicting work on the line over the same time. Then
  * only a look at those very threads can clear it, whatever others were watched. */
 static bool has_sampled_rival(const struct ownership *ownership, const struct touch *touch) {
@@ -171,10 +185,12 @@ double cost_line(struct coster *coster, struct judgement *judgement, struct over
         if (!known.overlaps[kind] || !(involved[kind] = ownership_involved(ownership, kind)))
             continue;
         judgement->contentions = judgement->contentions ?: g_new0(struct contention, SHARING_KINDS);
-        judgement->contentions[kind] = (struct contention){.line = judgement->line,
-                                                           .kind = kind,
-                                                           .watched = ownership->watched,
-                                                           .charges = NEW_ARRAY(struct charge)};
+        judgement->contentions[kind] = (struct contention){
+            .line = judgement->line,
+            .kind = kind,
+            .watched = ownership->watched,
+            .transfer_rate = kind == SHARING_FALSE ? expected_transfer_rate(ownership) : 0,
+            .charges = NEW_ARRAY(struct charge)};
         add_observations(&judgement->contentions[kind], judgement, time_share);
     }
     float *open = judgement->open = g_new0(float, judgement->line->touches->len);

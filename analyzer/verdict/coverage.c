@@ -2,17 +2,22 @@
 
 #include "analyzer/model/each.h"
 
+/* Threads in the same code often work on different data. Where the samples look like false sharing,
+ * the threads that were sampled near a line count as one more role. */
+#define NEARBY_ROLE (UINT64_C(1) << ROLE_COUNT)
+
 struct coverage_finder {
     const struct evidence *evidence;
     GHashTable *threads; /* by space: a GPtrArray of the sampled threads that can reach it */
+    GHashTable *nearby;  /* by region: the set of threads sampled there at sites that split lines */
     bool *hides_stores;  /* by space: some of those may make a store that is not sampled */
 };
 
-static void add_process(GHashTable *processes, uint32_t space, const struct process *process) {
-    GHashTable *set = g_hash_table_lookup(processes, GUINT_TO_POINTER(process));
+static void add_to_set(GHashTable *sets, gconstpointer key, gconstpointer member) {
+    GHashTable *set = g_hash_table_lookup(sets, key);
     if (!set)
-        g_hash_table_insert(processes, (gpointer)process, set = g_hash_table_new(NULL, NULL));
-    g_hash_table_add(set, GUINT_TO_POINTER(space));
+        g_hash_table_insert(sets, (gpointer)key, set = g_hash_table_new(NULL, NULL));
+    g_hash_table_add(set, (gpointer)member);
 }
 
 static bool is_in_main_function(const struct thread *thread, uint64_t location) {
@@ -61,16 +66,23 @@ struct coverage_finder *coverage_finder_new(const struct evidence *evidence) {
     struct coverage_finder *finder = g_new(struct coverage_finder, 1);
     *finder = (struct coverage_finder){
         evidence, g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref),
+        g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_hash_table_unref),
         g_new0(bool, profile->space_count + 1)};
+    EACH_POINTER (struct line, line, evidence->lines.all) {
+        EACH_ELEMENT (struct touch, touch, line->touches) {
+            if (touch->weight > 0 && touch->site->splits_lines)
+                add_to_set(finder->nearby, region_key(line), touch->event->thread);
+        }
+    }
     g_autoptr(GHashTable) spaces =
         g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_hash_table_unref);
     EACH_POINTER (struct process, process, profile->processes)
-        add_process(spaces, process->space, process);
+        add_to_set(spaces, process, GUINT_TO_POINTER(process->space));
     EACH_ELEMENT (struct watch, watch, profile->watches)
-        add_process(spaces, watch->line.space, watch->thread->process);
+        add_to_set(spaces, watch->thread->process, GUINT_TO_POINTER(watch->line.space));
     EACH_ELEMENT (struct event, event, profile->events) {
         if (event->object && event->object->kind == OBJECT_SHARED)
-            add_process(spaces, event->object->space, event->thread->process);
+            add_to_set(spaces, event->thread->process, GUINT_TO_POINTER(event->object->space));
     }
     EACH_POINTER (struct thread, thread, profile->threads) {
         GHashTableIter iterator;
@@ -89,6 +101,7 @@ struct coverage_finder *coverage_finder_new(const struct evidence *evidence) {
 
 void coverage_finder_free(struct coverage_finder *finder) {
     g_hash_table_unref(finder->threads);
+    g_hash_table_unref(finder->nearby);
     g_free(finder->hides_stores);
     g_free(finder);
 }
@@ -166,14 +179,21 @@ struct coverage coverage_of(struct coverage_finder *finder, const struct line *l
     if (!line->watches)
         return (struct coverage){0, false};
     const struct thread *user = main_user(line, ownership);
-    uint64_t roles = rival_roles(finder, line, user), exposures[ROLE_COUNT][MOST_WORDS] = {0};
+    uint64_t roles = rival_roles(finder, line, user), exposures[ROLE_COUNT + 1][MOST_WORDS] = {0};
+    GHashTable *nearby = g_hash_table_lookup(finder->nearby, region_key(line));
     bool stayed_away = false;
+    if (nearby && g_hash_table_contains(nearby, user) && g_hash_table_size(nearby) > 1)
+        roles |= NEARBY_ROLE;
     EACH_ELEMENT (struct observation, observation, observations) {
         if (observation->kind != OBSERVED_BY_ROUND)
             continue;
         stayed_away |= !observation->uses->len && user_stayed_away(line, observation);
         EACH_ELEMENT (struct observed_thread, observed, observation->threads) {
-            uint64_t plays = finder->evidence->threads.facts[observed->thread->index].plays & roles;
+            bool is_near = (roles & NEARBY_ROLE) && observed->thread != user &&
+                           g_hash_table_contains(nearby, observed->thread);
+            uint64_t plays =
+                (finder->evidence->threads.facts[observed->thread->index].plays & roles) |
+                (is_near ? NEARBY_ROLE : 0);
             for (; plays && line->hit && (observed->thread != user || line->shared);
                  plays &= plays - 1) {
                 for (unsigned word = 0; word < MOST_WORDS; word++)

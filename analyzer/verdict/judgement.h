@@ -43,6 +43,9 @@ struct contention {
     double time, expected; /* those of its charges */
     GArray *charges;       /* in order of time; NULL if the line has none of this kind */
     GArray *inferred;      /* the charges on unjudged lines that it speaks for, or NULL */
+    /* Where its threads mostly wait for CPUs: how often the line would change hands for one of
+     * them, in a second that it runs. This needs no samples. */
+    double transfer_rate;
     /* Of the contended parts that single observations gave. */
     double observations, part_sum, part_squares;
 };

@@ -133,8 +133,11 @@ static void count_use(const struct counting *counting, const struct observation 
         }
     }
     if (rivals && !counting->locks)
-        g_array_append_vals(find_access(counting->ownership, use->bytes, use->flags)->rates,
-                            &(struct rates_seen){observation->time, use->rate, sum / rivals}, 1);
+        g_array_append_vals(
+            find_access(counting->ownership, use->bytes, use->flags)->rates,
+            &(struct rates_seen){observation->time, use->rate, sum / rivals,
+                                 observed_thread(observation, use->thread)->surest_rate},
+            1);
 }
 
 static void count_votes(const struct counting *counting, GArray *observations) {

@@ -5,6 +5,7 @@
 /* The judged lines of one site and warmth. */
 struct pool {
     unsigned judged, clean, gone;
+    unsigned suspect; /* of the unjudged: those whose threads were seen on different bytes */
     unsigned contended[SHARING_KINDS];
     struct contention *model[SHARING_KINDS]; /* the costliest */
     struct effect sum; /* its parts are each weighted by presence, and so is its pressure */
@@ -50,6 +51,7 @@ static void add_line(struct pool *pool, const struct judgement *judgement, struc
         return;
     pool->last_counted = judgement->line;
     pool->gone += judgement->coverage.gone;
+    pool->suspect += judgement->reason == REASON_OVERLAP_UNKNOWN;
     if (judgement->verdict == VERDICT_UNJUDGED)
         return;
     pool->judged++;
@@ -124,7 +126,7 @@ static enum sharing infer_charges(struct pools *pools, const struct judgement *j
 static bool vouches_for(const struct pool *pool, const struct touch *touch,
                         const struct line *line) {
     enum { NOISE_SAMPLES = 3 };
-    return pool->clean >= LEAST_POOLED_LINES && pool->judged - pool->clean < pool->clean &&
+    return pool->clean >= LEAST_POOLED_LINES && pool->judged + pool->suspect < 2 * pool->clean &&
            line->time <=
                2 * pool->heaviest_clean[LEAST_POOLED_LINES - 1] + NOISE_SAMPLES * touch->weight;
 }
@@ -152,15 +154,17 @@ static struct answer ask_pools(struct pools *pools, const struct judgement *judg
     if (kind != SHARING_NONE)
         return (struct answer){kind == SHARING_FALSE ? VERDICT_FALSE : VERDICT_TRUE,
                                REASON_LIKE_OTHER_LINES};
+    if (own && own->any_warmth.suspect * RARE_LOOK > own->any_warmth.judged)
+        return (struct answer){VERDICT_UNJUDGED, REASON_OVERLAP_UNKNOWN};
     if (any && (vouches_for(&any->by_warmth[line->warmth], touch, line) ||
                 (line->warmth != WARMTH_SHARED && vouches_for(&any->any_warmth, touch, line))))
         return (struct answer){VERDICT_CLEAN, REASON_LIKE_OTHER_LINES};
-    if (!touch->site->splits_pages && coverage_needs_no_watching(pools->finder, line, touch))
+    if (!touch->site->splits_lines && coverage_needs_no_watching(pools->finder, line, touch))
         return (struct answer){VERDICT_CLEAN, REASON_ALL_STORES_SAMPLED};
     if (!judgement->coverage.gone &&
         !(any && any->any_warmth.gone >= LEAST_POOLED_LINES && !line->hit))
         return (struct answer){VERDICT_UNJUDGED, judgement->reason};
-    return touch->site->splits_pages ? (struct answer){VERDICT_UNJUDGED, REASON_MOVES}
+    return touch->site->splits_lines ? (struct answer){VERDICT_UNJUDGED, REASON_MOVES}
                                      : (struct answer){VERDICT_CLEAN, REASON_SHORT_LIVED};
 }
 

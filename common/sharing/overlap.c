@@ -1,45 +1,70 @@
 #include "common/sharing/overlap.h"
 
 /* Whether a thread went straight from one hit to the next, as far as its own clock can tell. One
- * that spins for its turn does not. */
-static bool went_straight_on(const struct overlap_thread *thread, const struct overlap_hit *earlier,
-                             const struct overlap_hit *hit) {
-    double ran = (double)(hit->ran - earlier->ran);
-    return !hit->waited && ran <= thread->stride * thread->trap_time * SPARSE_TRAPS + SWITCH_TIME &&
-           (double)(hit->time - earlier->time) - ran > thread->trap_time;
+ * that spins for its turn does not. Sparse hits come irregularly, and so get more slack. */
+static bool went_straight_on(const struct overlap_thread *thread, double ran) {
+    double usual = thread->gaps ? thread->gap_sum / thread->gaps : 0;
+    double traps = thread->stride * thread->trap_time;
+    return ran <= (usual < SPARSE_TRAPS * traps ? STEADY_GAP_RATIO : RANDOM_GAP_RATIO) *
+                          MAX(usual, traps) +
+                      SWITCH_TIME;
 }
 
-/* `before` is another thread's, and `earlier` the same thread's previous hit, or NULL. */
+/* The other thread must have been ready all along, or else this one may have woken it. */
+static enum overlap classify_in_test(const struct overlap_thread *thread,
+                                     const struct overlap_thread *other,
+                                     const struct overlap_hit *hit,
+                                     const struct overlap_hit *earlier) {
+    double ran = (double)(hit->ran - earlier->ran);
+    if (hit->waited || hit[-1].waited || !thread->ready || !other->ready ||
+        (double)(hit->time - earlier->time) - ran <= thread->trap_time)
+        return OVERLAP_NONE;
+    return went_straight_on(thread, ran) ? OVERLAP_PREEMPTED : OVERLAP_AFTER_TURN;
+}
+
+/* The hit before is another thread's. `earlier` is the same thread's previous hit, or NULL. */
 static enum overlap classify(const struct overlap_thread *threads, const struct overlap_hit *hit,
-                             const struct overlap_hit *before, const struct overlap_hit *earlier) {
-    const struct overlap_thread *thread = &threads[hit->thread], *other = &threads[before->thread];
-    double gap = (double)(hit->time - before->time);
-    if (hit->cpu != before->cpu &&
-        gap < SIMULTANEOUS_TRAPS * MIN(thread->trap_time, other->trap_time))
+                             const struct overlap_hit *earlier) {
+    const struct overlap_thread *thread = &threads[hit->thread], *other = &threads[hit[-1].thread];
+    double gap = (double)(hit->time - hit[-1].time);
+    bool same_cpu = hit->cpu == hit[-1].cpu;
+    if (!same_cpu && gap < SIMULTANEOUS_TRAPS * MIN(thread->trap_time, other->trap_time))
         return OVERLAP_SIMULTANEOUS;
     if (!earlier || are_pinned_together(thread->pinned_cpu, other->pinned_cpu))
         return OVERLAP_NONE;
-    /* The other must have been ready all along, or else this one may have woken it. */
     if (thread->stride)
-        return thread->ready && other->ready && !before->waited &&
-                       went_straight_on(thread, earlier, hit)
-                   ? OVERLAP_PREEMPTED
-                   : OVERLAP_NONE;
-    if (gap <= SPARSE_TRAPS * MAX(thread->trap_time, other->trap_time) && hit->cpu != before->cpu)
-        return OVERLAP_NONE;
-    return hit->cpu != before->cpu ? OVERLAP_ALTERNATING : OVERLAP_ALTERNATING_ON_ONE_CPU;
+        return classify_in_test(thread, other, hit, earlier);
+    return same_cpu ? OVERLAP_ALTERNATING_ON_ONE_CPU
+           : gap > SPARSE_TRAPS * MAX(thread->trap_time, other->trap_time) ? OVERLAP_ALTERNATING
+                                                                           : OVERLAP_NONE;
 }
 
-void overlap_find(struct overlap_hit *hits, size_t count, struct overlap_thread *threads,
-                  size_t thread_count) {
-    for (size_t i = 0; i < thread_count; i++)
-        threads[i].latest_hit = UINT32_MAX;
-    for (uint32_t i = 0; i < count; i++) {
-        uint32_t *latest = &threads[hits[i].thread].latest_hit;
-        hits[i].overlap = i && hits[i - 1].thread != hits[i].thread
-                              ? (uint8_t)classify(threads, &hits[i], &hits[i - 1],
-                                                  *latest == UINT32_MAX ? NULL : &hits[*latest])
-                              : OVERLAP_NONE;
-        *latest = i;
+static void measure_gaps(const struct overlap_hit *hits, size_t count,
+                         struct overlap_thread *threads) {
+    for (size_t i = 1; i < count; i++) {
+        uint64_t gap = hits[i].ran - hits[i - 1].ran;
+        if (hits[i].thread == hits[i - 1].thread && gap < LEAST_EXPOSURE) {
+            threads[hits[i].thread].gaps++;
+            threads[hits[i].thread].gap_sum += (double)gap;
+        }
     }
+}
+
+void overlap_find(struct overlap_hit *hits, size_t count, struct overlap_thread *threads) {
+    unsigned counts[OVERLAP_KINDS] = {0};
+    measure_gaps(hits, count, threads);
+    for (size_t i = 0; i < count; i++) {
+        const struct overlap_hit **latest = &threads[hits[i].thread].latest_hit;
+        bool follows_another = i && hits[i - 1].thread != hits[i].thread;
+        hits[i].overlap =
+            follows_another ? (uint8_t)classify(threads, &hits[i], *latest) : OVERLAP_NONE;
+        counts[hits[i].overlap]++;
+        *latest = &hits[i];
+    }
+    /* Now and then a thread is preempted just as its turn ends. */
+    for (size_t i = 0; i < count && counts[OVERLAP_PREEMPTED] < 2 * counts[OVERLAP_AFTER_TURN]; i++)
+        hits[i].overlap =
+            hits[i].overlap == OVERLAP_PREEMPTED ? OVERLAP_AFTER_TURN : hits[i].overlap;
+    for (size_t i = 0; i < count; i++)
+        hits[i].overlap = hits[i].overlap == OVERLAP_AFTER_TURN ? OVERLAP_NONE : hits[i].overlap;
 }

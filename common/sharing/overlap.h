@@ -19,6 +19,7 @@ enum overlap {
      * shows the line changing hands, which threads that take short turns also make it do. */
     OVERLAP_ALTERNATING,
     OVERLAP_ALTERNATING_ON_ONE_CPU,
+    OVERLAP_AFTER_TURN, /* for overlap_find()'s own use: as if preempted, but it spun first */
     OVERLAP_KINDS,
 };
 
@@ -27,7 +28,11 @@ struct overlap_thread {
     uint32_t stride;     /* the accesses that a hit stands for in an overlap test, or else 0 */
     uint32_t pinned_cpu; /* 1 more than the CPU that the program confined it to, or 0 */
     bool ready;          /* to run, when the test began */
-    uint32_t latest_hit; /* for overlap_find()'s own use */
+
+    /* For overlap_find()'s own use, and 0 at first. */
+    const struct overlap_hit *latest_hit;
+    unsigned gaps;
+    double gap_sum;
 };
 
 struct overlap_hit {
@@ -40,8 +45,7 @@ struct overlap_hit {
 };
 
 /* The hits of one round must be in order of time. */
-void overlap_find(struct overlap_hit *hits, size_t count, struct overlap_thread *threads,
-                  size_t thread_count);
+void overlap_find(struct overlap_hit *hits, size_t count, struct overlap_thread *threads);
 
 static inline bool are_pinned_together(uint32_t pinned_cpu, uint32_t other) {
     return pinned_cpu && pinned_cpu == other;

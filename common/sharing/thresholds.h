@@ -45,6 +45,11 @@
 #define SIMULTANEOUS_TRAPS 0.35
 /* In traps. Hits that are further apart do not change the order of the accesses. Policy. */
 #define SPARSE_TRAPS 3.0
+/* How many of its usual gaps a thread may run across a preemption, where its hits come steadily
+ * and where they are sparse and random. Derived: nine in ten random gaps that span one are shorter.
+ */
+#define STEADY_GAP_RATIO 1.5
+#define RANDOM_GAP_RATIO 4.0
 /* A switch out and in again, as the thread's own clock sees it. Measured: 10 to 15 us. */
 #define SWITCH_TIME (20.0 * MICROSECOND)
 /* One overlap can be a stray access, or a preemption just as a turn ends. Policy. */
@@ -69,6 +74,11 @@
 #define TRANSFER_TIME 200.0
 /* How many times an ordinary access a contended one takes. Measured: 3 to 20. */
 #define TRANSFER_WEIGHT 10.0
+/* Accesses a second, of a thread and of its rivals. Above this, transfers would cost it some tenth
+ * of its time, even if the accesses are too quick to be sampled now. Derived from TRANSFER_TIME. */
+#define FREQUENT_RATE 4e5
+/* The part of the time in which they must have waited for a CPU, for that to count. Policy. */
+#define LEAST_WAITING 0.4
 /* An expected loss is given from this part of the estimate to that multiple of it, which spans the
  * weights that were measured. */
 #define EXPECTED_LOW 0.2
@@ -98,6 +108,9 @@
 /* Of one thread alone, for a line to count as private, and of several, to count as shared. With
  * fewer it is cold. Policy. */
 #define WARM_LINE_SAMPLES 6
+/* Threads that are sampled within this many bytes of a line are its likeliest other users. Policy.
+ */
+#define REGION_SIZE (64 * KIB)
 /* The judged lines that it takes to speak for a site's other lines. Policy. */
 #define LEAST_POOLED_LINES 2
 /* Of a thread at a site, for the bytes that it uses there to be known. Policy. */

@@ -149,8 +149,9 @@ static bool apply_to_line(struct targets *targets, const struct activity *activi
         finish_search(targets, target, site, activity, round, watchpoints);
     else if (site && target->measures == 1)
         site->lines[target_warmth(target)].judged++;
+    /* Threads that seldom run together are seldom sampled at what they share. */
     bool matters =
-        target->samples >= WARM_LINE_SAMPLES ||
+        target->samples >= WARM_LINE_SAMPLES || target->short_of_cpus ||
         (site && site->lines[WARMTH_COLD].time >= WARM_LINE_SAMPLES * target->entry.time);
     target->follow_up |=
         disjoint && (!target->measures || (matters && outcome_wants_overlap_test(targets, target)));

@@ -210,7 +210,7 @@ static void begin(const struct planner *planner, struct round *round, enum round
     round->line_size = planner->targets.line_size;
     round->weight = weight;
     round->number = round->start_time = 0;
-    round->stride = round->watcher_count = round->hit_count = 0;
+    round->stride = round->watcher_count = round->hit_count = round->polls = 0;
     round->words = 0;
     round->joint = false;
     round->tested_instruction = 0;

@@ -2,6 +2,7 @@
 
 /* A line that is used only now and then shows its rates after this many. */
 #define ENOUGH_HITS 12
+#define LONGEST_PATIENCE (20 * SECOND)
 
 static void keep_in_order(struct round *round, struct overlap_hit hit) {
     if (round->hit_count == MOST_ROUND_HITS)
@@ -87,11 +88,33 @@ static bool is_done(const struct round *round, const struct watcher *watcher) {
            round->hit_count >= ENOUGH_HITS;
 }
 
-bool round_is_over(const struct round *round, uint64_t now) {
-    bool done = true;
-    for (unsigned i = 0; i < round->watcher_count; i++)
-        done &= is_done(round, &round->watchers[i]);
-    return round->start_time && (done || now - round->start_time >= round->patience);
+static bool is_overdue(const struct round *round, uint64_t now) {
+    return now - round->start_time >= round->patience;
+}
+
+static bool lacks_cpu_time(const struct round *round, const struct watcher *watcher) {
+    return !is_done(round, watcher) &&
+           watcher->ran < (round->stride ? PREEMPTION_TIME : LEAST_EXPOSURE);
+}
+
+bool round_asks_if_asleep(const struct round *round, const struct watcher *watcher, uint64_t now) {
+    return lacks_cpu_time(round, watcher) && (!round->polls || is_overdue(round, now));
+}
+
+bool round_is_over(struct round *round, uint64_t now) {
+    bool done = true, queued = false;
+    if (!round->start_time)
+        return false;
+    round->polls++;
+    for (const struct watcher *watcher = round->watchers;
+         watcher < round->watchers + round->watcher_count; watcher++) {
+        done &= is_done(round, watcher);
+        queued |= lacks_cpu_time(round, watcher) && !watcher->asleep;
+    }
+    if (is_overdue(round, now) && queued && round->kind <= ROUND_OVERLAP &&
+        round->patience < LONGEST_PATIENCE)
+        round->patience = 2 * (now - round->start_time);
+    return done || is_overdue(round, now);
 }
 
 bool round_describe(const struct round *round, const struct watcher *watcher, uint64_t now,

@@ -9,6 +9,10 @@
 
 #define ROUND_THREADS 8
 #define MOST_ROUND_HITS 320
+/* An overlap test must outlast the arming of the other thread. If threads wait for CPUs, it must
+ * outlast a time slice of up to 4 ms, although a trap that makes no hit is quicker. */
+#define OVERLAP_TIME (1 * MILLISECOND)
+#define PREEMPTION_TIME (7 * MILLISECOND)
 
 enum round_kind {
     ROUND_SEARCH,  /* who else uses this line? */
@@ -51,7 +55,7 @@ struct watcher {
     /* Whoever runs the round keeps these up to date. */
     uint64_t ran; /* its CPU time since the start */
     bool ended;
-    bool asleep;         /* it has not run since the last look, and is not waiting for a CPU */
+    bool asleep;         /* neither running nor waiting for a CPU */
     bool ready;          /* to run, at the start of an overlap test */
     uint32_t pinned_cpu; /* as in struct watch_record, like the next two */
     uint64_t queued, blocked;
@@ -86,7 +90,7 @@ struct round {
     uint64_t tested_instruction; /* in an overlap test, the site that it answers for */
     bool joint;                  /* other processes watch the line too */
     word_set words;              /* that the other processes are to search */
-    unsigned watcher_count, hit_count;
+    unsigned watcher_count, hit_count, polls;
     struct watcher watchers[ROUND_THREADS];
     struct overlap_hit hits[MOST_ROUND_HITS]; /* in order of time */
 };
@@ -104,7 +108,11 @@ void watcher_note_waiting(struct watcher *watcher, uint64_t elapsed, uint64_t ra
 
 word_set watcher_words(const struct round *round, const struct watcher *watcher);
 
-bool round_is_over(const struct round *round, uint64_t now);
+/* Whether the watcher's `asleep` is to be brought up to date before the next call, which takes
+ * time. */
+bool round_asks_if_asleep(const struct round *round, const struct watcher *watcher, uint64_t now);
+/* A round lasts longer than planned while its threads are waiting for a CPU. */
+bool round_is_over(struct round *round, uint64_t now);
 
 /* Returns false if the watcher's part is not to be recorded. The object is left for the caller. */
 bool round_describe(const struct round *round, const struct watcher *watcher, uint64_t now,

@@ -12,10 +12,7 @@
 /* Threads whose data lie this close are the likeliest to spill into each other's lines. */
 #define NEIGHBOURHOOD 512
 
-/* An overlap test must outlast the arming of the other thread, or if threads wait for CPUs a time
- * slice, of up to 4 ms, although a trap that makes no hit is quicker. Its hits must fit a ring. */
-#define OVERLAP_TIME (1 * MILLISECOND)
-#define PREEMPTION_TIME (7 * MILLISECOND)
+/* As many as a ring holds beside its clock samples. */
 #define OVERLAP_HITS 128
 
 static word_set word_bit(unsigned word) {

@@ -1,6 +1,7 @@
 #include "agent/threads/roster.h"
 
 #include "agent/base/pages.h"
+#include "agent/threads/ring_policy.h"
 #include "agent/threads/scheduling.h"
 #include "common/perf/refusal.h"
 #include "common/system/files.h"
@@ -10,15 +11,6 @@
 #include <stdio.h>
 #include <unistd.h>
 
-/* Locked memory is scarce, so beyond this many rings a thread must first show that it is busy. */
-#define EAGER_RINGS 96
-#define MOST_RINGS 1024
-#define WAKE_UPS_PER_TICK 16
-#define POLLS_PER_TICK 256
-#define BUSY_CPU_TIME (1 * MILLISECOND)
-#define IDLE_AFTER (50 * MILLISECOND)
-#define CROWD_PER_CPU 6
-#define MOST_SWITCHES_PER_TICK 512
 #define STREAM_BUFFER_SIZE (16 * KIB)
 
 static void detach(struct roster *roster, struct tracee *tracee) {
@@ -130,18 +122,29 @@ bool roster_admit(struct roster *roster) {
     return roster->admitted < WAKE_UPS_PER_TICK;
 }
 
+/* A thread that turns out busy after losing its ring must be idle for longer the next time. */
+static bool seems_idle(const struct tracee *tracee, uint64_t now) {
+    return tap_is_open(&tracee->tap) && !tracee->watched && !tap_has_data(&tracee->tap) &&
+           tracee->last_active + ((IDLE_AFTER + 4 * tracee->tap.ring.period) << tracee->evictions) <
+               now;
+}
+
 static bool evict_idlest(struct roster *roster, uint64_t now) {
     struct tracee *idlest = NULL;
     for (struct tracee *tracee = roster->tracees; tracee < roster->tracees + roster->end;
          tracee++) {
-        if (tap_is_open(&tracee->tap) && !tracee->watched &&
-            tracee->last_active + IDLE_AFTER + 4 * tracee->tap.ring.period < now &&
-            !tap_has_data(&tracee->tap) && (!idlest || tracee->last_active < idlest->last_active))
+        if (seems_idle(tracee, now) && (!idlest || tracee->last_active < idlest->last_active))
             idlest = tracee;
     }
     if (!idlest)
         return false;
+    /* Where threads far outnumber CPUs, a busy one waits a long time for its next sample. */
+    if (scheduling_state(idlest->tid) == 'R') {
+        idlest->last_active = now;
+        return false;
+    }
     idlest->cpu_time = scheduling_cpu_time(idlest->tid);
+    idlest->evictions = MIN(idlest->evictions + 1, MOST_EVICTIONS);
     detach(roster, idlest);
     return true;
 }
@@ -156,6 +159,7 @@ static void attach_busy_threads(struct roster *roster, uint64_t now) {
         uint64_t cpu_time = scheduling_cpu_time(tracee->tid);
         if (cpu_time < tracee->cpu_time + BUSY_CPU_TIME)
             continue;
+        tracee->missed_time += tracee->sampled ? cpu_time - tracee->cpu_time : 0;
         tracee->cpu_time = cpu_time;
         tracee->described = false;
         if (roster->rings >= EAGER_RINGS)
@@ -240,6 +244,7 @@ static void describe(struct roster *roster, unsigned slot) {
                    .cpu_time = MAX(tracee->cpu_time, thread->cpu_time),
                    .function =
                        tracee->function ? address_map_location(roster->map, tracee->function) : 0,
+                   .missed_time = tracee->missed_time,
                    .function_size = tracee->function_size,
                    .function_stores = tracee->function_stores,
                    .name = bytes_of(tracee->name)}};

@@ -11,7 +11,8 @@ struct tracee {
     pid_t tid;
     struct tap tap;
     struct readings readings;
-    uint64_t last_active, cpu_time;
+    uint64_t last_active, cpu_time, missed_time;
+    unsigned evictions;
     uint64_t
         cut_off; /* the time that a change of period left out, for the next sample to stand for */
     uint64_t function, function_size, function_stores; /* see struct thread_record */

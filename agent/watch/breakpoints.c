@@ -115,7 +115,7 @@ void breakpoints_start(struct open_round *round) {
             scheduling_cpu_time(round->watches[i].tracee->tid) ?: UINT64_MAX;
 }
 
-void breakpoints_poll(struct open_round *round) {
+void breakpoints_poll(struct open_round *round, uint64_t now) {
     for (struct watch *watch = round->watches; watch < round->watches + round->plan.watcher_count;
          watch++) {
         struct watcher *watcher = watch->watcher;
@@ -126,11 +126,9 @@ void breakpoints_poll(struct open_round *round) {
             continue;
         uint64_t cpu_time = watcher->ended ? host_thread_at(watcher->slot)->cpu_time
                                            : scheduling_cpu_time(watch->tracee->tid);
-        uint64_t ran = cpu_time - MIN(cpu_time, watch->cpu_time);
-        if (!watcher->is_user && !watcher->asleep && ran <= watcher->ran &&
-            !watcher_was_exposed(watcher))
+        watcher->ran = MAX(watcher->ran, cpu_time - MIN(cpu_time, watch->cpu_time));
+        if (round_asks_if_asleep(&round->plan, watcher, now))
             watcher->asleep = scheduling_state(watch->tracee->tid) != 'R';
-        watcher->ran = MAX(watcher->ran, ran);
     }
 }
 

@@ -84,7 +84,7 @@ void rounds_close(struct rounds *rounds, uint64_t now, bool all) {
     EACH_ROUND (round, rounds) {
         if (round->state == ROUND_UNUSED)
             continue;
-        breakpoints_poll(round);
+        breakpoints_poll(round, now);
         close_round(rounds, round, all || round_is_over(&round->plan, now));
     }
 }

@@ -43,7 +43,7 @@ static double part_beyond(const struct digest *baseline, const struct brief *bri
     if (!baseline)
         return 1;
     if (!digest_match(baseline, brief))
-        return digest_would_show(baseline, brief) || brief->finding->cost.least_thread_share >=
+        return digest_would_show(baseline, brief) || cost_thread_weight(&brief->finding->cost) >=
                                                          THREAD_SHARE_RATIO * baseline->least_share;
     double all = 0, unknown = 0;
     EACH_POINTER (struct reported_line, line, brief->finding->lines) {
@@ -81,7 +81,7 @@ struct gate gate_judge(const struct digest *digest, const struct digest *baselin
             const struct cost *cost = &brief->finding->cost;
             gate.new_share += part * cost->share;
             gate.expected_share = MIN(gate.expected_share + part * cost_weight(cost), 1);
-            gate.thread_share = MAX(gate.thread_share, part * cost->least_thread_share);
+            gate.thread_share = MAX(gate.thread_share, part * cost_thread_weight(cost));
         }
         g_array_append_val(gate.findings, judged);
     }

@@ -43,7 +43,8 @@ static void count_threads_and_processes(struct report *report) {
     EACH_POINTER (struct thread, thread, report->profile->threads) {
         totals->busy_threads += report->evidence->threads.times[thread->index] > 0;
         totals->unsampled_threads += !thread->sampled;
-        totals->unsampled_time += thread->sampled ? 0 : (double)thread->cpu_time;
+        totals->unsampled_time +=
+            (double)(thread->sampled ? thread->missed_time : thread->cpu_time);
     }
     totals->processes = report->profile->processes->len;
     report->program = report->profile->program;

@@ -152,7 +152,7 @@ static double unrepresented_time(const struct report *report) {
             g_hash_table_insert(balances, GSIZE_TO_POINTER(thread->entry),
                                 balance = g_new0(double, 1));
         *balance += brief ? (thread->sampled ? 1 : -1) * (double)thread->cpu_time : 0;
-        time += brief || thread->sampled ? 0 : (double)thread->cpu_time;
+        time += (double)(thread->sampled ? thread->missed_time : brief ? 0 : thread->cpu_time);
     }
     EACH_POINTER (struct thread, thread, threads) {
         double *balance = g_hash_table_lookup(balances, GSIZE_TO_POINTER(thread->entry));
@@ -187,11 +187,11 @@ static bool evidence_was_dropped(struct report *report) {
             "is your own, build it without -fno-asynchronous-unwind-tables.",
             totals->undecoded_samples, totals->kept_samples);
     if (unrepresented_time(report) > MOST_UNSEEN_SHARE * totals->cpu_time)
-        return cannot_tell(report, "unsampled", "some busy threads went unsampled",
-                           "%u of %u threads, with %.0f%% of the CPU time, were too short-lived or "
-                           "had no buffer. 'linesman doctor' shows the limits on buffers.",
-                           totals->unsampled_threads, totals->threads,
-                           100 * MIN(totals->unsampled_time / totals->cpu_time, 1));
+        return cannot_tell(
+            report, "unsampled", "some busy threads went unsampled",
+            "%.0f%% of the CPU time was in threads that were too short-lived or had no "
+            "buffer. 'linesman doctor' shows the limits on buffers.",
+            100 * MIN(totals->unsampled_time / totals->cpu_time, 1));
     return (double)profile->lost_samples >
                MOST_UNSEEN_SHARE * (double)(totals->samples + totals->hits) &&
            cannot_tell(report, "lost-samples", "too many samples were lost",
@@ -231,10 +231,12 @@ static bool lines_are_unjudged(struct report *report) {
                            refusal);
     if (gap->time <= MOST_UNJUDGED_SHARE * report->totals.cpu_time ||
         gap->samples < LEAST_VISIBLE_SAMPLES)
+        gap = &report->verdicts->frequent_gap;
+    if (!gap->touch)
         return false;
     g_autofree char *place = describe_place(report, gap->touch);
-    return cannot_tell(report, "unconfirmed", "some costly lines are unjudged",
-                       "They have %.0f%% of the %s, and the costliest are used in %s. %s",
+    return cannot_tell(report, "unconfirmed", "some lines that may matter are unjudged",
+                       "They have %.1f%% of the %s, and the chief of them is used in %s. %s",
                        100 * report->verdicts->times[VERDICT_UNJUDGED] / report->totals.cpu_time,
                        measure_words(report->profile), place, causes[gap->reason]);
 }

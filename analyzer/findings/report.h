@@ -102,7 +102,8 @@ struct cost {
     /* The share with a CPU for every thread; 0 unless most of the time they lacked one. */
     double expected;
     struct interval expected_range;
-    bool frequent; /* its threads come so often that it counts however little of it was sampled */
+    /* Of a thread's own time, from how often it comes; 0 unless that is significant. */
+    double expected_thread_share;
     const struct thread *worst_thread; /* NULL if none has enough samples */
     double thread_share, least_thread_share;
 };
@@ -110,6 +111,10 @@ struct cost {
 /* What findings are ranked and gated by. */
 static inline double cost_weight(const struct cost *cost) {
     return MAX(cost->share, cost->expected_range.low);
+}
+
+static inline double cost_thread_weight(const struct cost *cost) {
+    return MAX(cost->least_thread_share, cost->expected_thread_share);
 }
 
 struct finding {

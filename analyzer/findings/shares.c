@@ -5,7 +5,7 @@
 struct sums {
     double wait, time, expected, exposed;
     double observations, part_sum, part_squares;
-    double expected_by_rate;
+    double expected_by_rate, transfer_rate;
     GHashTable *by_thread; /* double: the time lost */
 };
 
@@ -93,6 +93,7 @@ struct cost cost_total(const struct report *report, const GPtrArray *contentions
         sums.part_sum += contention->part_sum;
         sums.part_squares += contention->part_squares;
         watched |= contention->watched;
+        sums.transfer_rate = MAX(sums.transfer_rate, contention->transfer_rate);
         sums.expected_by_rate += expected_by_rate(report, contention);
     }
     double direct = sums.time;
@@ -117,10 +118,10 @@ struct cost cost_total(const struct report *report, const GPtrArray *contentions
         1);
     cost.shown_by = watched ? SHOWN_BY_WATCHPOINTS : SHOWN_BY_SAMPLES;
     /* Below that, what is expected is mostly the collector's own turns on a CPU. */
-    cost.frequent = sums.expected_by_rate > 0 &&
-                    (sums.exposed > sums.wait || sums.wait < LEAST_FINDING_SAMPLES * unit);
-    if (sums.exposed <= sums.wait && !cost.frequent)
+    if (sums.exposed <= sums.wait && sums.expected_by_rate <= sums.wait)
         return cost;
+    double growth = sums.transfer_rate * TRANSFER_TIME / SECOND;
+    cost.expected_thread_share = sums.expected_by_rate > 0 ? MIN(growth, 1) : 0;
     sums.expected = MAX(sums.expected, sums.expected_by_rate);
     cost.expected = share_with(sums.time, sums.expected, cpu_time);
     cost.expected_range =
@@ -134,7 +135,7 @@ struct cost cost_total(const struct report *report, const GPtrArray *contentions
 bool cost_is_significant(const struct report *report, const struct cost *cost, double least_share) {
     /* A wait that may be hidden is still listed, since it may not be. */
     double share = MAX(cost->wait_share, cost->expected_range.low);
-    return cost->frequent ||
+    return cost->expected_thread_share > THREAD_SHARE_RATIO * least_share ||
            (cost->samples >= LEAST_FINDING_SAMPLES &&
             (share * report->totals.cpu_time >= least_share * cost->process_time ||
              cost->least_thread_share >= THREAD_SHARE_RATIO * least_share));

@@ -39,7 +39,7 @@ struct thread {
     uint64_t function,
         function_size;        /* the location of the one that it was sampled in most, or 0 */
     uint64_t function_stores; /* as in struct thread_record */
-    uint64_t start_time, end_time, cpu_time;
+    uint64_t start_time, end_time, cpu_time, missed_time;
     bool sampled;
 };
 

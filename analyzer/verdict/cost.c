@@ -150,7 +150,7 @@ static void add_observations(struct contention *contention, const struct judgeme
     }
 }
 
-static double expected_transfer_rate(const struct ownership *ownership) {
+double cost_transfer_rate(const struct ownership *ownership) {
     double most = 0;
     EACH_ELEMENT (struct line_access, access, ownership->accesses) {
         double sum = 0, rivals = count_rivals(ownership, access->flags);
@@ -189,7 +189,7 @@ double cost_line(struct coster *coster, struct judgement *judgement, struct over
             .line = judgement->line,
             .kind = kind,
             .watched = ownership->watched,
-            .transfer_rate = kind == SHARING_FALSE ? expected_transfer_rate(ownership) : 0,
+            .transfer_rate = kind == SHARING_FALSE ? cost_transfer_rate(ownership) : 0,
             .charges = NEW_ARRAY(struct charge)};
         add_observations(&judgement->contentions[kind], judgement, time_share);
     }

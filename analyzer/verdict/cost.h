@@ -28,6 +28,9 @@ void coster_clear(struct coster *coster);
  * Returns the time that would be false sharing if the threads were known to overlap. */
 double cost_line(struct coster *coster, struct judgement *judgement, struct overlap_known known);
 
+/* See `transfer_rate` in struct contention. */
+double cost_transfer_rate(const struct ownership *ownership);
+
 /* The effect over the whole run; all 0 if there is none. */
 struct effect cost_mean_effect(const struct coster *coster, const struct judgement *judgement,
                                const struct touch *touch);

@@ -126,6 +126,9 @@ static void total_verdicts(const struct evidence *evidence, const GPtrArray *unp
                        judgement_open_weight(judgement, touch), reason);
         }
         keep_larger(&verdicts->largest_gap, &gap);
+        if (judgement->reason == REASON_OVERLAP_UNKNOWN && gap.touch &&
+            cost_transfer_rate(judgement->ownership) >= FREQUENT_RATE)
+            verdicts->frequent_gap = gap;
         judgement->unjudged_time = MIN(gap.time, judgement->line->time);
         verdicts->lines[judgement->verdict]++;
         verdicts->unjudged_by_reason[reason] += judgement->unjudged_time;

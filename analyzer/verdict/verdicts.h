@@ -23,6 +23,9 @@ struct verdicts {
     unsigned lines[VERDICT_KINDS];
     double unjudged_by_reason[REASON_COUNT];
     struct gap largest_gap; /* of those with the samples that a finding needs */
+    /* A line whose threads own different bytes and come often, but were short of CPUs and may take
+     * turns. Its samples do not show what it could cost. */
+    struct gap frequent_gap;
 };
 
 struct verdicts *verdicts_judge(const struct evidence *evidence);

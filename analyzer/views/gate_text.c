@@ -40,7 +40,7 @@ void gate_write_text(const struct gate *gate, struct page *page) {
                        100 * gate->expected_share);
         if (gate->result == GATE_FAILED && gate->expected_share <= gate->budget)
             page_write(page, STYLE_PLAIN,
-                       " But one thread loses at least %.0f%% of its own, where %g%% is allowed.",
+                       " But one thread stands to lose %.0f%% of its own, where %g%% is allowed.",
                        100 * gate->thread_share, 100 * THREAD_SHARE_RATIO * gate->budget);
     }
     EACH_ELEMENT (struct judged, judged, gate->findings)

@@ -209,6 +209,7 @@ static void describe_cost(json_object *object, const struct report *report,
     set_child(object, "worst_thread",
               cost->worst_thread ? thread_json(&finding->worst_thread) : NULL);
     set_real(object, "thread_share", cost->thread_share);
+    set_real(object, "expected_thread_share", cost->expected_thread_share);
     set_real(object, "true_sharing_share", finding->true_share);
 }
 

@@ -77,6 +77,14 @@ static void write_heading(struct page *page, const struct report *report,
                PLURAL(finding->line_count), evidence_word(finding));
     if (!expected)
         write_measured_cost(page, report, finding);
+    if (cost->expected_thread_share > cost->expected_range.high) {
+        page_line(page, FINDING_INDENT, FINDING_INDENT);
+        page_write(
+            page, STYLE_PLAIN,
+            "The threads that were seen there come so often that each stands to lose up to ");
+        write_share(page, STYLE_PLAIN, cost->expected_thread_share);
+        page_write(page, STYLE_PLAIN, " of its own time on more CPUs.");
+    }
     if (finding->true_share >= DEFAULT_LEAST_SHARE) {
         page_line(page, FINDING_INDENT, FINDING_INDENT);
         page_write(page, STYLE_PLAIN, "Another ");

@@ -74,9 +74,9 @@
 #define TRANSFER_TIME 200.0
 /* How many times an ordinary access a contended one takes. Measured: 3 to 20. */
 #define TRANSFER_WEIGHT 10.0
-/* Accesses a second, of a thread and of its rivals. Above this, transfers would cost it some tenth
- * of its time, even if the accesses are too quick to be sampled now. Derived from TRANSFER_TIME. */
-#define FREQUENT_RATE 4e5
+/* Accesses a second, of a thread and of its rivals. From there, transfers would cost the thread a
+ * significant share, even if the accesses are too quick to be sampled now. Derived. */
+#define FREQUENT_RATE (THREAD_SHARE_RATIO * DEFAULT_LEAST_SHARE * SECOND / TRANSFER_TIME)
 /* The part of the time in which they must have waited for a CPU, for that to count. Policy. */
 #define LEAST_WAITING 0.4
 /* An expected loss is given from this part of the estimate to that multiple of it, which spans the

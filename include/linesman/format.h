@@ -138,6 +138,7 @@ struct thread_record {
     uint64_t cpu_time;                /* as last seen */
     uint64_t function, function_size; /* the location of the one that it is sampled in most */
     uint64_t function_stores; /* 1 more than that function's store instructions; 0 if unknown */
+    uint64_t missed_time;     /* its CPU time without a ring, after it had lost one */
     struct bytes name;
 };
 

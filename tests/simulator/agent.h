@@ -9,7 +9,7 @@
 
 /* A thread's slot is its task's index, and its id is 1 more. */
 struct followed_thread {
-    uint64_t polled_cpu_time, last_active, cut_off;
+    uint64_t polled_cpu_time, evictions, last_active, cut_off;
     uint64_t function;
     uint64_t blocks; /* as far as its ring has been read */
     struct switches at_sample;

@@ -1,12 +1,7 @@
 #include "tests/simulator/rings.h"
 
-#define EAGER_RINGS 96
-#define MOST_RINGS 1024
-#define POLLS_PER_TICK 256
-#define BUSY_CPU_TIME (1 * MILLISECOND)
-#define IDLE_AFTER (50 * MILLISECOND)
-#define CROWD_PER_CPU 6
-#define MOST_SWITCHES_PER_TICK 512
+#include "agent/threads/ring_policy.h"
+
 #define CALLS_TO_ATTACH 3
 
 static void attach(struct agent *agent, unsigned slot, uint64_t now) {
@@ -38,13 +33,19 @@ static bool evict_idlest(struct agent *agent, uint64_t now) {
     for (unsigned slot = 0; slot < count; slot++) {
         const struct followed_thread *thread = &agent->threads[slot];
         if (tasks[slot].period && !thread->watched &&
-            thread->last_active + IDLE_AFTER + 4 * tasks[slot].period < now &&
+            thread->last_active + ((IDLE_AFTER + 4 * tasks[slot].period) << thread->evictions) <
+                now &&
             !tasks[slot].ring_bytes &&
             (idlest == count || thread->last_active < agent->threads[idlest].last_active))
             idlest = slot;
     }
     if (idlest == count)
         return false;
+    if (tasks[idlest].state != TASK_BLOCKED) {
+        agent->threads[idlest].last_active = now;
+        return false;
+    }
+    agent->threads[idlest].evictions = MIN(agent->threads[idlest].evictions + 1, MOST_EVICTIONS);
     machine_set_period(agent->machine, &tasks[idlest], 0);
     agent->threads[idlest].polled_cpu_time = agent_read_cpu_time(agent, idlest);
     agent_make_calls(agent, 1);

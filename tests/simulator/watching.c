@@ -123,20 +123,20 @@ static void close_round(struct agent *agent, struct running_round *round) {
     planner_charge(&agent->planner, plan, agent->cpu_time - before);
 }
 
-static void poll_watcher(struct agent *agent, struct watcher *watcher, uint64_t first_cpu_time) {
-    uint64_t ran = agent_read_cpu_time(agent, watcher->slot) - first_cpu_time;
-    if (!watcher->is_user && !watcher->asleep && ran <= watcher->ran &&
-        !watcher_was_exposed(watcher)) {
+static void poll_watcher(struct agent *agent, struct running_round *round, unsigned index,
+                         uint64_t now) {
+    struct watcher *watcher = &round->plan.watchers[index];
+    watcher->ran = agent_read_cpu_time(agent, watcher->slot) - round->cpu_times[index];
+    if (round_asks_if_asleep(&round->plan, watcher, now)) {
         agent_spend(agent, PROC_READ_TIME);
         watcher->asleep = agent->machine->tasks[watcher->slot].state == TASK_BLOCKED;
     }
-    watcher->ran = ran;
 }
 
 void watching_close_rounds(struct agent *agent, uint64_t now, bool all) {
     EACH_ROUND (round, agent) {
         for (unsigned i = 0; is_running(round) && i < round->plan.watcher_count; i++)
-            poll_watcher(agent, &round->plan.watchers[i], round->cpu_times[i]);
+            poll_watcher(agent, round, i, now);
         if (round->open && (all || round_is_over(&round->plan, now)))
             close_round(agent, round);
     }

@@ -163,6 +163,7 @@ static void add_thread(struct builder *builder, const struct thread_record *reco
     thread->entry = translate(builder->scope, record->entry);
     thread->function = translate(builder->scope, record->function);
     thread->function_size = thread->function ? record->function_size : 0;
+    thread->missed_time = MAX(thread->missed_time, record->missed_time);
     thread->function_stores = record->function_stores;
     if (record->name.size)
         thread->name = keep_text(builder, record->name);

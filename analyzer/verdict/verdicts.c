@@ -126,7 +126,7 @@ static void total_verdicts(const struct evidence *evidence, const GPtrArray *unp
                        judgement_open_weight(judgement, touch), reason);
         }
         keep_larger(&verdicts->largest_gap, &gap);
-        if (judgement->reason == REASON_OVERLAP_UNKNOWN && gap.touch &&
+        if (judgement->reason == REASON_OVERLAP_UNKNOWN && gap.touch && judgement->ownership &&
             cost_transfer_rate(judgement->ownership) >= FREQUENT_RATE)
             verdicts->frequent_gap = gap;
         judgement->unjudged_time = MIN(gap.time, judgement->line->time);

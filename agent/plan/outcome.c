@@ -6,6 +6,7 @@
 #define ENOUGH_OVERLAPS (2 * LEAST_OVERLAPS)
 #define FIRST_TESTS 3
 #define MOST_FOLLOW_UPS 16
+#define FOLLOW_UP_PATIENCE (2 * SECOND)
 
 bool outcome_wants_overlap_test(struct targets *targets, struct target *target) {
     enum { ROUNDS_TO_DOUBT_THE_SITE = 4, ROUNDS_BETWEEN_LATER_TESTS = 16 };
@@ -29,22 +30,31 @@ static unsigned busiest_word(const struct watcher *watcher) {
     return busiest;
 }
 
+/* What a watcher's hits say of its thread, apart from which words it is known to use. */
+static struct user user_seen(const struct round *round, const struct watcher *watcher,
+                             uint64_t trap_time) {
+    uint64_t gap = (watcher->last.ran - MIN(watcher->last.ran, watcher->first_ran)) / watcher->hits;
+    bool sparse =
+        watcher->hits <= round->hit_limit && (double)gap > SPARSE_TRAPS * (double)trap_time;
+    return (struct user){.instruction = watcher->busy_instruction,
+                         .resume = watcher->spent ? watcher->busy_resume : 0,
+                         .gap = sparse ? (uint32_t)MIN(gap, LEAST_EXPOSURE) : 0,
+                         .slot = (uint16_t)watcher->slot,
+                         .word = (uint8_t)busiest_word(watcher)};
+}
+
 static void update_users(struct target *target, const struct round *round, uint64_t trap_time) {
     for (const struct watcher *watcher = round->watchers;
          watcher < round->watchers + round->watcher_count; watcher++) {
         struct user *user = target_user(target, watcher->slot);
         if (!user || !watcher->hits)
             continue;
-        user->instruction = watcher->busy_instruction;
-
-        uint64_t gap =
-            (watcher->last.ran - MIN(watcher->last.ran, watcher->first_ran)) / watcher->hits;
-        bool sparse =
-            watcher->hits <= round->hit_limit && (double)gap > SPARSE_TRAPS * (double)trap_time;
-        user->gap = sparse ? (uint32_t)MIN(gap, LEAST_EXPOSURE) : 0;
-        user->resume = watcher->spent ? watcher->busy_resume : 0;
+        struct user seen = user_seen(round, watcher, trap_time);
+        user->instruction = seen.instruction;
+        user->resume = seen.resume;
+        user->gap = seen.gap;
         if (watcher_words(round, watcher) & 1U << user->word)
-            user->word = (uint8_t)busiest_word(watcher);
+            user->word = seen.word;
     }
 }
 
@@ -55,7 +65,7 @@ static bool keep_apart(const struct watcher *a, const struct watcher *b) {
 }
 
 /* In a joint round the other party's hits cannot be seen, so it is taken at its word. */
-static bool find_pair(struct target *target, const struct round *round) {
+static bool find_pair(struct target *target, const struct round *round, uint64_t trap_time) {
     const struct user *remote = target_user(target, OTHER_PROCESS);
     bool found = false;
     for (const struct watcher *a = round->watchers; a < round->watchers + round->watcher_count;
@@ -67,8 +77,8 @@ static bool find_pair(struct target *target, const struct round *round) {
         for (const struct watcher *b = round->watchers; b < a; b++) {
             if (!keep_apart(a, b) || (found && !(a->spent && b->spent)))
                 continue;
-            target->pair[0] = (uint16_t)a->slot;
-            target->pair[1] = (uint16_t)b->slot;
+            target->pair[0] = user_seen(round, a, trap_time);
+            target->pair[1] = user_seen(round, b, trap_time);
             target->short_of_cpus = a->short_of_cpus || b->short_of_cpus;
             found = true;
         }
@@ -129,7 +139,8 @@ static bool apply_to_line(struct targets *targets, const struct activity *activi
     target->unwatched_time += round->start_time ? 0 : round->weight;
     if (!round->start_time || round->kind == ROUND_PATHS)
         return false;
-    bool is_test = round->kind == ROUND_OVERLAP, disjoint = !is_test && find_pair(target, round);
+    bool is_test = round->kind == ROUND_OVERLAP,
+         disjoint = !is_test && find_pair(target, round, trap_time);
     unsigned overlaps = is_test || disjoint ? count_overlaps(target, round, trap_time) : 0;
     target->overlaps += overlaps;
     target->tests += is_test;
@@ -155,6 +166,8 @@ static bool apply_to_line(struct targets *targets, const struct activity *activi
         (site && site->lines[WARMTH_COLD].time >= WARM_LINE_SAMPLES * target->entry.time);
     target->follow_up |=
         disjoint && (!target->measures || (matters && outcome_wants_overlap_test(targets, target)));
+    if (target->follow_up)
+        target->entry.kept_until = targets->now + targets->horizon + FOLLOW_UP_PATIENCE;
     return disjoint && target->disjoint_rounds == 1;
 }
 

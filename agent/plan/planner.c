@@ -171,14 +171,23 @@ static bool has_free_user(const struct planner *planner, const struct target *ta
     return false;
 }
 
+/* An open question outlasts a wait for credit, or the rounds spent on it would be wasted. */
+static bool is_due(const struct planner *planner, const struct target *target) {
+    if (target->in_round)
+        return false;
+    if (target->follow_up && target->entry.kept_until > planner->targets.now)
+        return true;
+    return target->unwatched_time &&
+           activity_is_recent(&planner->activity, target->entry.last_seen);
+}
+
 static struct bid best_bid(struct planner *planner) {
     struct targets *targets = &planner->targets;
     bool urgent_only = budget_is_low(planner->budget);
     struct bid best = {0};
     for (struct target *target = targets->lines; target < targets->lines + COUNT_OF(targets->lines);
          target++) {
-        if (!(target->unwatched_time || target->follow_up) || target->in_round ||
-            !activity_is_recent(&planner->activity, target->entry.last_seen) ||
+        if (!is_due(planner, target) ||
             (target->shared ? planner->joint_rounds == JOINT_NONE : planner->activity.active < 2))
             continue;
         uint64_t score = score_line(
@@ -246,7 +255,9 @@ static bool plan_line(struct planner *planner, struct target *target, struct rou
     target->unwatched_time = 0;
     target->follow_up = false;
     /* If the other users are idle, there may be new ones to find. */
-    enum round_kind kinds[] = {next_kind(planner, target), ROUND_SEARCH};
+    enum round_kind first = next_kind(planner, target);
+    enum round_kind kinds[] = {first, first == ROUND_OVERLAP ? ROUND_MEASURE : ROUND_SEARCH,
+                               ROUND_SEARCH};
     for (size_t i = 0; i < COUNT_OF(kinds); i++) {
         begin(planner, round, kinds[i], target->entry.address, weight);
         round->joint = target->shared && round->kind != ROUND_PATHS;

@@ -77,16 +77,20 @@ struct user *target_user(struct target *target, unsigned slot) {
     return NULL;
 }
 
-/* A crowd of readers must not push out the writer, nor a crowd of writers the reader. */
+/* A crowd of one kind must not push out the others: the writer among readers, the reader among
+ * writers, or the thread with a word of its own. So the oldest of the largest group makes room. */
 static struct user *make_room(struct target *target) {
     if (target->user_count < TARGET_USERS)
         return &target->users[target->user_count++];
-    unsigned writers = 0;
-    for (unsigned i = 0; i < TARGET_USERS; i++)
-        writers += target->users[i].written_words != 0;
-    struct user *oldest = &target->users[TARGET_USERS - 1];
-    while ((oldest->written_words != 0) != (writers > TARGET_USERS / 2))
-        oldest--;
+    struct user *oldest = NULL;
+    unsigned most = 0;
+    for (struct user *user = target->users; user < target->users + TARGET_USERS; user++) {
+        unsigned alike = 0;
+        for (const struct user *other = target->users; other <= user; other++)
+            alike += other->word == user->word && !other->written_words == !user->written_words;
+        oldest = alike >= most ? user : oldest;
+        most = MAX(most, alike);
+    }
     return oldest;
 }
 

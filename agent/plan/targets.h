@@ -54,7 +54,7 @@ struct target {
     uint32_t searches; /* that were completed */
     uint32_t measures, path_rounds;
     uint32_t disjoint_rounds; /* in which two threads kept to different bytes, and one wrote */
-    uint16_t pair[2];         /* their slots, in the last such round */
+    struct user pair[2];      /* of the last such round */
     bool short_of_cpus;       /* either of them */
     bool alternates;          /* their hits were far apart, and in turn */
     uint32_t tests, overlaps;

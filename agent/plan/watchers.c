@@ -209,9 +209,8 @@ static bool choose_measure(struct resources resources, struct target *target, st
 static bool choose_overlap(struct resources resources, struct target *target, struct round *round) {
     uint64_t time = OVERLAP_TIME, gap = UINT64_MAX;
     for (unsigned i = 0; i < (round->joint ? target->user_count : 2U); i++) {
-        const struct user *user =
-            round->joint ? &target->users[i] : target_user(target, target->pair[i]);
-        struct watcher *watcher = user ? enlist(resources, round, user->slot) : NULL;
+        const struct user *user = round->joint ? &target->users[i] : &target->pair[i];
+        struct watcher *watcher = enlist(resources, round, user->slot);
         if (!watcher)
             continue;
         watcher->is_user = true;

@@ -9,7 +9,7 @@
 #define FRESH_BONUS 4
 /* Searches that find nothing come further and further apart, by this much of the line's time. */
 #define SEARCH_SPACING (4 * MILLISECOND)
-#define FOLLOW_UP_SCORE (UINT64_MAX / 2)
+#define FOLLOW_UP_SCORE (UINT64_MAX / 4)
 
 /* What is urgent may use the credit that is kept in reserve. */
 #define COSTLY_SAMPLES 3
@@ -134,31 +134,43 @@ struct bid {
     struct site *site; /* for a round of execute breakpoints */
 };
 
+/* The less credit is left, the more a round must matter. */
+enum need {
+    NEED_ANY,
+    NEED_URGENT,  /* a costly line or site has no verdict yet */
+    NEED_SUSPECT, /* and several threads were seen there, one of them writing */
+};
+
+static bool is_urgent(const struct planner *planner, const struct target *target, bool settled) {
+    bool costly = is_costly(planner, target->entry.time / (settled ? 3 : 1));
+    if (!target_is_suspect(target))
+        return costly && !target->searches && target->rounds < MOST_TRIES;
+    return (costly || !settled) && target_warmth(target) != WARMTH_COLD &&
+           target->measures < MEASURES_TO_JUDGE && target->rounds < 3 * MEASURES_TO_JUDGE;
+}
+
 /* A line earns a round by its own time, or as one of the many that a costly instruction uses. */
-static uint64_t score_line(struct planner *planner, struct target *target, bool urgent_only) {
+static uint64_t score_line(struct planner *planner, struct target *target, enum need need) {
     bool suspect = target_is_suspect(target);
     const struct site *site = targets_find_site(&planner->targets, target->instruction);
     const struct site_lines *lines = site ? &site->lines[target_warmth(target)] : NULL;
+    bool settled = lines && lines->judged > LEAST_POOLED_LINES;
+    bool urgent = is_urgent(planner, target, settled);
+    if (suspect && (target->follow_up || (urgent && !target->measures)))
+        return 2 * FOLLOW_UP_SCORE + target->entry.time;
+    if (need == NEED_SUSPECT)
+        return suspect && urgent && target->measures < MEASURES_TO_JUDGE / 2;
     if (target->follow_up)
         return FOLLOW_UP_SCORE + target->entry.time;
     uint64_t own = target->unwatched_time / (1 + target->rounds);
     uint64_t pooled = lines && !target->rounds ? lines->unwatched_time / (1 + lines->rounds) : 0;
-    bool warm = target_warmth(target) != WARMTH_COLD;
-    own *= suspect && warm ? SUSPECT_BONUS : 1;
-    if (!suspect && target->unwatched_time < target->searches * SEARCH_SPACING)
+    own *= suspect && target_warmth(target) != WARMTH_COLD ? SUSPECT_BONUS : 1;
+    if ((!suspect && target->unwatched_time < target->searches * SEARCH_SPACING) ||
+        (need == NEED_URGENT && !urgent))
         own = 0;
-    if (urgent_only) {
-        bool settled = lines && lines->judged > LEAST_POOLED_LINES;
-        if (suspect ? !warm || target->measures >= MEASURES_TO_JUDGE ||
-                          target->rounds >= 3 * MEASURES_TO_JUDGE
-                    : target->searches || target->rounds >= MOST_TRIES)
-            own = 0;
-        if ((!suspect || settled) && !is_costly(planner, target->entry.time / (settled ? 3 : 1)))
-            own = 0;
-        if (!lines || settled || lines->rounds >= 4 * MOST_TRIES ||
-            !is_costly(planner, lines->time))
-            pooled = 0;
-    }
+    if (need == NEED_URGENT && pooled &&
+        (settled || lines->rounds >= 4 * MOST_TRIES || !is_costly(planner, lines->time)))
+        pooled = 0;
     bool fresh = target->entry.last_seen + FRESH_FOR > planner->targets.now;
     return (own + pooled) * (fresh ? FRESH_BONUS : 1);
 }
@@ -183,15 +195,17 @@ static bool is_due(const struct planner *planner, const struct target *target) {
 
 static struct bid best_bid(struct planner *planner) {
     struct targets *targets = &planner->targets;
-    bool urgent_only = budget_is_low(planner->budget);
+    enum need need = planner->budget->credit <= 0     ? NEED_SUSPECT
+                     : budget_is_low(planner->budget) ? NEED_URGENT
+                                                      : NEED_ANY;
     struct bid best = {0};
     for (struct target *target = targets->lines; target < targets->lines + COUNT_OF(targets->lines);
          target++) {
         if (!is_due(planner, target) ||
             (target->shared ? planner->joint_rounds == JOINT_NONE : planner->activity.active < 2))
             continue;
-        uint64_t score = score_line(
-            planner, target, urgent_only || (target->shared && planner->joint_rounds != JOINT_ANY));
+        bool yields = target->shared && planner->joint_rounds != JOINT_ANY;
+        uint64_t score = score_line(planner, target, MAX(need, yields ? NEED_URGENT : NEED_ANY));
         if (score > best.score && has_free_user(planner, target))
             best = (struct bid){score, target, NULL};
     }
@@ -200,7 +214,8 @@ static struct bid best_bid(struct planner *planner) {
         uint64_t score = site->unresolved_time * FRESH_BONUS / (1 + site->rounds);
         if (score > best.score && activity_is_free(&planner->activity, site->slot) &&
             activity_is_recent(&planner->activity, site->entry.last_seen) &&
-            (!urgent_only || (site->rounds < MOST_TRIES && is_costly(planner, site->entry.time))))
+            (need == NEED_ANY || (need == NEED_URGENT && site->rounds < MOST_TRIES &&
+                                  is_costly(planner, site->entry.time))))
             best = (struct bid){score, NULL, site};
     }
     return best;
@@ -285,7 +300,7 @@ static unsigned free_threads(const struct activity *activity) {
 
 bool planner_next(struct planner *planner, struct round *round) {
     /* A round with only the threads that are left over would show little. */
-    if (planner->budget->credit <= 0 ||
+    if (budget_is_spent(planner->budget) ||
         free_threads(&planner->activity) < MAX(MIN(planner->activity.active, ROUND_THREADS), 1))
         return false;
     for (unsigned try = 0; try < MOST_TRIES; try++) {
@@ -315,7 +330,7 @@ bool planner_join(struct planner *planner, uint64_t line, struct invitation invi
         invitation.words >> words ||
         (unsigned)__builtin_popcountll(invitation.words) > planner->watchpoints ||
         (invitation.kind == ROUND_OVERLAP ? !budget_allows_overlap_test(budget, true)
-                                          : budget->credit <= 0))
+                                          : budget_is_spent(budget)))
         return false;
     struct target *target = targets_note(
         &planner->targets, &(struct seen_access){.address = line + invitation.used_word * WORD_SIZE,

@@ -99,6 +99,10 @@ bool budget_is_low(const struct budget *budget) {
     return budget->credit < scaled(budget, MOST_CREDIT / 2);
 }
 
+bool budget_is_spent(const struct budget *budget) {
+    return budget->credit <= -scaled(budget, MOST_CREDIT / 2);
+}
+
 bool budget_allows_overlap_test(const struct budget *budget, bool urgent) {
     return budget->overlap_credit > (urgent ? -scaled(budget, MOST_OVERLAP_CREDIT) : 0);
 }

@@ -34,5 +34,7 @@ bool budget_is_settled(const struct budget *budget);
 
 /* Half of the watchpoints' credit is kept for what is urgent. */
 bool budget_is_low(const struct budget *budget);
+/* Rounds on a suspect line may go as far into debt, so that clearing others cannot starve them. */
+bool budget_is_spent(const struct budget *budget);
 /* One that is urgent may go as far into debt as the credit goes up. */
 bool budget_allows_overlap_test(const struct budget *budget, bool urgent);

@@ -5,7 +5,7 @@
 
 /* Locked memory is scarce, so beyond this many rings a thread must first show that it is busy. */
 #define EAGER_RINGS 96
-#define MOST_RINGS 1024
+#define MOST_RINGS 2048
 #define WAKE_UPS_PER_TICK 16
 #define POLLS_PER_TICK 256
 #define BUSY_CPU_TIME (1 * MILLISECOND)

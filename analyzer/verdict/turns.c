@@ -2,47 +2,72 @@
 
 #include "analyzer/model/each.h"
 
-/* Whether the threads also pass data to each other in the line, which then moves anyway. */
-static bool carries_data(const struct ownership *ownership) {
-    double votes[SHARING_KINDS] = {0};
-    EACH_ELEMENT (struct line_access, access, ownership->accesses) {
-        votes[SHARING_FALSE] += access->votes[SHARING_FALSE];
-        votes[SHARING_TRUE] += access->votes[SHARING_TRUE];
-    }
-    return votes[SHARING_TRUE] * OVERSHADOWED >= votes[SHARING_FALSE];
+static double votes_of(const struct ownership *ownership, enum sharing kind) {
+    double votes = 0;
+    EACH_ELEMENT (struct line_access, access, ownership->accesses)
+        votes += access->votes[kind];
+    return votes;
+}
+
+/* Whether the threads chiefly pass data to each other in the line, which then moves anyway. */
+static bool hands_data_over(const struct ownership *ownership) {
+    return votes_of(ownership, SHARING_TRUE) * OVERSHADOWED >= votes_of(ownership, SHARING_FALSE);
+}
+
+/* A round can catch two stages of a pipeline that are not next to each other, and so pass nothing
+ * between them. The site's other lines show that data is passed all the same. */
+static bool may_carry_data(const struct ownership *ownership, const struct site_timing *site) {
+    return hands_data_over(ownership) ||
+           site->votes[SHARING_TRUE] * MOST_STAGES >= site->votes[SHARING_FALSE];
 }
 
 /* A line that keeps changing hands costs as much as one that is used at once. But a message that is
  * handed over does that too, so it shows false sharing only where no data is passed. */
 static unsigned count_overlaps(const struct ownership *ownership, const struct site *site,
-                               enum sharing kind) {
+                               const struct site_timing *pooled, enum sharing kind) {
     const struct timing *timing = &ownership->timing;
-    unsigned changes =
-        timing->alternations * LEAST_OVERLAPS + (timing->alternates ? site->overlaps : 0);
-    return timing->overlaps + (kind == SHARING_TRUE || !carries_data(ownership) ? changes : 0);
+    if (kind == SHARING_FALSE && may_carry_data(ownership, &pooled[site->index]))
+        return timing->overlaps;
+    return timing->overlaps + timing->alternations * LEAST_OVERLAPS +
+           (timing->alternates ? site->overlaps : 0);
+}
+
+static void pool_votes(const struct ownership *ownership, struct site_timing *pooled) {
+    for (enum sharing kind = SHARING_FALSE; kind < SHARING_KINDS; kind++) {
+        double votes = votes_of(ownership, kind);
+        EACH_ELEMENT (struct line_access, access, ownership->accesses)
+            pooled[access->site->index].votes[kind] += votes / ownership->accesses->len;
+    }
+}
+
+static void pool_timing(const struct judgement *judgement, struct site_timing *pooled) {
+    const struct ownership *ownership = judgement->ownership;
+    EACH_ELEMENT (struct line_access, access, ownership->accesses) {
+        struct site_timing *site = &pooled[access->site->index];
+        for (enum sharing kind = SHARING_FALSE; kind < SHARING_KINDS; kind++) {
+            struct timing *sum = &site->by_kind[kind];
+            if (access->parts[kind] <= 0 || site->last_counted[kind] == judgement->line)
+                continue;
+            site->last_counted[kind] = judgement->line;
+            sum->overlaps += count_overlaps(ownership, access->site, pooled, kind);
+            sum->trials += ownership->timing.trials;
+            sum->tests += ownership->timing.tests;
+            sum->alternations += ownership->timing.alternations;
+            sum->fair_trials += ownership->timing.fair_trials;
+            sum->fair_tests += ownership->timing.fair_tests;
+        }
+    }
 }
 
 struct site_timing *turns_pool(const struct evidence *evidence, GArray *judgements) {
     struct site_timing *pooled = g_new0(struct site_timing, evidence->sites.all->len + 1);
     EACH_ELEMENT (struct judgement, judgement, judgements) {
-        const struct ownership *ownership = judgement->ownership;
-        for (guint i = 0; ownership && i < ownership->accesses->len; i++) {
-            const struct line_access *access =
-                &g_array_index(ownership->accesses, struct line_access, i);
-            struct site_timing *site = &pooled[access->site->index];
-            for (enum sharing kind = SHARING_FALSE; kind < SHARING_KINDS; kind++) {
-                struct timing *sum = &site->by_kind[kind];
-                if (access->parts[kind] <= 0 || site->last_counted[kind] == judgement->line)
-                    continue;
-                site->last_counted[kind] = judgement->line;
-                sum->overlaps += count_overlaps(ownership, access->site, kind);
-                sum->trials += ownership->timing.trials;
-                sum->tests += ownership->timing.tests;
-                sum->alternations += ownership->timing.alternations;
-                sum->fair_trials += ownership->timing.fair_trials;
-                sum->fair_tests += ownership->timing.fair_tests;
-            }
-        }
+        if (judgement->ownership)
+            pool_votes(judgement->ownership, pooled);
+    }
+    EACH_ELEMENT (struct judgement, judgement, judgements) {
+        if (judgement->ownership)
+            pool_timing(judgement, pooled);
     }
     return pooled;
 }
@@ -59,7 +84,7 @@ struct overlap_known turns_decide(const struct judgement *judgement,
                                   const struct site_timing *pooled) {
     const struct ownership *ownership = judgement->ownership;
     const struct line *line = judgement->line;
-    bool hands_over = carries_data(ownership), site_turns = false;
+    bool hands_over = hands_data_over(ownership), site_turns = false;
     /* Hardware samples show no overlap on a line that threads take long turns at. */
     bool own_turns = ownership->watched || line->timed
                          ? shows_turns(&ownership->timing, hands_over)
@@ -71,7 +96,7 @@ struct overlap_known turns_decide(const struct judgement *judgement,
             if (access->parts[kind] <= 0)
                 continue;
             known.overlaps[kind] |=
-                count_overlaps(ownership, access->site, kind) >= LEAST_OVERLAPS ||
+                count_overlaps(ownership, access->site, pooled, kind) >= LEAST_OVERLAPS ||
                 (!own_turns &&
                  (site->overlaps >= LEAST_OVERLAPS || site_samples_overlap(access->site)));
             site_turns |= kind == SHARING_FALSE && shows_turns(site, hands_over);

@@ -13,6 +13,7 @@ struct overlap_known {
 /* The sums over a site's lines that have one kind of sharing. */
 struct site_timing {
     struct timing by_kind[SHARING_KINDS];
+    double votes[SHARING_KINDS]; /* of all its lines */
     const struct line *last_counted[SHARING_KINDS];
 };
 

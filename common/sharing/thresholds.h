@@ -62,6 +62,8 @@
  */
 #define LEAST_ALTERNATIONS 4
 #define MOST_HITS_IN_A_ROW 8
+/* Of a pipeline, for the data that its stages pass on to be noticed among their own. Policy. */
+#define MOST_STAGES 16
 /* A thread is short of CPUs if it waits for one this long for each unit that it runs. Policy. */
 #define SHORT_OF_CPUS 0.25
 /* The share of clock samples that have another CPU's sample close by on the same line. Two threads

@@ -1,15 +1,14 @@
-#make build build / libagent.so and build / linesman
-#make deps install the Debian or Ubuntu packages that are missing
-#make demo profile an example, then its fix
-#make test run the unit and end - to - end tests
-#make test - aarch64 run the agent on AArch64, in QEMU unless this machine is one
-#make bench measure speed against the targets;                                                     \
-    ONLY = pigz, malloc and PAIRS = 9 narrow and deepen it
-#make bench - accuracy look for bugs planted in real libraries; takes ONLY, PAIRS and KEEP = folder
-#make bench - simulator check verdicts on 1 to 256 simulated CPUs, with SEEDS = 10 for each scenario;
-#SCENARIO, CPUS, SEED, THREADS, ALL_RINGS = 1 and VERBOSE = 1 look into one
-#make lint check formatting, clang - tidy, strict warnings and the scripts
-#make fuzz fuzz the readers and decoders for FUZZ_SECONDS each
+# make          build build/libagent.so and build/linesman
+# make deps     install the Debian or Ubuntu packages that are missing
+# make demo     profile an example, then its fix
+# make test     run the unit and end-to-end tests
+# make test-aarch64   run the agent on AArch64, in QEMU unless this machine is one
+# make bench    measure speed against the targets; ONLY=pigz,malloc and PAIRS=9 narrow and deepen it
+# make bench-accuracy   look for bugs planted in real libraries; takes ONLY, PAIRS and KEEP=folder
+# make bench-simulator   check verdicts on 1 to 256 simulated CPUs, with SEEDS=10 for each scenario;
+#               SCENARIO, CPUS, SEED, THREADS, ALL_RINGS=1 and VERBOSE=1 look into one
+# make lint     check formatting, clang-tidy, strict warnings and the scripts
+# make fuzz     fuzz the readers and decoders for FUZZ_SECONDS each
 
 BUILD ?= build
 CFLAGS ?= -O2 -g
@@ -29,16 +28,15 @@ FOREIGN_SOURCES := $(filter-out %/native.c $(COMMON_SOURCES),$(wildcard common/a
 AGENT_SOURCES := $(wildcard agent/*/*.c)
 ANALYZER_SOURCES := $(wildcard analyzer/*/*.c analyzer/*/*/*.c) $(FOREIGN_SOURCES)
 
-#Recursively expanded, so that `make deps demo` looks for the libraries after installing them.
+# Recursively expanded, so that `make deps demo` looks for the libraries after installing them.
 ANALYZER_PACKAGES := glib-2.0 json-c libdw libelf libzstd inih ncursesw zlib
 ANALYZER_INCLUDES = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(ANALYZER_PACKAGES)))
 ANALYZER_LIBS = $(shell pkg-config --libs $(ANALYZER_PACKAGES)) -lZydis -liberty -lm -pthread
 LIBUNWIND_PATH = $(abspath $(shell $(CC) -print-file-name=libunwind-$(ARCH).so.8))
 AGENT_DEFINES = -DLIBUNWIND_PATH='"$(LIBUNWIND_PATH)"'
 
-#The agent exports only its hooks, needs only libc and on x86 - 64 Zydis,                          \
-    and binds everything at load
-#time, because lazy binding takes kilobytes of a host thread's stack.
+# The agent exports only its hooks, needs only libc and on x86-64 Zydis, and binds everything at load
+# time, because lazy binding takes kilobytes of a host thread's stack.
 AGENT_CFLAGS := -fPIC -fvisibility=hidden -fno-plt -fasynchronous-unwind-tables -fno-builtin-malloc \
                 -fno-builtin-calloc -fno-builtin-free -foptimize-sibling-calls
 AGENT_LDFLAGS_x86_64 := -Wl,-z,nodynamic-undefined-weak
@@ -65,7 +63,7 @@ $(BUILD)/linesman: $(call objects,analyzer,analyzer/main.c $(ANALYZER_SOURCES) $
 	@echo "LINK $@"
 	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(ANALYZER_LIBS)
 
-#$(1) names a set of objects, $(2) is its compiler and $(3) its flags.
+# $(1) names a set of objects, $(2) is its compiler and $(3) its flags.
 define compile_rule
 $(BUILD)/objects/$(1)/%.o: %.c Makefile | $(filter deps,$(MAKECMDGOALS))
 	@mkdir -p $$(@D)
@@ -74,7 +72,7 @@ endef
 $(eval $(call compile_rule,agent,$(CC),$(AGENT_CFLAGS) $$(AGENT_DEFINES)))
 $(eval $(call compile_rule,analyzer,$(CC),$$(ANALYZER_INCLUDES)))
 
-#The compiler does not list the files that.incbin reads.
+# The compiler does not list the files that .incbin reads.
 $(foreach set,analyzer sanitized fuzzed,$(call objects,$(set),analyzer/views/html/html.c)): \
     $(wildcard $(addprefix analyzer/views/html/*.,html css js))
 

@@ -111,6 +111,7 @@ static unsigned drain(struct work *work) {
 
 static void tell_of_limits(struct work *work) {
     const char *limit = work->census.overflowed       ? "it has too many threads to follow"
+                        : modules_overflowed          ? "it has loaded too many libraries"
                         : work->map.shared.incomplete ? "its shared mappings could not all be read"
                                                       : NULL;
     if (limit)

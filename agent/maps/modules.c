@@ -17,6 +17,7 @@
 
 atomic_uint modules_generation;
 _Atomic uint64_t modules_last_unload;
+atomic_bool modules_overflowed;
 
 /* Entries are read without the lock. It is held to add one, and to use the unwinder. */
 static struct table {
@@ -101,8 +102,10 @@ static bool same_module(const struct module *a, const struct module *b) {
 
 static unsigned add(struct module *module, const char *name) {
     char *path = table->paths + paths_used;
-    if (count == MOST_MODULES || PATH_SPACE - paths_used < PATH_MAX)
+    if (count == MOST_MODULES || PATH_SPACE - paths_used < PATH_MAX) {
+        modules_overflowed = true;
         return 0;
+    }
     if (!strchr(name, '/') || !path_make_absolute(name, path, PATH_MAX))
         *stpncpy(path, name, NAME_MAX) = '\0';
     module->path = path;

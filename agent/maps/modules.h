@@ -22,6 +22,8 @@ enum asker { ASKER_HOST, ASKER_COLLECTOR };
 /* Counts unloads. Whatever is remembered by code address is stale when it changes. */
 extern atomic_uint modules_generation;
 extern _Atomic uint64_t modules_last_unload;
+/* Some module found no room in the table. */
+extern atomic_bool modules_overflowed;
 
 bool modules_init(const char *executable);
 

@@ -6,7 +6,6 @@
 #define MEASURE_HITS 16
 /* The user of a searched line only has to show that the line is still in use. */
 #define PRESENCE_HITS 2
-#define TRAP_TIMINGS 3
 #define MEASURED_USERS 4
 #define LEAST_SEARCHERS 3
 /* Threads whose data lie this close are the likeliest to spill into each other's lines. */

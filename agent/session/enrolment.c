@@ -124,8 +124,8 @@ bool enrolment_start_sampling(struct subject *subject) {
     budget_init(&subject->budget, &subject->settings);
     if (!ring_start_alone(&subject->early_ring, budget_period(&subject->budget), explanation))
         return refuse(explanation);
-    /* Its samples would have no counters. */
     subject->started_on_one_cpu = scheduling_only_cpu(0);
+    /* Its samples would have no counters. */
     if (subject->start_time < subject->sampling_starts || *subject->settings.events)
         ring_unmap(&subject->early_ring);
     return true;

@@ -55,11 +55,14 @@ static int run(const struct command *command, char **arguments) {
 
 const struct command CHECK_COMMAND = {
     "check", "[INPUT...]", "Fail if false sharing is over a budget, for CI",
-    INPUT_HELP "The exit status is 0 for a pass, 1 if false sharing is over the budget, 2 for an "
-               "error, and 3\n"
-               "if there is too little data to tell.\n\n"
-               "Examples:\n"
-               "  linesman record -- ./benchmark && linesman check --budget 2\n"
-               "  linesman report --format json --min-share 0 > baseline.json\n"
-               "  linesman check --baseline baseline.json --format sarif > linesman.sarif\n",
+    INPUT_HELP
+    "The budget also holds for what is expected on more CPUs, and one thread may lose ten\n"
+    "times the budget of its own time.\n\n"
+    "The exit status is 0 for a pass, 1 if false sharing is over the budget, 2 for an "
+    "error, and 3\n"
+    "if there is too little data to tell.\n\n"
+    "Examples:\n"
+    "  linesman record -- ./benchmark && linesman check --budget 2\n"
+    "  linesman report --format json --min-share 0 > baseline.json\n"
+    "  linesman check --baseline baseline.json --format sarif > linesman.sarif\n",
     run};

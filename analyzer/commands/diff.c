@@ -9,7 +9,7 @@ static int run(const struct command *command, char **arguments) {
     const GOptionEntry options[] = {
         {"format", 'f', 0, G_OPTION_ARG_STRING, &format, "text (the default) or json", "FORMAT"},
         {"min-share", 0, 0, G_OPTION_ARG_STRING, &percentage,
-         "Leave out findings below this share of CPU time (default 1)", "PERCENT"},
+         "Leave out findings below this share, as report does (default 1)", "PERCENT"},
         BINARY_ENTRIES(input),
         {0}};
     g_auto(GStrv) inputs = command_parse(command, arguments, options, false);

@@ -20,7 +20,7 @@ static bool is_absent_from(const struct digest *digest, const struct brief *brie
 }
 
 static double weight_of(const struct brief *brief) {
-    return brief ? MAX(brief->share, brief->expected) : 0;
+    return brief ? brief_weight(brief) : 0;
 }
 
 static gint by_kind(gconstpointer a, gconstpointer b) {

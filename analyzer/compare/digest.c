@@ -80,6 +80,7 @@ struct digest *digest_of_report(const struct report *report) {
                       .seconds = cost->time / unit,
                       .range = {cost->range.low, MAX(cost->range.high, cost->expected_range.high)},
                       .expected = cost->expected_range.low,
+                      .thread_share = MAX(cost->thread_share, cost->expected_thread_share),
                       .finding = finding},
                   names);
     }
@@ -138,7 +139,9 @@ static bool add_saved(struct digest *digest, json_object *finding) {
                   .seconds = number_at(finding, "cpu_seconds"),
                   .range = {range ? number_at(range, "low") : share,
                             MAX(share, MAX(number_at(range, "high"), number_at(expected, "high")))},
-                  .expected = MAX(number_at(expected, "low"), 0)},
+                  .expected = MAX(number_at(expected, "low"), 0),
+                  .thread_share = MAX(number_at(finding, "thread_share"),
+                                      number_at(finding, "expected_thread_share"))},
               names);
     return names->len;
 }

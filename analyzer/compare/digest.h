@@ -8,6 +8,7 @@ struct brief {
     double share, seconds; /* the seconds are negative if the report has none */
     struct interval range; /* of the share; it reaches up to what is expected on more CPUs */
     double expected;       /* the least share that is expected there, or 0 */
+    double thread_share;   /* what its worst hit thread loses of its own time */
     GPtrArray *names;      /* its accesses' identities, the costliest first */
     const struct finding *finding; /* NULL in a saved report */
 };
@@ -30,15 +31,21 @@ void digest_free(struct digest *digest);
 typedef struct digest Digest;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Digest, digest_free)
 
-/* The finding of the same kind that has most names in common with it, or NULL if none has one of
- * its two costliest. */
+/* The finding of the same kind that has most names in common with it, or NULL if none has its
+ * two costliest. */
 const struct brief *digest_match(const struct digest *digest, const struct brief *brief);
 /* Whether any finding of that kind has the name. */
 bool digest_has_name(const struct digest *digest, enum sharing kind, const char *name);
 /* Its first few names. */
 char *brief_title(const struct brief *brief);
 
+/* What a finding is listed by, as a share of the process's time. */
+static inline double brief_weight(const struct brief *brief) {
+    return MAX(MAX(brief->share, brief->expected), brief->thread_share / THREAD_SHARE_RATIO);
+}
+
 /* Whether a finding is too large for that digest to have missed it by chance. */
 static inline bool digest_would_show(const struct digest *digest, const struct brief *brief) {
-    return MAX(brief->range.low, brief->expected) >= digest->least_share;
+    double without_interval = MAX(brief->expected, brief->thread_share / THREAD_SHARE_RATIO);
+    return MAX(brief->range.low, without_interval / CHANCE_FACTOR) >= digest->least_share;
 }

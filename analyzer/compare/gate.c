@@ -43,8 +43,7 @@ static double part_beyond(const struct digest *baseline, const struct brief *bri
     if (!baseline)
         return 1;
     if (!digest_match(baseline, brief))
-        return digest_would_show(baseline, brief) || cost_thread_weight(&brief->finding->cost) >=
-                                                         THREAD_SHARE_RATIO * baseline->least_share;
+        return digest_would_show(baseline, brief);
     double all = 0, unknown = 0;
     EACH_POINTER (struct reported_line, line, brief->finding->lines) {
         EACH_POINTER (struct reported_access, access, line->accesses) {

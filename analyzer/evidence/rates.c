@@ -8,8 +8,6 @@
 
 #include "analyzer/model/each.h"
 
-/* The breakpoint that times a trap lasts for this many hits, and can slow the code around it. */
-#define TRAP_TIMINGS 3
 #define LEAST_GAPS_TO_TRIM 6
 
 struct word {

@@ -9,12 +9,6 @@
 
 #define KEY(number) GSIZE_TO_POINTER(number)
 
-#define SELDOM 0.125
-/* A thread's samples come in bursts, so two in a row are never a great surprise. */
-#define MOST_CHANCE 0.95
-/* Keeps one busy line from speaking for all that the same instruction touches. */
-#define MOST_POOLED 4.0
-
 static bool has_only_samples(const struct line *line) {
     return !line->timed && !line->hit;
 }

@@ -4,7 +4,6 @@
 #include "analyzer/model/each.h"
 #include "analyzer/model/interval.h"
 
-#define LEAST_SPLITS 3
 /* Samples are close within a half, a quarter and so on of a period. */
 #define CLOSENESSES 5
 #define MOST_STEPS 256

@@ -1,13 +1,13 @@
 /* What a site shows over all its lines, where each alone shows too little. It fills in:
  *
- * `overlaps`      In tests with execute breakpoints, its thread and another were in their loops at
- *                 once, on the same kind of object.
- * `samples_meet`  Clock samples that two CPUs take at nearly one moment are on one line more often
- *                 than taking turns allows. This works for lines that are gone in 100 microseconds.
- * `samples_interleave`  Threads are sampled on one line just before and just after they are
- * preempted, and another thread is sampled there in between. `splits_lines`  Two threads are
- * sampled in the same region, one writes, and each keeps to its own offsets in the lines. That is
- * how false sharing looks, but is no proof. */
+ * - `overlaps`: in tests with execute breakpoints, its thread and another were in their loops at
+ *   once, on the same kind of object.
+ * - `samples_meet`: clock samples that two CPUs take at nearly one moment are on one line more
+ *   often than taking turns allows. This works for lines that are gone in 100 microseconds.
+ * - `samples_interleave`: threads are sampled on one line just before and just after they are
+ *   preempted, and another thread is sampled there in between.
+ * - `splits_lines`: two threads are sampled in the same region, one writes, and each keeps to its
+ *   own offsets in the lines. That is how false sharing looks, but is no proof. */
 #pragma once
 
 #include "analyzer/evidence/lines.h"

@@ -3,10 +3,6 @@
 #include "analyzer/model/each.h"
 #include "common/sharing/thresholds.h"
 
-/* Clock samples this many periods apart can be of threads that ran together. */
-#define COMPANY_PERIODS 4
-/* Likewise for hardware samples, which come at no fixed times, and for threads that share a CPU. */
-#define COMPANY_TIME (10 * MILLISECOND)
 #define MOST_STEPS 4096
 
 /* The latest sample, and the latest that differs from that one in thread or CPU. */

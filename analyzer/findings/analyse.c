@@ -86,12 +86,11 @@ static void count_lines(struct report *report) {
     totals->concurrent_samples = report->evidence->threads.concurrent_samples;
     EACH_POINTER (struct line, line, report->evidence->lines.all)
         totals->watched_lines += line->hit;
-
+    double fewest =
+        LEAST_VISIBLE_SAMPLES * totals->sampled_time / (double)MAX(totals->kept_samples, 1);
     if (totals->kept_samples)
         totals->least_visible_share =
-            MAX(report->verdicts->largest_gap.time,
-                LEAST_VISIBLE_SAMPLES * totals->sampled_time / (double)totals->kept_samples) /
-            totals->cpu_time;
+            MIN(MAX(report->verdicts->largest_gap.time, fewest) / totals->cpu_time, 1);
 }
 
 struct report *analyse(const struct profile *profile, struct options options) {

@@ -178,7 +178,7 @@ static bool evidence_was_dropped(struct report *report) {
         return cannot_tell(report, "undecoded", "the agent could not read the program's code",
                            "The cause: %s.", blindness);
     if (problems[PROBLEM_LIMIT_REACHED])
-        return cannot_tell(report, "limit", "a process is beyond the agent's limits",
+        return cannot_tell(report, "agent-limit", "a process is beyond the agent's limits",
                            "The cause: %s.", problems[PROBLEM_LIMIT_REACHED]);
     if ((double)totals->undecoded_samples > MOST_UNSEEN_SHARE * (double)totals->kept_samples)
         return cannot_tell(
@@ -186,12 +186,13 @@ static bool evidence_was_dropped(struct report *report) {
             "%lu of %lu samples are in code without unwind tables, such as a JIT compiler's. If it "
             "is your own, build it without -fno-asynchronous-unwind-tables.",
             totals->undecoded_samples, totals->kept_samples);
-    if (unrepresented_time(report) > MOST_UNSEEN_SHARE * totals->cpu_time)
+    double unrepresented = unrepresented_time(report);
+    if (unrepresented > MOST_UNSEEN_SHARE * totals->cpu_time)
         return cannot_tell(
             report, "unsampled", "some busy threads went unsampled",
             "%.0f%% of the CPU time was in threads that were too short-lived or had no "
             "buffer. 'linesman doctor' shows the limits on buffers.",
-            100 * MIN(totals->unsampled_time / totals->cpu_time, 1));
+            100 * MIN(unrepresented / totals->cpu_time, 1));
     return (double)profile->lost_samples >
                MOST_UNSEEN_SHARE * (double)(totals->samples + totals->hits) &&
            cannot_tell(report, "lost-samples", "too many samples were lost",
@@ -215,8 +216,9 @@ static bool lines_are_unjudged(struct report *report) {
                                   "for longer, or raise overhead.",
         [REASON_OVERLAP_UNKNOWN] = "Threads use different bytes there, but it is not known whether "
                                    "they take turns. Run for longer, or with more idle CPUs.",
-        [REASON_MOVES] = "Threads use different offsets there, but move on before a line can be "
-                         "watched. More idle CPUs may settle it.",
+        [REASON_LEFT_TOO_SOON] =
+            "Threads use different offsets there, but move on before a line can be "
+            "watched. More idle CPUs may settle it.",
         [REASON_FEW_SAMPLES] = "Several threads use them, with too few samples to judge each, or "
                                "with accesses whose sizes only the binary can tell. Record for "
                                "longer, supply the binaries, or use 'linesman record'.",
@@ -236,7 +238,7 @@ static bool lines_are_unjudged(struct report *report) {
         return false;
     g_autofree char *place = describe_place(report, gap->touch);
     return cannot_tell(report, "unconfirmed", "some lines that may matter are unjudged",
-                       "They have %.1f%% of the %s, and the chief of them is used in %s. %s",
+                       "They have %.1f%% of the %s, and the costliest is used in %s. %s",
                        100 * report->verdicts->times[VERDICT_UNJUDGED] / report->totals.cpu_time,
                        measure_words(report->profile), place, causes[gap->reason]);
 }

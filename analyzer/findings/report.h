@@ -95,8 +95,8 @@ struct cost {
     double time, share; /* lost on this run */
     struct interval range;
     double wait_share; /* with what the processor may hide */
-    double
-        estimated_time; /* the part of `time` that is on lines which were not judged themselves */
+    /* The part of `time` that is on lines which were not judged themselves. */
+    double estimated_time;
     double samples;
     double process_time; /* all that its threads' processes used */
     /* The share with a CPU for every thread; 0 unless most of the time they lacked one. */

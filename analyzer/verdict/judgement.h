@@ -10,7 +10,7 @@ enum reason {
     REASON_NOT_WATCHED,
     REASON_PARTLY_WATCHED,
     REASON_OVERLAP_UNKNOWN, /* threads own different bytes, but may take turns */
-    REASON_MOVES,           /* it looks shared, but is left before it can be watched */
+    REASON_LEFT_TOO_SOON,   /* it looks shared, but is left before it can be watched */
     REASON_FEW_SAMPLES,     /* where there are only hardware samples */
     REASON_NO_ADDRESS,      /* of an instruction, and not of a line */
     /* Clean. */

@@ -125,7 +125,6 @@ static enum sharing infer_charges(struct pools *pools, const struct judgement *j
 
 static bool vouches_for(const struct pool *pool, const struct touch *touch,
                         const struct line *line) {
-    enum { NOISE_SAMPLES = 3 };
     return pool->clean >= LEAST_POOLED_LINES && pool->judged + pool->suspect < 2 * pool->clean &&
            line->time <=
                2 * pool->heaviest_clean[LEAST_POOLED_LINES - 1] + NOISE_SAMPLES * touch->weight;
@@ -164,7 +163,7 @@ static struct answer ask_pools(struct pools *pools, const struct judgement *judg
     if (!judgement->coverage.gone &&
         !(any && any->any_warmth.gone >= LEAST_POOLED_LINES && !line->hit))
         return (struct answer){VERDICT_UNJUDGED, judgement->reason};
-    return touch->site->splits_lines ? (struct answer){VERDICT_UNJUDGED, REASON_MOVES}
+    return touch->site->splits_lines ? (struct answer){VERDICT_UNJUDGED, REASON_LEFT_TOO_SOON}
                                      : (struct answer){VERDICT_CLEAN, REASON_SHORT_LIVED};
 }
 

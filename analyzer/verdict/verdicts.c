@@ -100,7 +100,7 @@ static void add_to_gap(struct gap *gap, const struct touch *touch, double time,
                        enum reason reason) {
     if (time <= 0)
         return;
-    if (!gap->touch || reason == REASON_OVERLAP_UNKNOWN || reason == REASON_MOVES) {
+    if (!gap->touch || reason == REASON_OVERLAP_UNKNOWN || reason == REASON_LEFT_TOO_SOON) {
         gap->touch = touch;
         gap->reason = reason;
     }

@@ -91,6 +91,9 @@ static void set_cost(json_object *object, const char *key, const struct brief *b
         return;
     set_real(cost, "cpu_share", brief->share);
     set_seconds(cost, brief->seconds);
+    set_real(cost, "least_share", brief->range.low);
+    set_real(cost, "most_share", brief->range.high);
+    set_real(cost, "least_expected_share", brief->expected);
 }
 
 static void set_digest(json_object *object, const char *key, const struct digest *digest) {

@@ -13,7 +13,7 @@ static const char *const VERDICTS[VERDICT_KINDS] = {[VERDICT_UNJUDGED] = "unjudg
 static const char *const REASONS[REASON_COUNT] = {[REASON_NOT_WATCHED] = "not-watched",
                                                   [REASON_PARTLY_WATCHED] = "partly-watched",
                                                   [REASON_OVERLAP_UNKNOWN] = "overlap-unknown",
-                                                  [REASON_MOVES] = "moves",
+                                                  [REASON_LEFT_TOO_SOON] = "left-too-soon",
                                                   [REASON_FEW_SAMPLES] = "few-samples",
                                                   [REASON_NO_ADDRESS] = "no-address",
                                                   [REASON_ALONE] = "alone",

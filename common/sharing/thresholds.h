@@ -18,6 +18,8 @@
 #define LEAST_JITTER 300.0
 /* How much slower one core's traps can be than those that the collector timed. Measured: 1.5. */
 #define SLOWEST_TRAP_RATIO 1.6
+/* The breakpoint that times a trap lasts for this many hits, and can slow the code around it. */
+#define TRAP_TIMINGS 3
 /* A longer gap is the program's own, and not an interrupt or the arming of a watchpoint. Measured:
  * those take up to 90 us. */
 #define LONGEST_INTERRUPTION (100.0 * MICROSECOND)
@@ -40,6 +42,10 @@
 
 /* Whether threads use a line at once, or take turns. */
 
+/* Clock samples this many periods apart can be of threads that ran together. Policy. */
+#define COMPANY_PERIODS 4
+/* Likewise for hardware samples, which come at no fixed times, and for threads that share a CPU. */
+#define COMPANY_TIME (10 * MILLISECOND)
 /* In traps. Threads that take turns hit at least one trap apart, and this allows for a trap that
  * was timed twice too long. Derived. */
 #define SIMULTANEOUS_TRAPS 0.35
@@ -85,7 +91,7 @@
  * weights that were measured. */
 #define EXPECTED_LOW 0.2
 #define EXPECTED_HIGH 2.0
-/* The rounds on either side that speak for a sample. Policy. */
+/* The rounds around a sample that speak for it. Policy. */
 #define NEAREST_ROUNDS 4
 /* A processor goes on working while a plain update waits. That hides as much of the wait as this
  * part of the thread's other work. Measured: waits of up to 17% can cost nothing, and those of 30%
@@ -115,6 +121,10 @@
 #define REGION_SIZE (64 * KIB)
 /* The judged lines that it takes to speak for a site's other lines. Policy. */
 #define LEAST_POOLED_LINES 2
+/* They speak for a line with up to this many samples more than twice their own. Policy. */
+#define NOISE_SAMPLES 3
+/* Pairs of samples on different offsets, for a site to look like false sharing. Policy. */
+#define LEAST_SPLITS 3
 /* Of a thread at a site, for the bytes that it uses there to be known. Policy. */
 #define LEAST_SITE_SAMPLES 10
 
@@ -129,6 +139,13 @@
 #define LEAST_MIXING 0.25
 /* Of a line's latency, in loads from another cache. Threads that take turns have less. Policy. */
 #define LEAST_FAR_SHARE 0.02
+/* How often a line's next sample is another thread's on the same bytes, if the sharing is false,
+ * beside how often it would be by chance. Policy. */
+#define SELDOM 0.125
+/* A thread's samples come in bursts, so two in a row are never a great surprise. Policy. */
+#define MOST_CHANCE 0.95
+/* Keeps one busy line from speaking for all that the same instruction touches. Policy. */
+#define MOST_POOLED 4.0
 /* The chance that any line of a profile looks falsely shared by luck. Policy. */
 #define FALSE_ALARM_RATE 0.01
 
@@ -138,8 +155,10 @@
 #define LEAST_FINDING_SAMPLES 5
 #define DEFAULT_LEAST_SHARE 0.01
 #define THREAD_SHARE_RATIO 10 /* a thread's threshold and budget, over the process's */
-/* Chance can halve the samples of a finding, so one with fewer than this may be missed. */
-#define LEAST_VISIBLE_SAMPLES (2 * LEAST_FINDING_SAMPLES)
+/* By how much chance can shrink a small finding. So one with fewer samples than this may be missed.
+ */
+#define CHANCE_FACTOR 2
+#define LEAST_VISIBLE_SAMPLES (CHANCE_FACTOR * LEAST_FINDING_SAMPLES)
 /* With fewer of threads running together, a line with a twentieth of the time can go unsampled. */
 #define LEAST_CONCURRENT_SAMPLES 100
 /* A verdict of clean allows no unjudged line or site of this share, */

@@ -89,7 +89,7 @@ static void run(struct scenario scenario) {
     outcome.reason = report->reason;
     for (guint i = 0; i < report->findings->len; i++) {
         const struct finding *finding = report->findings->pdata[i];
-        outcome.shares[finding->kind] += finding->cpu_share;
+        outcome.shares[finding->kind] += finding->cost.share;
     }
     report_free(report);
     profile_free(profile);

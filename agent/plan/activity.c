@@ -50,6 +50,7 @@ void activity_note_sample(struct activity *activity, unsigned slot, uint64_t tim
                           uint64_t function, uint32_t function_size) {
     struct active_thread *thread = &activity->threads[slot];
     thread->last_seen = MAX(thread->last_seen, time);
+    thread->sampled_time += weight;
     activity->sampled_time += (double)weight;
     if (function)
         count_function(activity, thread, function, function_size);

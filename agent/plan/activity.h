@@ -10,7 +10,7 @@ struct active_thread {
     /* Threads that spend most time in the same function have one role, and stand for each other.
      * This is its bit, or 0 before the thread's first sample. */
     uint64_t role;
-    uint64_t last_seen;
+    uint64_t last_seen, sampled_time;
     uint64_t last_line, last_instruction; /* of its latest sampled access */
     bool in_round, short_of_cpus;
     struct counted_function {

@@ -148,8 +148,6 @@ static bool apply_to_line(struct targets *targets, const struct activity *activi
     if (site) {
         site->overlaps += overlaps;
         site->tests += is_test;
-        site->lines[target_warmth(target)].rounds += !is_test;
-        site->lines[target_warmth(target)].unwatched_time = 0;
     }
     if (is_test)
         return false;

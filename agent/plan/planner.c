@@ -1,20 +1,8 @@
 #include "agent/plan/planner.h"
 
+#include "agent/plan/bids.h"
 #include "agent/plan/outcome.h"
 #include "agent/plan/watchers.h"
-
-#define SUSPECT_BONUS 8
-/* Short-lived objects are only worth watching at once. */
-#define FRESH_FOR (2 * MILLISECOND)
-#define FRESH_BONUS 4
-/* Searches that find nothing come further and further apart, by this much of the line's time. */
-#define SEARCH_SPACING (4 * MILLISECOND)
-#define FOLLOW_UP_SCORE (UINT64_MAX / 4)
-
-/* What is urgent may use the credit that is kept in reserve. */
-#define COSTLY_SAMPLES 3
-#define COSTLY_PART 100
-#define MEASURES_TO_JUDGE 4
 
 #define SETTLING_TIME (1500 * MICROSECOND)
 #define LONGEST_TURN_IN_STEP (7 * MILLISECOND)
@@ -25,7 +13,7 @@
 #define LONGEST_TICK (20 * MILLISECOND)
 #define SEARCH_PATIENCE (3 * MILLISECOND)
 #define MEASURE_PATIENCE (18 * MILLISECOND)
-#define MOST_TRIES 6
+#define MOST_BIDS 6
 /* More threads give samples enough without a burst. */
 #define MOST_BURST_THREADS 32
 
@@ -97,11 +85,6 @@ uint64_t planner_round_tick(const struct planner *planner) {
     return MIN(MAX(planner->activity.turn / 4, early ? EARLY_TICK : SHORTEST_TICK), LONGEST_TICK);
 }
 
-static bool is_costly(const struct planner *planner, uint64_t time) {
-    return time >= COSTLY_SAMPLES * budget_period(planner->budget) &&
-           time >= planner->budget->sampled_time / COSTLY_PART;
-}
-
 static bool wants_paths(const struct target *target) {
     enum { EARLY = 6, LATER_INTERVAL = 16 };
     return (target->overlaps || target->shared) && target->measures > 1 &&
@@ -126,99 +109,6 @@ static enum round_kind next_kind(struct planner *planner, struct target *target)
                          : search_rounds < target->measures)
         return ROUND_SEARCH;
     return wants_paths(target) ? ROUND_PATHS : ROUND_MEASURE;
-}
-
-struct bid {
-    uint64_t score;
-    struct target *target;
-    struct site *site; /* for a round of execute breakpoints */
-};
-
-/* The less credit is left, the more a round must matter. */
-enum need {
-    NEED_ANY,
-    NEED_URGENT,  /* a costly line or site has no verdict yet */
-    NEED_SUSPECT, /* and several threads were seen there, one of them writing */
-};
-
-static bool is_urgent(const struct planner *planner, const struct target *target, bool settled) {
-    bool costly = is_costly(planner, target->entry.time / (settled ? 3 : 1));
-    if (!target_is_suspect(target))
-        return costly && !target->searches && target->rounds < MOST_TRIES;
-    return (costly || !settled) && target_warmth(target) != WARMTH_COLD &&
-           target->measures < MEASURES_TO_JUDGE && target->rounds < 3 * MEASURES_TO_JUDGE;
-}
-
-/* A line earns a round by its own time, or as one of the many that a costly instruction uses. */
-static uint64_t score_line(struct planner *planner, struct target *target, enum need need) {
-    bool suspect = target_is_suspect(target);
-    const struct site *site = targets_find_site(&planner->targets, target->instruction);
-    const struct site_lines *lines = site ? &site->lines[target_warmth(target)] : NULL;
-    bool settled = lines && lines->judged > LEAST_POOLED_LINES;
-    bool urgent = is_urgent(planner, target, settled);
-    if (suspect && (target->follow_up || (urgent && !target->measures)))
-        return 2 * FOLLOW_UP_SCORE + target->entry.time;
-    if (need == NEED_SUSPECT)
-        return suspect && urgent && target->measures < MEASURES_TO_JUDGE / 2;
-    if (target->follow_up)
-        return FOLLOW_UP_SCORE + target->entry.time;
-    uint64_t own = target->unwatched_time / (1 + target->rounds);
-    uint64_t pooled = lines && !target->rounds ? lines->unwatched_time / (1 + lines->rounds) : 0;
-    own *= suspect && target_warmth(target) != WARMTH_COLD ? SUSPECT_BONUS : 1;
-    if ((!suspect && target->unwatched_time < target->searches * SEARCH_SPACING) ||
-        (need == NEED_URGENT && !urgent))
-        own = 0;
-    if (need == NEED_URGENT && pooled &&
-        (settled || lines->rounds >= 4 * MOST_TRIES || !is_costly(planner, lines->time)))
-        pooled = 0;
-    bool fresh = target->entry.last_seen + FRESH_FOR > planner->targets.now;
-    return (own + pooled) * (fresh ? FRESH_BONUS : 1);
-}
-
-static bool has_free_user(const struct planner *planner, const struct target *target) {
-    for (unsigned i = 0; i < target->user_count; i++) {
-        if (activity_is_free(&planner->activity, target->users[i].slot))
-            return true;
-    }
-    return false;
-}
-
-/* An open question outlasts a wait for credit, or the rounds spent on it would be wasted. */
-static bool is_due(const struct planner *planner, const struct target *target) {
-    if (target->in_round)
-        return false;
-    if (target->follow_up && target->entry.kept_until > planner->targets.now)
-        return true;
-    return target->unwatched_time &&
-           activity_is_recent(&planner->activity, target->entry.last_seen);
-}
-
-static struct bid best_bid(struct planner *planner) {
-    struct targets *targets = &planner->targets;
-    enum need need = planner->budget->credit <= 0     ? NEED_SUSPECT
-                     : budget_is_low(planner->budget) ? NEED_URGENT
-                                                      : NEED_ANY;
-    struct bid best = {0};
-    for (struct target *target = targets->lines; target < targets->lines + COUNT_OF(targets->lines);
-         target++) {
-        if (!is_due(planner, target) ||
-            (target->shared ? planner->joint_rounds == JOINT_NONE : planner->activity.active < 2))
-            continue;
-        bool yields = target->shared && planner->joint_rounds != JOINT_ANY;
-        uint64_t score = score_line(planner, target, MAX(need, yields ? NEED_URGENT : NEED_ANY));
-        if (score > best.score && has_free_user(planner, target))
-            best = (struct bid){score, target, NULL};
-    }
-    for (struct site *site = targets->sites; site < targets->sites + COUNT_OF(targets->sites);
-         site++) {
-        uint64_t score = site->unresolved_time * FRESH_BONUS / (1 + site->rounds);
-        if (score > best.score && activity_is_free(&planner->activity, site->slot) &&
-            activity_is_recent(&planner->activity, site->entry.last_seen) &&
-            (need == NEED_ANY || (need == NEED_URGENT && site->rounds < MOST_TRIES &&
-                                  is_costly(planner, site->entry.time))))
-            best = (struct bid){score, NULL, site};
-    }
-    return best;
 }
 
 static struct resources resources_of(struct planner *planner) {
@@ -248,11 +138,13 @@ static void begin(const struct planner *planner, struct round *round, enum round
 }
 
 static bool reserve(struct planner *planner, struct round *round, struct target *target) {
-    struct site *site =
-        round->stride ? targets_find_site(&planner->targets, target->instruction) : NULL;
-    if (site) {
+    struct site *site = target ? targets_find_site(&planner->targets, target->instruction) : NULL;
+    if (site && round->stride) {
         site->testing = true;
         round->tested_instruction = site->entry.address;
+    } else if (site && round->kind != ROUND_PATHS) {
+        site->lines[target_warmth(target)].rounds++;
+        site->lines[target_warmth(target)].unwatched_time = 0;
     }
     for (unsigned i = 0; i < round->watcher_count; i++)
         planner->activity.threads[round->watchers[i].slot].in_round = true;
@@ -303,9 +195,9 @@ bool planner_next(struct planner *planner, struct round *round) {
     if (budget_is_spent(planner->budget) ||
         free_threads(&planner->activity) < MAX(MIN(planner->activity.active, ROUND_THREADS), 1))
         return false;
-    for (unsigned try = 0; try < MOST_TRIES; try++) {
-        struct bid bid = best_bid(planner);
-        if (!bid.score)
+    for (unsigned try = 0; try < MOST_BIDS; try++) {
+        struct bid bid = bids_find_best(planner);
+        if (bid.priority == PRIORITY_NONE)
             break;
         if (bid.target ? plan_line(planner, bid.target, round)
                        : plan_site(planner, bid.site, round))

@@ -15,26 +15,49 @@ word_set search_words(const struct search *search, unsigned half, uint64_t line_
 
 uint64_t search_roles_of(const struct targets *targets, const struct activity *activity,
                          uint64_t line, unsigned slot) {
-    return activity->threads[slot].role | (uint64_t)targets_is_near(targets, line, slot)
-                                              << MOST_ROLES;
+    const struct active_thread *thread = &activity->threads[slot];
+    bool near = thread->last_line / REGION_SIZE == line / REGION_SIZE ||
+                targets_is_near(targets, line, slot);
+    return thread->role | (uint64_t)near << MOST_ROLES;
+}
+
+/* Leaves out those whose threads have had less than `least_time` in all. */
+static uint64_t roles_with_time(const struct targets *targets, const struct activity *activity,
+                                const struct target *target, uint64_t least_time) {
+    uint64_t roles = 0, times[MOST_ROLES + 1] = {0};
+    for (unsigned slot = 0; slot < activity->end; slot++) {
+        const struct active_thread *thread = &activity->threads[slot];
+        if (!thread->id || !activity_is_recent(activity, thread->last_seen) ||
+            (target->user_count == 1 && slot == target->users[0].slot))
+            continue;
+        for (uint64_t own = search_roles_of(targets, activity, target->entry.address, slot); own;
+             own &= own - 1) {
+            int role = __builtin_ctzll(own);
+            times[role] += thread->sampled_time;
+            roles |= (uint64_t)(times[role] >= least_time) << role;
+        }
+    }
+    return roles;
 }
 
 uint64_t search_roles(const struct targets *targets, const struct activity *activity,
                       const struct target *target) {
-    uint64_t roles = 0;
-    for (unsigned slot = 0; slot < activity->end; slot++) {
-        const struct active_thread *thread = &activity->threads[slot];
-        if (thread->id && activity_is_recent(activity, thread->last_seen) &&
-            (target->user_count > 1 || slot != target->users[0].slot))
-            roles |= search_roles_of(targets, activity, target->entry.address, slot);
-    }
-    return roles;
+    return roles_with_time(targets, activity, target, 0);
+}
+
+/* A search does not wait for a role that is too idle to matter to the verdict. */
+static uint64_t needed_roles(const struct targets *targets, const struct activity *activity,
+                             const struct target *target) {
+    unsigned slot = target->users[0].slot;
+    uint64_t time = slot == OTHER_PROCESS ? 0 : activity->threads[slot].sampled_time;
+    return roles_with_time(targets, activity, target,
+                           (uint64_t)((double)time * LEAST_RIVAL_TIME / CHANCE_FACTOR));
 }
 
 bool search_advance(const struct targets *targets, const struct activity *activity,
                     struct target *target, const struct round *round, unsigned watchpoints) {
     struct search *search = &target->search;
-    uint64_t roles = search_roles(targets, activity, target);
+    uint64_t roles = needed_roles(targets, activity, target);
     bool done = true;
     for (unsigned half = 0; half < SEARCH_HALVES; half++) {
         word_set words = search_words(search, half, round->line_size, watchpoints);

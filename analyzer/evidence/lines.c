@@ -1,6 +1,7 @@
 #include "analyzer/evidence/lines.h"
 
 #include "analyzer/evidence/probes.h"
+#include "analyzer/evidence/trap_samples.h"
 #include "analyzer/model/each.h"
 #include "analyzer/naming/shape.h"
 
@@ -131,19 +132,20 @@ static const struct event *source_of(const struct lines *lines, struct probes *p
     return probes_is_hit(probes, lender) ? lender : event;
 }
 
-static void total_line(struct line *line) {
+/* Samples that borrow one hit's address count once, since they say no more about its line. */
+static void total_line(struct line *line, GHashTable *lenders) {
     const struct thread *first = NULL;
-    uint64_t samples = 0;
     bool several = false;
     EACH_ELEMENT (struct touch, touch, line->touches) {
         if (touch->weight <= 0)
             continue;
         first = first ? first : touch->event->thread;
         several |= touch->event->thread != first;
-        samples++;
+        line->samples +=
+            touch->source == touch->event || g_hash_table_add(lenders, (gpointer)touch->source);
         line->time += touch->weight;
     }
-    line->warmth = warmth_of(samples, several);
+    line->warmth = warmth_of(line->samples, several);
 }
 
 static struct touch touch_of(struct sites *sites, const struct event *event,
@@ -168,6 +170,7 @@ struct lines lines_collect(const struct profile *profile, struct namer *namer,
                           NEW_ARRAY(struct touch)};
     struct probes *probes = probes_new(profile);
     g_autoptr(GHashTable) watched = find_watched(&lines, profile);
+    g_autoptr(GHashTable) lenders = g_hash_table_new(NULL, NULL);
     for (guint i = 0; i < profile->events->len; i++) {
         const struct event *event = &g_array_index(profile->events, struct event, i);
         if (!event->flags || (event->origin == ORIGIN_PROBE && !probes_is_hit(probes, event)))
@@ -188,9 +191,11 @@ struct lines lines_collect(const struct profile *profile, struct namer *namer,
         add_watch(&lines, watch);
     EACH_POINTER (struct line, line, lines.all) {
         reweigh_straddlers(&lines, line);
-        total_line(line);
-        if (line->watches)
+        if (line->watches) {
             watches_sort(line->watches);
+            trap_samples_discard(line);
+        }
+        total_line(line, lenders);
     }
     probes_free(probes);
     return lines;

@@ -43,6 +43,7 @@ struct line {
     bool hit;        /* by a watchpoint */
     bool shared;     /* more than one thread touches it */
     double time;     /* its touches' weights */
+    unsigned samples;
     enum warmth warmth;
     bool timed; /* its weights are CPU time */
 

@@ -189,8 +189,7 @@ struct coverage coverage_of(struct coverage_finder *finder, const struct line *l
             continue;
         stayed_away |= !observation->uses->len && user_stayed_away(line, observation);
         EACH_ELEMENT (struct observed_thread, observed, observation->threads) {
-            bool is_near = (roles & NEARBY_ROLE) && observed->thread != user &&
-                           g_hash_table_contains(nearby, observed->thread);
+            bool is_near = (roles & NEARBY_ROLE) && g_hash_table_contains(nearby, observed->thread);
             uint64_t plays =
                 (finder->evidence->threads.facts[observed->thread->index].plays & roles) |
                 (is_near ? NEARBY_ROLE : 0);

@@ -9,7 +9,7 @@ struct pool {
     unsigned contended[SHARING_KINDS];
     struct contention *model[SHARING_KINDS]; /* the costliest */
     struct effect sum; /* its parts are each weighted by presence, and so is its pressure */
-    double heaviest_clean[LEAST_POOLED_LINES];
+    unsigned most_clean_samples[LEAST_POOLED_LINES]; /* of its most sampled clean lines */
     const struct line *last_counted;
 };
 
@@ -37,12 +37,12 @@ static struct contention *contention_in(const struct judgement *judgement, enum 
                : NULL;
 }
 
-static void note_clean(struct pool *pool, double time) {
+static void note_clean(struct pool *pool, unsigned samples) {
     pool->clean++;
     for (int i = 0; i < LEAST_POOLED_LINES; i++) {
-        double lighter = MIN(time, pool->heaviest_clean[i]);
-        pool->heaviest_clean[i] = MAX(time, pool->heaviest_clean[i]);
-        time = lighter;
+        unsigned fewer = MIN(samples, pool->most_clean_samples[i]);
+        pool->most_clean_samples[i] = MAX(samples, pool->most_clean_samples[i]);
+        samples = fewer;
     }
 }
 
@@ -57,7 +57,7 @@ static void add_line(struct pool *pool, const struct judgement *judgement, struc
     pool->judged++;
     if (judgement->verdict != VERDICT_FALSE ||
         effect.presence * effect.parts[SHARING_FALSE] < 1 / TRANSFER_WEIGHT)
-        note_clean(pool, judgement->line->time);
+        note_clean(pool, judgement->line->samples);
     for (int kind = SHARING_FALSE; kind < SHARING_KINDS; kind++) {
         struct contention *contention = contention_in(judgement, kind),
                           **model = &pool->model[kind];
@@ -123,11 +123,15 @@ static enum sharing infer_charges(struct pools *pools, const struct judgement *j
     return effect.parts[SHARING_FALSE] >= effect.parts[SHARING_TRUE] ? SHARING_FALSE : SHARING_TRUE;
 }
 
-static bool vouches_for(const struct pool *pool, const struct touch *touch,
-                        const struct line *line) {
+static bool vouches_for(const struct pool *pool, const struct line *line) {
     return pool->clean >= LEAST_POOLED_LINES && pool->judged + pool->suspect < 2 * pool->clean &&
-           line->time <=
-               2 * pool->heaviest_clean[LEAST_POOLED_LINES - 1] + NOISE_SAMPLES * touch->weight;
+           line->samples <= 2 * pool->most_clean_samples[LEAST_POOLED_LINES - 1] + NOISE_SAMPLES;
+}
+
+/* Some were gone when watched, and the few that were still in use were clean. */
+static bool has_short_lived_lines(const struct pool *pool) {
+    return pool->gone >= LEAST_POOLED_LINES ||
+           (pool->gone && pool->clean && pool->clean == pool->judged);
 }
 
 struct answer {
@@ -155,13 +159,13 @@ static struct answer ask_pools(struct pools *pools, const struct judgement *judg
                                REASON_LIKE_OTHER_LINES};
     if (own && own->any_warmth.suspect * RARE_LOOK > own->any_warmth.judged)
         return (struct answer){VERDICT_UNJUDGED, REASON_OVERLAP_UNKNOWN};
-    if (any && (vouches_for(&any->by_warmth[line->warmth], touch, line) ||
-                (line->warmth != WARMTH_SHARED && vouches_for(&any->any_warmth, touch, line))))
+    if (any && (vouches_for(&any->by_warmth[line->warmth], line) ||
+                (line->warmth != WARMTH_SHARED && vouches_for(&any->any_warmth, line))))
         return (struct answer){VERDICT_CLEAN, REASON_LIKE_OTHER_LINES};
     if (!touch->site->splits_lines && coverage_needs_no_watching(pools->finder, line, touch))
         return (struct answer){VERDICT_CLEAN, REASON_ALL_STORES_SAMPLED};
     if (!judgement->coverage.gone &&
-        !(any && any->any_warmth.gone >= LEAST_POOLED_LINES && !line->hit))
+        !(any && has_short_lived_lines(&any->any_warmth) && !line->hit))
         return (struct answer){VERDICT_UNJUDGED, judgement->reason};
     return touch->site->splits_lines ? (struct answer){VERDICT_UNJUDGED, REASON_LEFT_TOO_SOON}
                                      : (struct answer){VERDICT_CLEAN, REASON_SHORT_LIVED};

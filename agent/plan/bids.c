@@ -1,0 +1,149 @@
+#include "agent/plan/bids.h"
+
+#define SUSPECT_BONUS 8
+/* Short-lived objects are only worth watching at once. */
+#define FRESH_FOR (2 * MILLISECOND)
+#define FRESH_BONUS 4
+/* Searches that find nothing come further and further apart, by this much of the line's time. */
+#define SEARCH_SPACING (4 * MILLISECOND)
+
+#define COSTLY_SAMPLES 3
+#define COSTLY_SHARE DEFAULT_LEAST_SHARE
+#define LARGE_SHARE (MOST_UNJUDGED_SHARE * 2 / 3)
+#define FIRST_MEASURES 2
+#define MEASURES_TO_JUDGE 4
+/* After so many rounds, what is still unjudged loses its priority. */
+#define MOST_LINE_ROUNDS 6
+#define MOST_SUSPECT_ROUNDS 12
+#define MOST_POOL_ROUNDS 24
+
+static bool has_share(const struct planner *planner, uint64_t time, double share) {
+    return time >= COSTLY_SAMPLES * budget_period(planner->budget) &&
+           (double)time >= share * (double)planner->budget->sampled_time;
+}
+
+/* One more than the analyzer needs, since it may not accept them all. */
+static bool is_settled(const struct site_lines *lines) {
+    return lines && lines->judged > LEAST_POOLED_LINES;
+}
+
+static enum priority own_priority(const struct planner *planner, const struct target *target,
+                                  bool settled) {
+    bool costly =
+        has_share(planner, target->entry.time, settled ? MOST_UNJUDGED_SHARE : COSTLY_SHARE);
+    if (!target_is_suspect(target)) {
+        if (target->follow_up)
+            return PRIORITY_FOLLOW_UP;
+        if (target->unwatched_time < target->searches * SEARCH_SPACING)
+            return PRIORITY_NONE;
+        if (!costly || target->searches || target->rounds >= MOST_LINE_ROUNDS)
+            return PRIORITY_ROUTINE;
+        return has_share(planner, target->entry.time, LARGE_SHARE) && !target->rounds
+                   ? PRIORITY_LARGE_SITE
+                   : PRIORITY_URGENT;
+    }
+    if (target->follow_up)
+        return PRIORITY_FIRST;
+    if ((settled && !costly) || target_warmth(target) == WARMTH_COLD ||
+        target->measures >= MEASURES_TO_JUDGE || target->rounds >= MOST_SUSPECT_ROUNDS)
+        return PRIORITY_ROUTINE;
+    return target->measures < FIRST_MEASURES ? PRIORITY_FIRST : PRIORITY_SUSPECT;
+}
+
+static enum priority pool_priority(const struct planner *planner, const struct site_lines *lines) {
+    if (is_settled(lines) || lines->rounds >= MOST_POOL_ROUNDS ||
+        !has_share(planner, lines->time, COSTLY_SHARE))
+        return PRIORITY_ROUTINE;
+    return has_share(planner, lines->time, LARGE_SHARE) ? PRIORITY_LARGE_SITE : PRIORITY_URGENT;
+}
+
+/* Large sites take turns, so that a short run reaches all of them. */
+static uint64_t score_in_turn(uint64_t rounds, uint64_t score) {
+    enum { SCORE_BITS = 48 };
+    return (MOST_POOL_ROUNDS - MIN(rounds, MOST_POOL_ROUNDS)) << SCORE_BITS | score;
+}
+
+/* A line earns a round by its own time, or as one of the many that a costly instruction uses. */
+static struct bid bid_of_line(struct planner *planner, struct target *target) {
+    const struct site *site = targets_find_site(&planner->targets, target->instruction);
+    const struct site_lines *lines = site ? &site->lines[target_warmth(target)] : NULL;
+    struct bid bid = {own_priority(planner, target, is_settled(lines)),
+                      target->unwatched_time / (1 + target->rounds), target, NULL};
+    if (target_is_suspect(target) && target_warmth(target) != WARMTH_COLD)
+        bid.score *= SUSPECT_BONUS;
+    if (lines && !target->rounds) {
+        bid.priority = MAX(bid.priority, pool_priority(planner, lines));
+        bid.score += lines->unwatched_time / (1 + lines->rounds);
+    }
+    if (target->entry.last_seen + FRESH_FOR > planner->targets.now)
+        bid.score *= FRESH_BONUS;
+    if (bid.priority == PRIORITY_LARGE_SITE)
+        bid.score = score_in_turn(lines ? lines->rounds : 0, bid.score);
+    return bid;
+}
+
+static struct bid bid_of_site(const struct planner *planner, struct site *site) {
+    struct bid bid = {PRIORITY_ROUTINE, site->unresolved_time * FRESH_BONUS / (1 + site->rounds),
+                      NULL, site};
+    if (site->rounds >= MOST_LINE_ROUNDS || !has_share(planner, site->entry.time, COSTLY_SHARE))
+        return bid;
+    bid.priority = PRIORITY_URGENT;
+    if (has_share(planner, site->entry.time, LARGE_SHARE) &&
+        !is_settled(&site->lines[WARMTH_COLD])) {
+        bid.priority = PRIORITY_LARGE_SITE;
+        bid.score = score_in_turn(2 * site->rounds, bid.score);
+    }
+    return bid;
+}
+
+static bool has_free_user(const struct planner *planner, const struct target *target) {
+    for (unsigned i = 0; i < target->user_count; i++) {
+        if (activity_is_free(&planner->activity, target->users[i].slot))
+            return true;
+    }
+    return false;
+}
+
+/* An open question outlasts a wait for credit, or the rounds spent on it would be wasted. */
+static bool line_is_due(const struct planner *planner, const struct target *target) {
+    if (target->in_round ||
+        (target->shared ? planner->joint_rounds == JOINT_NONE : planner->activity.active < 2))
+        return false;
+    if (target->follow_up && target->entry.kept_until > planner->targets.now)
+        return true;
+    return target->unwatched_time &&
+           activity_is_recent(&planner->activity, target->entry.last_seen);
+}
+
+static bool site_is_due(const struct planner *planner, const struct site *site) {
+    return site->unresolved_time && activity_is_free(&planner->activity, site->slot) &&
+           activity_is_recent(&planner->activity, site->entry.last_seen);
+}
+
+static bool beats(struct bid bid, struct bid best, enum priority least) {
+    return bid.priority >= least &&
+           (bid.priority != best.priority ? bid.priority > best.priority : bid.score > best.score);
+}
+
+struct bid bids_find_best(struct planner *planner) {
+    struct targets *targets = &planner->targets;
+    enum priority least = planner->budget->credit <= 0     ? PRIORITY_FIRST
+                          : budget_is_low(planner->budget) ? PRIORITY_URGENT
+                                                           : PRIORITY_ROUTINE;
+    struct bid best = {0};
+    for (struct target *target = targets->lines; target < targets->lines + COUNT_OF(targets->lines);
+         target++) {
+        bool yields = target->shared && planner->joint_rounds != JOINT_ANY;
+        struct bid bid = line_is_due(planner, target) ? bid_of_line(planner, target) : best;
+        if (beats(bid, best, yields ? MAX(least, PRIORITY_URGENT) : least) &&
+            has_free_user(planner, target))
+            best = bid;
+    }
+    for (struct site *site = targets->sites; site < targets->sites + COUNT_OF(targets->sites);
+         site++) {
+        struct bid bid = site_is_due(planner, site) ? bid_of_site(planner, site) : best;
+        if (beats(bid, best, least))
+            best = bid;
+    }
+    return best;
+}

@@ -103,7 +103,34 @@ static unsigned closeness_to_any(const GArray *events, const struct event *sampl
     return best;
 }
 
-static unsigned closeness_on_line(const struct line *line, const struct touch *touch) {
+/* What is known of each clock sample, by the event's index. */
+struct landing {
+    const struct line *line;
+    const struct site *site;
+    /* Its thread has hardly left its CPU since its previous sample. Threads that sleep between
+     * short turns have close samples too, although they never run together. */
+    bool unbroken;
+};
+
+static struct landing *landing_of(const struct profile *profile, struct landing *landings,
+                                  const struct touch *touch) {
+    return &landings[touch->event - (const struct event *)(void *)profile->events->data];
+}
+
+static void find_unbroken(const struct profile *profile, struct landing *landings) {
+    g_autofree uint64_t *previous = g_new0(uint64_t, profile->threads->len + 1);
+    for (guint i = 0; i < profile->events->len; i++) {
+        const struct event *event = &g_array_index(profile->events, struct event, i);
+        if (event->origin != ORIGIN_CLOCK)
+            continue;
+        uint64_t *time = &previous[event->thread->index];
+        landings[i].unbroken = (double)(event->time - *time) * LEAST_UNBROKEN <= event->weight;
+        *time = event->time;
+    }
+}
+
+static unsigned closeness_on_line(const struct profile *profile, struct landing *landings,
+                                  const struct line *line, const struct touch *touch) {
     const struct touch *first = (const struct touch *)(void *)line->touches->data;
     unsigned best = 0;
     for (ptrdiff_t direction = -1; direction <= 1; direction += 2) {
@@ -111,19 +138,15 @@ static unsigned closeness_on_line(const struct line *line, const struct touch *t
              step < MOST_STEPS && (at = touch - first + step * direction) >= 0 &&
              at < line->touches->len && closeness(touch->event, first[at].event) > best;
              step++) {
-            if (is_clock_sample(&first[at]) && touch_is_certain(&first[at]) &&
-                ran_apart(touch->event, first[at].event))
-                best = closeness(touch->event, first[at].event);
+            const struct touch *other = &first[at], *later = direction > 0 ? other : touch;
+            if (is_clock_sample(other) && touch_is_certain(other) &&
+                ran_apart(touch->event, other->event) &&
+                landing_of(profile, landings, later)->unbroken)
+                best = closeness(touch->event, other->event);
         }
     }
     return best;
 }
-
-/* Where each clock sample went, by the event's index. */
-struct landing {
-    const struct line *line;
-    const struct site *site;
-};
 
 static void count_meetings(const struct profile *profile, const struct line *line,
                            struct landing *landings, struct tally *tallies) {
@@ -132,13 +155,13 @@ static void count_meetings(const struct profile *profile, const struct line *lin
             continue;
         struct tally *tally = &tallies[touch->site->index];
         unsigned close = closeness_to_any(profile->events, touch->event);
-        unsigned met = line->shared ? closeness_on_line(line, touch) : 0;
+        unsigned met = line->shared ? closeness_on_line(profile, landings, line, touch) : 0;
         for (unsigned level = 0; level < close; level++) {
             tally->close[level]++;
             tally->met[level] += level < met;
         }
-        landings[touch->event - (const struct event *)(void *)profile->events->data] =
-            (struct landing){line, touch->site};
+        landing_of(profile, landings, touch)->line = line;
+        landing_of(profile, landings, touch)->site = touch->site;
     }
 }
 
@@ -199,6 +222,7 @@ void site_patterns_find(const struct profile *profile, const struct lines *lines
     g_autofree struct tally *tallies = g_new0(struct tally, sites->all->len + 1);
     g_autofree struct landing *landings = g_new0(struct landing, profile->events->len + 1);
     g_autoptr(GHashTable) regions = g_hash_table_new(NULL, NULL);
+    find_unbroken(profile, landings);
     EACH_POINTER (struct line, line, lines->all) {
         count_splits(sites, line, regions, tallies);
         count_meetings(profile, line, landings, tallies);

@@ -75,6 +75,10 @@
 /* The share of clock samples that have another CPU's sample close by on the same line. Two threads
  * that take turns reach at most a half times a half. Derived, with a margin. */
 #define LEAST_MEETING_SHARE 0.3
+/* The later of the two must have been on its CPU for this part of the time since its last sample.
+ * Two threads that sleep between turns cannot both reach more than a half. Derived, with a margin.
+ */
+#define LEAST_UNBROKEN 0.75
 
 /* What it costs. */
 

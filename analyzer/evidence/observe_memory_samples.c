@@ -13,6 +13,7 @@
 struct sampled_thread {
     unsigned samples;
     unsigned alternations; /* its samples that follow another thread's, from another CPU */
+    unsigned first, last;  /* the places of its samples in the window */
     uint16_t at_byte[LONGEST_LINE];
 };
 
@@ -32,17 +33,35 @@ static bool is_well_known(const struct sampled_thread *thread) {
     return thread->samples >= LEAST_MEMORY_SAMPLES && once <= MOST_UNSEEN * thread->samples;
 }
 
-/* Threads that take long turns alternate far less than a random mix of their samples would. */
-static unsigned count_overlaps(const GArray *threads) {
-    double all = 0, alike = 0, alternations = 0;
+/* What a random mix would have, of the threads that are using the line at each moment. */
+static double alternations_by_chance(const GArray *threads, unsigned places) {
+    g_autofree struct {
+        double density, squares;
+    } *changes = g_malloc0_n(places + 1, sizeof *changes);
     EACH_ELEMENT (struct sampled_thread, thread, threads) {
-        all += thread->samples;
-        alike += (double)thread->samples * thread->samples;
-        alternations += thread->alternations;
+        double density = thread->samples / (thread->last - thread->first + 1.0);
+        changes[thread->first].density += density;
+        changes[thread->first].squares += density * density;
+        changes[thread->last + 1].density -= density;
+        changes[thread->last + 1].squares -= density * density;
     }
+    double density = 0, squares = 0, alternations = 0;
+    for (unsigned place = 0; place < places; place++) {
+        density += changes[place].density;
+        squares += changes[place].squares;
+        alternations += 1 - squares / (density * density);
+    }
+    return alternations;
+}
+
+/* Threads that take long turns alternate far less than a random mix of their samples would. */
+static unsigned count_overlaps(const GArray *threads, unsigned places) {
+    unsigned alternations = 0;
+    EACH_ELEMENT (struct sampled_thread, thread, threads)
+        alternations += thread->alternations;
     return alternations >= LEAST_SAMPLE_ALTERNATIONS &&
-                   alternations >= LEAST_MIXING * (all - alike / all)
-               ? (unsigned)alternations - LEAST_SAMPLE_ALTERNATIONS + 1
+                   alternations >= LEAST_MIXING * alternations_by_chance(threads, places)
+               ? alternations - LEAST_SAMPLE_ALTERNATIONS + 1
                : 0;
 }
 
@@ -52,6 +71,7 @@ static void observe_window(const struct touch *first, const struct touch *end, b
         observation_new(OBSERVED_BY_SAMPLES, first[(end - first) / 2].event->time);
     g_autoptr(GArray) threads = NEW_ARRAY(struct sampled_thread);
     const struct event *previous = NULL;
+    unsigned places = 0;
     for (const struct touch *touch = first; touch < end; touch++) {
         const struct event *event = touch->event;
         if (touch->weight <= 0)
@@ -59,7 +79,8 @@ static void observe_window(const struct touch *first, const struct touch *end, b
         unsigned index = observation_add_thread(&observation, event->thread);
         struct sampled_thread *thread = &g_array_index(
             g_array_set_size(threads, observation.threads->len), struct sampled_thread, index);
-        thread->samples++;
+        thread->first = thread->samples++ ? thread->first : places;
+        thread->last = places++;
         thread->alternations += previous && ran_apart(previous, event);
         thread->at_byte[first_byte(touch->bytes)]++;
         previous = event;
@@ -78,7 +99,7 @@ static void observe_window(const struct touch *first, const struct touch *end, b
     EACH_ELEMENT (struct use, use, observation.uses)
         busiest = !busiest || use->rate > busiest->rate ? use : busiest;
     if (busiest && moves)
-        busiest->overlaps[OVERLAP_SIMULTANEOUS] = count_overlaps(threads);
+        busiest->overlaps[OVERLAP_SIMULTANEOUS] = count_overlaps(threads, places);
     observations_add(observations, observation);
 }
 

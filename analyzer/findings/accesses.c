@@ -152,15 +152,34 @@ static gint compare_accesses(gconstpointer first, gconstpointer second) {
     return a->offset != b->offset ? COMPARE(a->offset, b->offset) : COMPARE(b->weight, a->weight);
 }
 
-/* The object is unknown for a moment whenever a block is replaced. Such touches add nothing beside
- * the same access with a known one. */
-static void drop_unnamed_repeats(GPtrArray *accesses) {
+static gpointer place_key(const struct reported_access *access) {
+    const struct event *event = access->events->pdata[0];
+    return GSIZE_TO_POINTER(hash_combine(hash_combine(0, access->offset), event->thread->index));
+}
+
+static bool has_callers(const struct reported_access *access) {
+    EACH_POINTER (struct event, event, access->events) {
+        if (event->callers)
+            return true;
+    }
+    return false;
+}
+
+/* The object is unknown for a moment whenever a block is replaced, and the hits of an overlap test
+ * have no callers. Such touches add nothing beside the same access with all of that known. */
+static void drop_vaguer_repeats(GPtrArray *accesses) {
     byte_set named_offsets = 0;
-    EACH_POINTER (struct reported_access, access, accesses)
+    g_autoptr(GHashTable) traced = g_hash_table_new(NULL, NULL);
+    EACH_POINTER (struct reported_access, access, accesses) {
         named_offsets |= (byte_set)(access->object != NULL) << access->offset;
+        if (has_callers(access))
+            g_hash_table_add(traced, place_key(access));
+    }
     for (guint i = accesses->len; i-- > 0;) {
         const struct reported_access *access = accesses->pdata[i];
-        if (!access->object && (named_offsets >> access->offset & 1))
+        if ((!access->object && (named_offsets >> access->offset & 1)) ||
+            (!access->samples && !has_callers(access) &&
+             g_hash_table_contains(traced, place_key(access))))
             g_ptr_array_remove_index(accesses, i);
     }
 }
@@ -194,7 +213,7 @@ struct reported_line *reported_line_new(struct namer *namer, const struct conten
         }
         add_charge(namer, access, charge);
     }
-    drop_unnamed_repeats(line->accesses);
+    drop_vaguer_repeats(line->accesses);
     EACH_POINTER (struct reported_access, access, line->accesses)
         access->identity = access_identity(namer, access);
 

@@ -65,34 +65,55 @@ static void total_open(struct judgement *judgement) {
         judgement->unjudged_time += judgement_open_weight(judgement, touch);
 }
 
+static bool has_sharing(const struct judgement *judgement, enum sharing kind, bool settled) {
+    const struct contention *contentions = judgement->contentions;
+    return contentions && contentions[kind].charges &&
+           (settled || total_weight(&contentions[kind]) >= judgement->unjudged_time);
+}
+
+static enum reason why_clean(const struct judgement *judgement, struct overlap_known known) {
+    if (known.takes_turns)
+        return REASON_TAKES_TURNS;
+    bool looked = judgement->coverage.share >= 1 ||
+                  (judgement->ownership && has_any_votes(judgement->ownership));
+    return looked ? REASON_NO_RIVAL : REASON_ALONE;
+}
+
+static enum reason why_uncovered(const struct line *line) {
+    if (!line->timed)
+        return REASON_FEW_SAMPLES;
+    return line->watches ? REASON_PARTLY_WATCHED : REASON_NOT_WATCHED;
+}
+
+/* What looks like true sharing may be false, if the accesses are smaller than was guessed. */
+static void doubt_sizes(struct judgement *judgement) {
+    g_clear_pointer(&judgement->contentions[SHARING_TRUE].charges, g_array_unref);
+    g_clear_pointer(&judgement->open, g_free);
+    total_open(judgement);
+    judgement->reason = REASON_FEW_SAMPLES;
+}
+
+/* `unproven` is the time that would be false sharing if the threads were known to overlap. */
 static void decide(struct judgement *judgement, struct overlap_known known, double unproven) {
     const struct line *line = judgement->line;
-    const struct contention *contentions = judgement->contentions;
     total_open(judgement);
     bool settled = judgement->unjudged_time <= line->time / TRANSFER_WEIGHT &&
                    (judgement->coverage.share >= 1 || line->time > 0);
-    if (contentions && contentions[SHARING_FALSE].charges &&
-        (settled || total_weight(&contentions[SHARING_FALSE]) >= judgement->unjudged_time ||
-         line->time <= 0)) {
+    if (has_sharing(judgement, SHARING_FALSE, settled || line->time <= 0)) {
         judgement->verdict = VERDICT_FALSE;
         judgement->reason = REASON_OVERLAP;
     } else if (unproven * 2 > judgement->unjudged_time) {
         judgement->reason = line->timed || line->hit ? REASON_OVERLAP_UNKNOWN : REASON_FEW_SAMPLES;
-    } else if (contentions && contentions[SHARING_TRUE].charges &&
-               (settled || total_weight(&contentions[SHARING_TRUE]) >= judgement->unjudged_time)) {
+    } else if (has_sharing(judgement, SHARING_TRUE, settled) && line->sizes_in_doubt) {
+        doubt_sizes(judgement);
+    } else if (has_sharing(judgement, SHARING_TRUE, settled)) {
         judgement->verdict = VERDICT_TRUE;
         judgement->reason = REASON_OVERLAP;
     } else if (settled) {
         judgement->verdict = VERDICT_CLEAN;
-        judgement->reason = known.takes_turns ? REASON_TAKES_TURNS
-                            : judgement->coverage.share >= 1 ||
-                                    (judgement->ownership && has_any_votes(judgement->ownership))
-                                ? REASON_NO_RIVAL
-                                : REASON_ALONE;
+        judgement->reason = why_clean(judgement, known);
     } else {
-        judgement->reason = !line->timed    ? REASON_FEW_SAMPLES
-                            : line->watches ? REASON_PARTLY_WATCHED
-                                            : REASON_NOT_WATCHED;
+        judgement->reason = why_uncovered(line);
     }
 }
 

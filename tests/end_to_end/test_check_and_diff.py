@@ -173,5 +173,6 @@ def test_one_input_does_not_vouch_for_another(counters_recording, tmp_path):
 def test_a_finding_that_shrinks_below_the_threshold_is_not_fixed(counters_recording, saved):
     result = json.loads(saved.read_text())
     result["findings"][0]["cpu_share"] = result["findings"][0]["cpu_seconds"] = 1e-4
+    result["findings"][0]["cpu_share_range"] = {"low": 0, "high": 2e-4}
     saved.write_text(json.dumps(result))
     assert changes(counters_recording, saved) == {("better", "packets.received", "packets.sent")}

@@ -138,7 +138,7 @@ def test_a_handed_over_buffer_is_not_false_sharing(program, tmp_path):
         tid, function = choice.choice([(8, "set_replies"), (9, "read_replies")])
         program.add(data, time, tid, function, HEAP + 8 * choice.randrange(8 * 400), FAR)
     result = report(data.write(tmp_path / "data"))
-    assert not findings(result) and result["summary"]["verdict"] == "cannot-tell"
+    assert not findings(result) and result["coverage"]["lines"][0]["verdict"] == "true-sharing"
 
 
 @pytest.mark.parametrize("shared", [True, False])

@@ -9,13 +9,14 @@ from support import findings, report
 CODE, HEAP = 0x400000, 0x10000000
 
 
-def judge(folder, access, threads=2, samples=8000, seed=1):
+def judge(folder, access, threads=2, samples=8000, seed=1, next_thread=None):
     """`access` gives a thread's next offset from HEAP, its instruction's number and its CPU."""
     choice, data = random.Random(seed), PerfData()
     data.event("ibs_op//", kind=11)
     data.map(7, CODE, 0x10000, "/no/such/server", code=True, inode=7)
     for time in range(1, samples):
-        thread, loads = choice.randrange(threads), choice.randrange(2)
+        thread = next_thread(time, choice) if next_thread else choice.randrange(threads)
+        loads = choice.randrange(2)
         offset, instruction, cpu = access(thread, choice)
         data.sample(1, 7, 8 + thread, time=time * 100_000, ip=CODE + 16 * instruction + 4 * loads,
                     addr=HEAP + offset, cpu=cpu, weight=200 * loads,
@@ -51,6 +52,14 @@ def test_a_falsely_shared_line_does_not_vouch_for_others(tmp_path):
 def test_small_neighbours_are_found_without_the_binary(tmp_path, threads, size, own_code):
     assert false_share(judge(tmp_path, lambda thread, _: (size * thread, thread * own_code, thread),
                              threads)) > 0.7
+
+
+def test_successive_pairs_of_threads_do_not_take_turns(tmp_path):
+    def next_thread(time, choice):
+        return time // 40 * 2 + (choice.randrange(8) == 0)
+    result = judge(tmp_path, lambda thread, _: (8 * (thread % 2), 0, thread % 2), samples=2000,
+                   next_thread=next_thread)
+    assert false_share(result) > 0.3
 
 
 def test_a_word_and_its_half_cannot_be_told_from_neighbours(tmp_path):

@@ -17,9 +17,21 @@
 #define MOST_SUSPECT_ROUNDS 12
 #define MOST_POOL_ROUNDS 24
 
-static bool has_share(const struct planner *planner, uint64_t time, double share) {
-    return time >= COSTLY_SAMPLES * budget_period(planner->budget) &&
-           (double)time >= share * (double)planner->budget->sampled_time;
+/* What some sampled time weighs, as a share of the process's time. It counts for more if it is much
+ * of its threads' own, of which there are `threads` like the one in `slot`. */
+static double share_of(const struct planner *planner, uint64_t time, unsigned threads,
+                       unsigned slot) {
+    uint64_t least = COSTLY_SAMPLES * budget_period(planner->budget);
+    double share = time < least ? 0 : (double)time / (double)planner->budget->sampled_time;
+    if (slot == OTHER_PROCESS || time < least * threads)
+        return share;
+    uint64_t own = MAX(planner->activity.threads[slot].sampled_time * threads, time);
+    return MAX(share, (double)time / (double)own / THREAD_SHARE_RATIO);
+}
+
+static double share_at_site(const struct planner *planner, const struct site *site, uint64_t time) {
+    return share_of(planner, time, (unsigned)MAX(__builtin_popcountll(site->slots_seen), 1),
+                    site->slot);
 }
 
 /* One more than the analyzer needs, since it may not accept them all. */
@@ -29,8 +41,10 @@ static bool is_settled(const struct site_lines *lines) {
 
 static enum priority own_priority(const struct planner *planner, const struct target *target,
                                   bool settled) {
-    bool costly =
-        has_share(planner, target->entry.time, settled ? MOST_UNJUDGED_SHARE : COSTLY_SHARE);
+    double share =
+        settled ? (double)target->entry.time / (double)planner->budget->sampled_time
+                : share_of(planner, target->entry.time, target->user_count, target->users[0].slot);
+    bool costly = share >= (settled ? MOST_UNJUDGED_SHARE : COSTLY_SHARE);
     if (!target_is_suspect(target)) {
         if (target->follow_up)
             return PRIORITY_FOLLOW_UP;
@@ -38,9 +52,7 @@ static enum priority own_priority(const struct planner *planner, const struct ta
             return PRIORITY_NONE;
         if (!costly || target->searches || target->rounds >= MOST_LINE_ROUNDS)
             return PRIORITY_ROUTINE;
-        return has_share(planner, target->entry.time, LARGE_SHARE) && !target->rounds
-                   ? PRIORITY_LARGE_SITE
-                   : PRIORITY_URGENT;
+        return share >= LARGE_SHARE && !target->rounds ? PRIORITY_LARGE_SITE : PRIORITY_URGENT;
     }
     if (target->follow_up)
         return PRIORITY_FIRST;
@@ -50,11 +62,12 @@ static enum priority own_priority(const struct planner *planner, const struct ta
     return target->measures < FIRST_MEASURES ? PRIORITY_FIRST : PRIORITY_SUSPECT;
 }
 
-static enum priority pool_priority(const struct planner *planner, const struct site_lines *lines) {
-    if (is_settled(lines) || lines->rounds >= MOST_POOL_ROUNDS ||
-        !has_share(planner, lines->time, COSTLY_SHARE))
+static enum priority pool_priority(const struct planner *planner, const struct site *site,
+                                   const struct site_lines *lines) {
+    double share = share_at_site(planner, site, lines->time);
+    if (is_settled(lines) || lines->rounds >= MOST_POOL_ROUNDS || share < COSTLY_SHARE)
         return PRIORITY_ROUTINE;
-    return has_share(planner, lines->time, LARGE_SHARE) ? PRIORITY_LARGE_SITE : PRIORITY_URGENT;
+    return share >= LARGE_SHARE ? PRIORITY_LARGE_SITE : PRIORITY_URGENT;
 }
 
 /* Large sites take turns, so that a short run reaches all of them. */
@@ -72,7 +85,7 @@ static struct bid bid_of_line(struct planner *planner, struct target *target) {
     if (target_is_suspect(target) && target_warmth(target) != WARMTH_COLD)
         bid.score *= SUSPECT_BONUS;
     if (lines && !target->rounds) {
-        bid.priority = MAX(bid.priority, pool_priority(planner, lines));
+        bid.priority = MAX(bid.priority, pool_priority(planner, site, lines));
         bid.score += lines->unwatched_time / (1 + lines->rounds);
     }
     if (target->entry.last_seen + FRESH_FOR > planner->targets.now)
@@ -85,11 +98,11 @@ static struct bid bid_of_line(struct planner *planner, struct target *target) {
 static struct bid bid_of_site(const struct planner *planner, struct site *site) {
     struct bid bid = {PRIORITY_ROUTINE, site->unresolved_time * FRESH_BONUS / (1 + site->rounds),
                       NULL, site};
-    if (site->rounds >= MOST_LINE_ROUNDS || !has_share(planner, site->entry.time, COSTLY_SHARE))
+    double share = share_at_site(planner, site, site->entry.time);
+    if (site->rounds >= MOST_LINE_ROUNDS || share < COSTLY_SHARE)
         return bid;
     bid.priority = PRIORITY_URGENT;
-    if (has_share(planner, site->entry.time, LARGE_SHARE) &&
-        !is_settled(&site->lines[WARMTH_COLD])) {
+    if (share >= LARGE_SHARE && !is_settled(&site->lines[WARMTH_COLD])) {
         bid.priority = PRIORITY_LARGE_SITE;
         bid.score = score_in_turn(2 * site->rounds, bid.score);
     }

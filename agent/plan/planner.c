@@ -31,6 +31,7 @@ void planner_note_access(struct planner *planner, const struct seen_access *acce
     struct site *site = targets_note_site(&planner->targets, access->instruction, access->time);
     thread->last_instruction = access->instruction;
     site->slot = (uint16_t)access->slot;
+    site->slots_seen |= UINT64_C(1) << access->slot % 64;
     site->entry.time += access->weight;
     if (!target || (site->short_lived && !site->streams))
         site->unresolved_time += access->weight;
@@ -116,6 +117,13 @@ static struct resources resources_of(struct planner *planner) {
                               planner->trap_time, &planner->rotation};
 }
 
+static uint64_t patience_of(enum round_kind kind, uint64_t turn) {
+    if (kind == ROUND_OVERLAP)
+        return MEASURE_PATIENCE + 3 * turn;
+    bool awaits_sleepers = kind == ROUND_MEASURE || kind == ROUND_ADDRESSES;
+    return (awaits_sleepers ? MEASURE_PATIENCE : SEARCH_PATIENCE) + turn * 3 / 2;
+}
+
 static void begin(const struct planner *planner, struct round *round, enum round_kind kind,
                   uint64_t address, uint64_t weight) {
     uint64_t turn = planner->activity.turn;
@@ -131,10 +139,7 @@ static void begin(const struct planner *planner, struct round *round, enum round
     round->delay = (kind == ROUND_MEASURE || kind == ROUND_OVERLAP) && turn < LONGEST_TURN_IN_STEP
                        ? SETTLING_TIME
                        : 0;
-    /* An execute breakpoint slows all the code around it on some processors. */
-    round->patience = kind == ROUND_OVERLAP   ? MEASURE_PATIENCE + 3 * turn
-                      : kind == ROUND_MEASURE ? MEASURE_PATIENCE + turn * 3 / 2
-                                              : SEARCH_PATIENCE + turn * 3 / 2;
+    round->patience = patience_of(kind, turn);
 }
 
 static bool reserve(struct planner *planner, struct round *round, struct target *target) {

@@ -2,6 +2,8 @@
 
 /* A line that is used only now and then shows its rates after this many. */
 #define ENOUGH_HITS 12
+/* Of a thread's CPU time. An execute breakpoint slows the code around it on some processors. */
+#define LONGEST_PROBING (3 * MILLISECOND)
 #define LONGEST_PATIENCE (20 * SECOND)
 
 static void keep_in_order(struct round *round, struct overlap_hit hit) {
@@ -81,6 +83,8 @@ static bool is_done(const struct round *round, const struct watcher *watcher) {
         return true;
     if (round->kind == ROUND_OVERLAP)
         return false;
+    if (round->kind == ROUND_ADDRESSES)
+        return watcher->ran >= LONGEST_PROBING;
     /* A visitor that has shown itself once is worth waiting for. */
     if (round->kind == ROUND_SEARCH && (watcher->is_user || !watcher->hits))
         return watcher->is_user ? watcher->hits : watcher_was_exposed(watcher);

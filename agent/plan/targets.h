@@ -70,6 +70,7 @@ struct site {
         uint64_t time, unwatched_time;
         uint32_t rounds, judged;
     } lines[WARMTH_KINDS];
+    uint64_t slots_seen; /* a bit for each thread that was sampled at it, wrapping around */
     uint32_t tests, overlaps;
     bool testing; /* one of its lines has an overlap test now */
 

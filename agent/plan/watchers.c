@@ -254,6 +254,7 @@ bool watchers_choose_for_site(struct resources resources, const struct site *sit
     round->hit_limit = SEARCH_HITS;
     if (!enlist(resources, round, site->slot))
         return false;
+    round->watchers[0].is_user = round->kind == ROUND_ADDRESSES;
     if (round->kind == ROUND_SHORT_LIVED)
         enlist_others(resources, round, (struct wanted){0}, ROUND_THREADS);
     else

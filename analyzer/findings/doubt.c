@@ -233,7 +233,7 @@ static bool lines_are_unjudged(struct report *report) {
                            refusal);
     if (gap->time <= MOST_UNJUDGED_SHARE * report->totals.cpu_time ||
         gap->samples < LEAST_VISIBLE_SAMPLES)
-        gap = &report->verdicts->frequent_gap;
+        gap = &report->verdicts->thread_gap;
     if (!gap->touch)
         return false;
     g_autofree char *place = describe_place(report, gap->touch);

@@ -4,6 +4,7 @@
 #include "analyzer/model/each.h"
 #include "analyzer/verdict/hidden_waits.h"
 #include "analyzer/verdict/pools.h"
+#include "analyzer/verdict/totals.h"
 #include "analyzer/verdict/turns.h"
 
 static bool has_any_votes(const struct ownership *ownership) {
@@ -117,64 +118,6 @@ static void decide(struct judgement *judgement, struct overlap_known known, doub
     }
 }
 
-static void add_to_gap(struct gap *gap, const struct touch *touch, double time,
-                       enum reason reason) {
-    if (time <= 0)
-        return;
-    if (!gap->touch || reason == REASON_OVERLAP_UNKNOWN || reason == REASON_LEFT_TOO_SOON) {
-        gap->touch = touch;
-        gap->reason = reason;
-    }
-    gap->time += time;
-    gap->samples++;
-}
-
-static void keep_larger(struct gap *largest, const struct gap *gap) {
-    if (gap->samples >= LEAST_FINDING_SAMPLES && gap->time > largest->time)
-        *largest = *gap;
-}
-
-static void total_verdicts(const struct evidence *evidence, const GPtrArray *unplaced,
-                           struct verdicts *verdicts) {
-    g_autofree struct gap *by_site = g_new0(struct gap, evidence->sites.all->len + 1);
-    EACH_ELEMENT (struct judgement, judgement, verdicts->judgements) {
-        struct gap gap = {0};
-        enum reason reason =
-            judgement->verdict == VERDICT_UNJUDGED ? judgement->reason : REASON_PARTLY_WATCHED;
-        EACH_ELEMENT (struct touch, touch, judgement->line->touches) {
-            add_to_gap(&gap, touch, judgement_open_weight(judgement, touch), reason);
-            add_to_gap(&by_site[touch->site->any_object->index], touch,
-                       judgement_open_weight(judgement, touch), reason);
-        }
-        keep_larger(&verdicts->largest_gap, &gap);
-        if (judgement->reason == REASON_OVERLAP_UNKNOWN && gap.touch && judgement->ownership &&
-            cost_transfer_rate(judgement->ownership) >= FREQUENT_RATE)
-            verdicts->frequent_gap = gap;
-        judgement->unjudged_time = MIN(gap.time, judgement->line->time);
-        verdicts->lines[judgement->verdict]++;
-        verdicts->unjudged_by_reason[reason] += judgement->unjudged_time;
-        verdicts->times[VERDICT_UNJUDGED] += judgement->unjudged_time;
-        verdicts->times[MAX(judgement->verdict, VERDICT_CLEAN)] +=
-            judgement->line->time - judgement->unjudged_time;
-        for (int kind = SHARING_FALSE; judgement->contentions && kind < SHARING_KINDS; kind++) {
-            struct contention *contention = &judgement->contentions[kind];
-            for (guint i = 0; contention->charges && i < contention->charges->len; i++) {
-                contention->time += g_array_index(contention->charges, struct charge, i).time;
-                contention->expected +=
-                    g_array_index(contention->charges, struct charge, i).expected;
-            }
-        }
-    }
-    EACH_POINTER (struct touch, touch, unplaced) {
-        add_to_gap(&by_site[touch->site->any_object->index], touch, touch->weight,
-                   REASON_NO_ADDRESS);
-        verdicts->unjudged_by_reason[REASON_NO_ADDRESS] += touch->weight;
-        verdicts->times[VERDICT_UNJUDGED] += touch->weight;
-    }
-    for (guint i = 0; i < evidence->sites.all->len; i++)
-        keep_larger(&verdicts->largest_gap, &by_site[i]);
-}
-
 static void judgement_clear(gpointer data) {
     struct judgement *judgement = data;
     for (int kind = 0; judgement->contentions && kind < SHARING_KINDS; kind++) {
@@ -215,7 +158,7 @@ struct verdicts *verdicts_judge(const struct evidence *evidence) {
     coverage_finder_free(finder);
     coster_clear(&coster);
     hidden_waits_discount(evidence, judgements);
-    total_verdicts(evidence, unplaced, verdicts);
+    totals_add_up(evidence, unplaced, verdicts);
     return verdicts;
 }
 

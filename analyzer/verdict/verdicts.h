@@ -23,9 +23,9 @@ struct verdicts {
     unsigned lines[VERDICT_KINDS];
     double unjudged_by_reason[REASON_COUNT];
     struct gap largest_gap; /* of those with the samples that a finding needs */
-    /* A line whose threads own different bytes and come often, but were short of CPUs and may take
-     * turns. Its samples do not show what it could cost. */
-    struct gap frequent_gap;
+    /* One that may matter to a single thread: a site with much of its time, or a line where it has
+     * bytes of its own and comes often, but was short of CPUs and may take turns. */
+    struct gap thread_gap;
 };
 
 struct verdicts *verdicts_judge(const struct evidence *evidence);

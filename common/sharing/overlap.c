@@ -43,10 +43,15 @@ static void measure_gaps(const struct overlap_hit *hits, size_t count,
                          struct overlap_thread *threads) {
     for (size_t i = 1; i < count; i++) {
         uint64_t gap = hits[i].ran - hits[i - 1].ran;
-        if (hits[i].thread == hits[i - 1].thread && gap < LEAST_EXPOSURE) {
-            threads[hits[i].thread].gaps++;
-            threads[hits[i].thread].gap_sum += (double)gap;
-        }
+        struct overlap_thread *thread = &threads[hits[i].thread];
+        if (hits[i].thread != hits[i - 1].thread || gap >= LEAST_EXPOSURE)
+            continue;
+        thread->gaps++;
+        thread->gap_sum += (double)gap;
+        /* A trap that makes no hit is quicker than those that were timed. */
+        if (thread->stride)
+            thread->trap_time =
+                MIN(thread->trap_time, (double)(hits[i].time - hits[i - 1].time) / thread->stride);
     }
 }
 

@@ -56,8 +56,8 @@
  */
 #define STEADY_GAP_RATIO 1.5
 #define RANDOM_GAP_RATIO 4.0
-/* A switch out and in again, as the thread's own clock sees it. Measured: 10 to 15 us. */
-#define SWITCH_TIME (20.0 * MICROSECOND)
+/* A switch out and in again, as the thread's own clock sees it. Measured: 10 to 40 us. */
+#define SWITCH_TIME (40.0 * MICROSECOND)
 /* One overlap can be a stray access, or a preemption just as a turn ends. Policy. */
 #define LEAST_OVERLAPS 2
 /* Threads take turns if this many rounds, with this many tests among them, show both and no
@@ -165,7 +165,8 @@
 #define LEAST_VISIBLE_SAMPLES (CHANCE_FACTOR * LEAST_FINDING_SAMPLES)
 /* With fewer of threads running together, a line with a twentieth of the time can go unsampled. */
 #define LEAST_CONCURRENT_SAMPLES 100
-/* A verdict of clean allows no unjudged line or site of this share, */
+/* A verdict of clean allows no unjudged line or site of this share, or of THREAD_SHARE_RATIO times
+ * as much of one thread, */
 #define MOST_UNJUDGED_SHARE 0.03
 /* and no more than this share of the time without samples or without decoded code. */
 #define MOST_UNSEEN_SHARE 0.05

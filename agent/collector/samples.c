@@ -47,6 +47,9 @@ static bool find_access(struct rounds *rounds, unsigned slot, const struct funct
                  ? !access_at_breakpoint(function, raw->perf.ip, &raw->registers, access)
                  : !feedback_choose_access(rounds, slot, function, raw, access))
         return false;
+    if (raw->origin == ORIGIN_CLOCK && access->instruction && !(access->flags & ACCESS_WRITE) &&
+        modules_is_constant(access->instruction, access->address))
+        access->flags |= ACCESS_CONSTANT;
     if (function && function->has_atomic)
         access->flags |= ACCESS_NEAR_ATOMIC;
     return true;
@@ -210,7 +213,8 @@ static void take_sample(struct rounds *rounds, struct tracee *tracee, const stru
     if (raw->origin == ORIGIN_WATCH || raw->origin == ORIGIN_PROBE) {
         if (!feedback_note_hit(rounds, tracee, raw, &access, &record.sample))
             return;
-    } else if (access.instruction && raw->origin != ORIGIN_EVENT) {
+    } else if (access.instruction && raw->origin != ORIGIN_EVENT &&
+               !(access.flags & ACCESS_CONSTANT)) {
         feedback_note_access(rounds, slot, raw, &access);
     }
     roster_add_record(roster, tracee, &record);

@@ -10,6 +10,7 @@
 #include <limits.h>
 #include <link.h>
 #include <string.h>
+#include <sys/auxv.h>
 
 #define EXECUTABLE_ID 1
 #define PATH_SPACE (1 * MIB)
@@ -26,7 +27,7 @@ static struct table {
 } * table;
 static atomic_uint count = 1;
 static size_t paths_used, thread_local_size;
-static unsigned agent_id;
+static unsigned agent_id, vdso_id;
 static struct lock lock;
 
 const struct module *module_get(unsigned id) {
@@ -76,7 +77,7 @@ static void read_build_id(enum asker asker, const Elf64_Phdr *notes, struct modu
 
 static bool read_segments(enum asker asker, uint64_t segments, unsigned segment_count,
                           struct module *module) {
-    module->start = UINT64_MAX;
+    module->start = module->writable_start = UINT64_MAX;
     for (unsigned i = 0; i < segment_count; i++) {
         Elf64_Phdr segment;
         if (!peek(asker, segments + i * sizeof segment, &segment, sizeof segment))
@@ -84,6 +85,9 @@ static bool read_segments(enum asker asker, uint64_t segments, unsigned segment_
         if (segment.p_type == PT_LOAD) {
             module->start = MIN(module->start, module->bias + segment.p_vaddr);
             module->end = MAX(module->end, module->bias + segment.p_vaddr + segment.p_memsz);
+            if (segment.p_flags & PF_W)
+                module->writable_start =
+                    MIN(module->writable_start, module->bias + segment.p_vaddr);
         } else if (segment.p_type == PT_GNU_EH_FRAME) {
             module->eh_frame_header = module->bias + segment.p_vaddr;
         } else if (segment.p_type == PT_TLS && module->permanent) {
@@ -138,11 +142,19 @@ static unsigned find_known(uint64_t address) {
     return 0;
 }
 
+bool modules_is_constant(uint64_t instruction, uint64_t address) {
+    const struct module *vdso = &table->modules[vdso_id];
+    unsigned id = find_known(address);
+    return (instruction >= vdso->start && instruction < vdso->end) ||
+           (id && address < table->modules[id].writable_start);
+}
+
 bool modules_init(const char *executable) {
     table = pages_map(sizeof *table);
     if (!table)
         return false;
     dl_iterate_phdr(add_startup_module, (void *)executable);
+    vdso_id = find_known(getauxval(AT_SYSINFO_EHDR));
     unsigned own = find_known((uint64_t)modules_init);
     agent_id = own == EXECUTABLE_ID ? MOST_MODULES : own; /* a test is no agent */
     return true;

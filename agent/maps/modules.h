@@ -10,6 +10,7 @@
 
 struct module {
     uint64_t start, end, bias, eh_frame_header;
+    uint64_t writable_start; /* of its first writable segment, or UINT64_MAX */
     const char *path;
     uint8_t build_id[BUILD_ID_MAX_SIZE], build_id_size;
     bool permanent; /* loaded at start-up, so never unloaded */
@@ -35,6 +36,9 @@ unsigned module_at(uint64_t address, enum asker asker);
 const struct module *module_get(unsigned id);
 unsigned modules_count(void);
 bool module_is_agent(unsigned id);
+
+/* Whether no thread can write what an instruction reads. The vDSO only reads the kernel's data. */
+bool modules_is_constant(uint64_t instruction, uint64_t address);
 
 uint64_t module_location(unsigned id, uint64_t address);
 

@@ -10,7 +10,6 @@
 #define COSTLY_SAMPLES 3
 #define COSTLY_SHARE DEFAULT_LEAST_SHARE
 #define LARGE_SHARE (MOST_UNJUDGED_SHARE * 2 / 3)
-#define FIRST_MEASURES 2
 #define MEASURES_TO_JUDGE 4
 /* After so many rounds, what is still unjudged loses its priority. */
 #define MOST_LINE_ROUNDS 6
@@ -39,27 +38,37 @@ static bool is_settled(const struct site_lines *lines) {
     return lines && lines->judged > LEAST_POOLED_LINES;
 }
 
-static enum priority own_priority(const struct planner *planner, const struct target *target,
-                                  bool settled) {
-    double share =
-        settled ? (double)target->entry.time / (double)planner->budget->sampled_time
-                : share_of(planner, target->entry.time, target->user_count, target->users[0].slot);
-    bool costly = share >= (settled ? MOST_UNJUDGED_SHARE : COSTLY_SHARE);
-    if (!target_is_suspect(target)) {
-        if (target->follow_up)
-            return PRIORITY_FOLLOW_UP;
-        if (target->unwatched_time < target->searches * SEARCH_SPACING)
-            return PRIORITY_NONE;
-        if (!costly || target->searches || target->rounds >= MOST_LINE_ROUNDS)
-            return PRIORITY_ROUTINE;
-        return share >= LARGE_SHARE && !target->rounds ? PRIORITY_LARGE_SITE : PRIORITY_URGENT;
-    }
+/* `share` is the line's own, and `pooled` that of its site's like lines while those are unsettled.
+ */
+static enum priority priority_of_suspect(const struct target *target, double share, double pooled) {
+    bool costly = MAX(share, pooled) >= COSTLY_SHARE;
     if (target->follow_up)
-        return PRIORITY_FIRST;
-    if ((settled && !costly) || target_warmth(target) == WARMTH_COLD ||
-        target->measures >= MEASURES_TO_JUDGE || target->rounds >= MOST_SUSPECT_ROUNDS)
+        return costly ? PRIORITY_FIRST : PRIORITY_UNFINISHED;
+    if (!costly || target_warmth(target) == WARMTH_COLD || target->measures >= MEASURES_TO_JUDGE ||
+        target->rounds >= MOST_SUSPECT_ROUNDS)
         return PRIORITY_ROUTINE;
-    return target->measures < FIRST_MEASURES ? PRIORITY_FIRST : PRIORITY_SUSPECT;
+    if (!target->measures)
+        return PRIORITY_FIRST;
+    return share >= LARGE_SHARE && !target->searches ? PRIORITY_LARGE : PRIORITY_URGENT;
+}
+
+static enum priority own_priority(const struct planner *planner, const struct target *target,
+                                  const struct site *site, const struct site_lines *lines) {
+    double share = share_of(planner, target->entry.time, target->user_count, target->users[0].slot);
+    double pooled = lines && !is_settled(lines) ? share_at_site(planner, site, lines->time) : 0;
+    /* Its site's judged lines speak for it, unless it stands out. */
+    if (is_settled(lines) &&
+        (double)target->entry.time < MOST_UNJUDGED_SHARE * (double)planner->budget->sampled_time)
+        share = 0;
+    if (target_is_suspect(target))
+        return priority_of_suspect(target, share, pooled);
+    if (target->follow_up)
+        return MAX(share, pooled) >= LARGE_SHARE ? PRIORITY_FOLLOW_UP : PRIORITY_UNFINISHED;
+    if (target->unwatched_time < target->searches * SEARCH_SPACING)
+        return PRIORITY_NONE;
+    if (share < COSTLY_SHARE || target->searches || target->rounds >= MOST_LINE_ROUNDS)
+        return PRIORITY_ROUTINE;
+    return share >= LARGE_SHARE ? PRIORITY_LARGE : PRIORITY_URGENT;
 }
 
 static enum priority pool_priority(const struct planner *planner, const struct site *site,
@@ -67,7 +76,7 @@ static enum priority pool_priority(const struct planner *planner, const struct s
     double share = share_at_site(planner, site, lines->time);
     if (is_settled(lines) || lines->rounds >= MOST_POOL_ROUNDS || share < COSTLY_SHARE)
         return PRIORITY_ROUTINE;
-    return share >= LARGE_SHARE ? PRIORITY_LARGE_SITE : PRIORITY_URGENT;
+    return share >= LARGE_SHARE ? PRIORITY_LARGE : PRIORITY_URGENT;
 }
 
 /* Large sites take turns, so that a short run reaches all of them. */
@@ -80,7 +89,7 @@ static uint64_t score_in_turn(uint64_t rounds, uint64_t score) {
 static struct bid bid_of_line(struct planner *planner, struct target *target) {
     const struct site *site = targets_find_site(&planner->targets, target->instruction);
     const struct site_lines *lines = site ? &site->lines[target_warmth(target)] : NULL;
-    struct bid bid = {own_priority(planner, target, is_settled(lines)),
+    struct bid bid = {own_priority(planner, target, site, lines),
                       target->unwatched_time / (1 + target->rounds), target, NULL};
     if (target_is_suspect(target) && target_warmth(target) != WARMTH_COLD)
         bid.score *= SUSPECT_BONUS;
@@ -90,7 +99,7 @@ static struct bid bid_of_line(struct planner *planner, struct target *target) {
     }
     if (target->entry.last_seen + FRESH_FOR > planner->targets.now)
         bid.score *= FRESH_BONUS;
-    if (bid.priority == PRIORITY_LARGE_SITE)
+    if (bid.priority == PRIORITY_LARGE)
         bid.score = score_in_turn(lines ? lines->rounds : 0, bid.score);
     return bid;
 }
@@ -103,7 +112,7 @@ static struct bid bid_of_site(const struct planner *planner, struct site *site) 
         return bid;
     bid.priority = PRIORITY_URGENT;
     if (share >= LARGE_SHARE && !is_settled(&site->lines[WARMTH_COLD])) {
-        bid.priority = PRIORITY_LARGE_SITE;
+        bid.priority = PRIORITY_LARGE;
         bid.score = score_in_turn(2 * site->rounds, bid.score);
     }
     return bid;
@@ -138,11 +147,15 @@ static bool beats(struct bid bid, struct bid best, enum priority least) {
            (bid.priority != best.priority ? bid.priority > best.priority : bid.score > best.score);
 }
 
+static enum priority least_priority(const struct budget *budget) {
+    if (budget->credit <= 0)
+        return PRIORITY_FIRST;
+    return budget_is_low(budget) ? PRIORITY_URGENT : PRIORITY_ROUTINE;
+}
+
 struct bid bids_find_best(struct planner *planner) {
     struct targets *targets = &planner->targets;
-    enum priority least = planner->budget->credit <= 0     ? PRIORITY_FIRST
-                          : budget_is_low(planner->budget) ? PRIORITY_URGENT
-                                                           : PRIORITY_ROUTINE;
+    enum priority least = least_priority(planner->budget);
     struct bid best = {0};
     for (struct target *target = targets->lines; target < targets->lines + COUNT_OF(targets->lines);
          target++) {

@@ -8,10 +8,10 @@ struct bid {
         PRIORITY_NONE,
         PRIORITY_ROUTINE,    /* in proportion to sampled time */
         PRIORITY_URGENT,     /* a costly line or site has no verdict yet */
-        PRIORITY_LARGE_SITE, /* left unjudged, it would keep the program from being called clean */
-        PRIORITY_SUSPECT,    /* several threads use the line, one writes, and it has no verdict */
+        PRIORITY_UNFINISHED, /* a follow-up that matters less */
+        PRIORITY_LARGE,      /* left unjudged, it would keep the program from being called clean */
         PRIORITY_FOLLOW_UP,  /* the line's last round left a question open */
-        PRIORITY_FIRST,      /* a suspect line's follow-ups and first measures */
+        PRIORITY_FIRST,      /* a costly suspect's first measure and its follow-ups */
     } priority;
     uint64_t score; /* within the priority */
     struct target *target;

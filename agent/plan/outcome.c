@@ -98,8 +98,8 @@ static unsigned count_overlaps(struct target *target, struct round *round, uint6
     }
     overlap_find(round->hits, round->hit_count, threads);
     unsigned counts[OVERLAP_KINDS] = {0};
-    for (unsigned i = 0; i < round->hit_count; i++)
-        counts[round->hits[i].overlap]++;
+    for (const struct overlap_hit *hit = round->hits; hit < round->hits + round->hit_count; hit++)
+        counts[hit->overlap] += hit->apart || hit->overlap >= OVERLAP_ALTERNATING;
     if (!round->stride)
         target->alternates = overlap_alternates(
             counts[OVERLAP_ALTERNATING] + counts[OVERLAP_ALTERNATING_ON_ONE_CPU], round->hit_count);

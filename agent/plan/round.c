@@ -33,7 +33,10 @@ bool round_note_hit(struct round *round, struct watcher *watcher, const struct h
     watcher->wrote |= hit->write;
     watcher->last = *hit;
     watcher->last_timed = false;
+    byte_set bytes = 0;
     if (hit->kind == BREAK_ON_ACCESS) {
+        uint64_t offset = MAX(hit->address, hit->watched) % round->line_size;
+        bytes = bytes_from(offset, MIN(hit->size, WORD_SIZE - offset % WORD_SIZE));
         uint8_t *count = &watcher->word_hits[hit->watched % round->line_size / WORD_SIZE];
         /* After that the thread runs at full speed, and even its rare accesses come at once. */
         if (!watcher->spent) {
@@ -42,8 +45,6 @@ bool round_note_hit(struct round *round, struct watcher *watcher, const struct h
                 is_busiest &= *count >= watcher->word_hits[word];
             watcher->busy_resume = hit->resume;
             watcher->busy_instruction = hit->instruction;
-            uint64_t offset = MAX(hit->address, hit->watched) % round->line_size;
-            byte_set bytes = bytes_from(offset, MIN(hit->size, WORD_SIZE - offset % WORD_SIZE));
             watcher->bytes |= bytes;
             watcher->busiest_bytes = is_busiest ? bytes : watcher->busiest_bytes;
             watcher->spent = ++*count >= round->hit_limit;
@@ -54,6 +55,8 @@ bool round_note_hit(struct round *round, struct watcher *watcher, const struct h
     keep_in_order(round, (struct overlap_hit){.time = hit->time,
                                               .ran = hit->ran,
                                               .thread = (uint32_t)(watcher - round->watchers),
+                                              .bytes = bytes,
+                                              .write = hit->write,
                                               .cpu = hit->cpu,
                                               .waited = hit->waited});
     return true;

@@ -118,6 +118,8 @@ void output_flush(struct output *output, struct stream *stream) {
         snprintf(explanation, sizeof explanation, "writing the recording failed: %s",
                  error_text(-error));
         output_problem(output, PROBLEM_WRITE_FAILED, explanation);
+        /* An empty file needs no room, where the record of the problem may never find any. */
+        close(file_open_private(output->parent, WRITE_FAILED_FILE, O_WRONLY));
         output->subject->write_error = -error;
     }
 }

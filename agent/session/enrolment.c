@@ -181,12 +181,13 @@ void enrolment_leave(const struct subject *subject, bool sandboxed) {
         snprintf(explanation, sizeof explanation,
                  "%.60s installed a seccomp filter that forbids the agent's system calls",
                  path_basename(subject->executable));
-    else if (family.founder && time_now() < subject->sampling_starts)
-        snprintf(explanation, sizeof explanation, "the program ended before the delay was over");
     else
         problem = PROBLEM_NONE;
     if (problem)
         recording_add_problem(family.recording, problem, explanation);
+    else if (family.founder && time_now() < subject->sampling_starts)
+        recording_add_problem(family.recording, PROBLEM_ENDED_IN_DELAY,
+                              "the program ended before the delay was over");
     if (!sandboxed) {
         family_leave(subject->settings.output);
         return;

@@ -149,25 +149,32 @@ static bool evict_idlest(struct roster *roster, uint64_t now) {
     return true;
 }
 
+/* Counts what a thread without a ring has used since it was last asked, if that is much. */
+static bool has_been_busy(struct tracee *tracee, uint64_t cpu_time) {
+    if (cpu_time < tracee->cpu_time + BUSY_CPU_TIME)
+        return false;
+    tracee->missed_time += tracee->sampled ? cpu_time - tracee->cpu_time : 0;
+    tracee->cpu_time = cpu_time;
+    tracee->described = false;
+    return true;
+}
+
 static void attach_busy_threads(struct roster *roster, uint64_t now) {
-    for (unsigned seen = 0, polls = 0; seen < roster->end && polls < POLLS_PER_TICK; seen++) {
+    bool may_attach = !roster->closing;
+    unsigned most_polls = roster->closing ? roster->end : POLLS_PER_TICK;
+    for (unsigned seen = 0, polls = 0; seen < roster->end && polls < most_polls; seen++) {
         roster->next_to_poll = (roster->next_to_poll + 1) % roster->end;
         struct tracee *tracee = &roster->tracees[roster->next_to_poll];
         if (!tracee->id || tracee->ended || tap_is_open(&tracee->tap))
             continue;
         polls++;
-        uint64_t cpu_time = scheduling_cpu_time(tracee->tid);
-        if (cpu_time < tracee->cpu_time + BUSY_CPU_TIME)
+        if (!has_been_busy(tracee, scheduling_cpu_time(tracee->tid)) || !may_attach)
             continue;
-        tracee->missed_time += tracee->sampled ? cpu_time - tracee->cpu_time : 0;
-        tracee->cpu_time = cpu_time;
-        tracee->described = false;
         if (roster->rings >= EAGER_RINGS)
             evict_idlest(roster, now);
-        if (roster->rings >= MOST_RINGS ||
-            !(attach(roster, tracee, now) ||
-              (evict_idlest(roster, now) && attach(roster, tracee, now))))
-            return;
+        may_attach = roster->rings < MOST_RINGS &&
+                     (attach(roster, tracee, now) ||
+                      (evict_idlest(roster, now) && attach(roster, tracee, now)));
     }
 }
 
@@ -179,8 +186,7 @@ void roster_tick(struct roster *roster, uint64_t now) {
         struct tracee *tracee = &roster->tracees[slot];
         tracee->ended = tracee->id && host_thread_state(slot) == THREAD_ENDED;
     }
-    if (!roster->closing)
-        attach_busy_threads(roster, now);
+    attach_busy_threads(roster, now);
 }
 
 /* Their records would fill the ring, and a thread that blocks so often shows no overlap anyway. */
@@ -262,6 +268,8 @@ void roster_reap(struct roster *roster) {
         struct tracee *tracee = &roster->tracees[slot];
         if (!tracee->ended)
             continue;
+        if (!tap_is_open(&tracee->tap))
+            has_been_busy(tracee, host_thread_at(slot)->cpu_time);
         tracee->described = false;
         describe(roster, slot);
         if (tracee->stream.records)

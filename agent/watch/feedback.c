@@ -58,7 +58,8 @@ bool feedback_choose_access(struct rounds *rounds, unsigned slot, const struct f
         if (settled || !found)
             *chosen = ahead[i];
         else if (ahead[i].instruction != chosen->instruction && ahead[i].address &&
-                 !is_on_own_stack(slot, ahead[i].address))
+                 !is_on_own_stack(slot, ahead[i].address) &&
+                 !modules_is_constant(ahead[i].instruction, ahead[i].address))
             note(rounds, slot, raw, &ahead[i], raw->perf.period / MOST_AHEAD);
         found = true;
     }

@@ -16,7 +16,7 @@ static enum change_kind compare(const struct brief *before, const struct brief *
 }
 
 static bool is_absent_from(const struct digest *digest, const struct brief *brief) {
-    return !digest->doubt && digest_would_show(digest, brief);
+    return !digest->doubt && digest_would_show(digest, brief, digest->visible_share);
 }
 
 static double weight_of(const struct brief *brief) {

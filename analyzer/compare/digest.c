@@ -53,17 +53,12 @@ static void add_brief(struct digest *digest, struct brief brief, GArray *names) 
     g_array_append_val(digest->briefs, brief);
 }
 
-/* A report that may have missed more than a clean one says so in its doubt. */
-static double least_share_of(double listed, double visible) {
-    return MAX(listed, MIN(visible, MOST_UNJUDGED_SHARE));
-}
-
 struct digest *digest_of_report(const struct report *report) {
     double unit = report->profile->measure == MEASURE_TIME ? (double)SECOND : -1;
     struct digest *digest = digest_new(report->profile->path, measure_words(report->profile),
                                        report->doubt, report->totals.cpu_time / unit);
-    digest->least_share =
-        least_share_of(report->options.least_share, report->totals.least_visible_share);
+    digest->listed_share = report->options.least_share;
+    digest->visible_share = report->totals.least_visible_share;
     digest->unnamed = report->unnamed;
     EACH_POINTER (struct finding, finding, report->findings) {
         g_autoptr(GArray) names = NEW_ARRAY(struct weighted_name);
@@ -160,8 +155,8 @@ struct digest *digest_load(const char *path, GError **error) {
                          number_at(summary, "cpu_seconds"))
             : NULL;
     if (digest) {
-        digest->least_share = least_share_of(number_at(summary, "min_share"),
-                                             number_at(summary, "least_visible_share"));
+        digest->listed_share = MAX(number_at(summary, "min_share"), 0);
+        digest->visible_share = MAX(number_at(summary, "least_visible_share"), 0);
         digest->unnamed = json_object_get_boolean(json_object_object_get(summary, "unnamed"));
     }
     for (size_t i = 0; digest && i < json_object_array_length(findings); i++) {

@@ -17,8 +17,9 @@ struct digest {
     char *path, *measure;
     char *doubt; /* why findings may be missing, or NULL */
     double cpu_seconds;
-    double least_share; /* smaller findings were left out, or may have been missed */
-    bool unnamed;       /* its program was gone or rebuilt */
+    double listed_share,
+        visible_share; /* smaller findings were left out, or may have been missed */
+    bool unnamed;      /* its program was gone or rebuilt */
     GArray *briefs;
 };
 
@@ -44,8 +45,11 @@ static inline double brief_weight(const struct brief *brief) {
     return MAX(MAX(brief->share, brief->expected), brief->thread_share / THREAD_SHARE_RATIO);
 }
 
-/* Whether a finding is too large for that digest to have missed it by chance. */
-static inline bool digest_would_show(const struct digest *digest, const struct brief *brief) {
-    double without_interval = MAX(brief->expected, brief->thread_share / THREAD_SHARE_RATIO);
-    return MAX(brief->range.low, without_interval / CHANCE_FACTOR) >= digest->least_share;
+/* Whether a finding is too large for that digest to have missed it by chance, if it sees what has
+ * `floor`. What is listed by a low end can drop off the list as that end moves. */
+static inline bool digest_would_show(const struct digest *digest, const struct brief *brief,
+                                     double floor) {
+    double low_end = MAX(brief->expected, brief->thread_share / THREAD_SHARE_RATIO);
+    return brief->range.low >= MAX(floor, digest->listed_share) ||
+           low_end >= MAX(floor, CHANCE_FACTOR * digest->listed_share);
 }

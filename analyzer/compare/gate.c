@@ -42,8 +42,10 @@ static GStrv split_patterns(const char *list) {
 static double part_beyond(const struct digest *baseline, const struct brief *brief) {
     if (!baseline)
         return 1;
+    /* A thin baseline must not let large findings pass. */
+    double floor = MIN(baseline->visible_share, MOST_UNJUDGED_SHARE);
     if (!digest_match(baseline, brief))
-        return digest_would_show(baseline, brief);
+        return digest_would_show(baseline, brief, floor);
     double all = 0, unknown = 0;
     EACH_POINTER (struct reported_line, line, brief->finding->lines) {
         EACH_POINTER (struct reported_access, access, line->accesses) {
@@ -55,7 +57,7 @@ static double part_beyond(const struct digest *baseline, const struct brief *bri
     /* A rarely used neighbour is seen in some runs and not in others. */
     double part = all > 0 ? unknown / all : 0;
     return part * MAX(brief->range.low, brief->expected) >=
-                   MAX(baseline->least_share, DEFAULT_LEAST_SHARE)
+                   MAX(MAX(floor, baseline->listed_share), DEFAULT_LEAST_SHARE)
                ? part
                : 0;
 }
@@ -71,7 +73,10 @@ struct gate gate_judge(const struct digest *digest, const struct digest *baselin
         if (brief->kind != SHARING_FALSE)
             continue;
         double part = part_beyond(baseline, brief);
-        struct judged judged = {brief, part > 0 ? STANDING_NEW : STANDING_IN_BASELINE, NULL};
+        struct judged judged = {brief, STANDING_NEW, NULL};
+        if (part <= 0)
+            judged.standing =
+                digest_match(baseline, brief) ? STANDING_IN_BASELINE : STANDING_TOO_SMALL;
         for (char **pattern = gate.patterns; *pattern && !judged.pattern; pattern++) {
             if (*g_strstrip(*pattern) && suppresses(*pattern, brief->finding))
                 judged = (struct judged){brief, STANDING_SUPPRESSED, *pattern};

@@ -6,7 +6,12 @@
 /* These are the exit statuses. */
 enum gate_result { GATE_PASSED = 0, GATE_FAILED = 1, GATE_UNDECIDED = 3 };
 
-enum standing { STANDING_NEW, STANDING_IN_BASELINE, STANDING_SUPPRESSED };
+enum standing {
+    STANDING_NEW,
+    STANDING_IN_BASELINE,
+    STANDING_TOO_SMALL, /* not in the baseline, which may have missed it */
+    STANDING_SUPPRESSED,
+};
 
 struct judged {
     const struct brief *brief;

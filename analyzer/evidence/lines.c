@@ -173,7 +173,8 @@ struct lines lines_collect(const struct profile *profile, struct namer *namer,
     g_autoptr(GHashTable) lenders = g_hash_table_new(NULL, NULL);
     for (guint i = 0; i < profile->events->len; i++) {
         const struct event *event = &g_array_index(profile->events, struct event, i);
-        if (!event->flags || (event->origin == ORIGIN_PROBE && !probes_is_hit(probes, event)))
+        if (!event->flags || (event->flags & ACCESS_CONSTANT) ||
+            (event->origin == ORIGIN_PROBE && !probes_is_hit(probes, event)))
             continue;
         const struct event *source = source_of(&lines, probes, watched, event);
         struct touch touch = touch_of(sites, event, source, threads->company[i]);

@@ -38,6 +38,7 @@ void observation_add_use(struct observation *observation, struct use added) {
         use->flags |= added.flags;
         use->rate += added.rate;
         use->met |= added.met;
+        use->harmless_overlaps += added.harmless_overlaps;
         use->only_cpu = use->only_cpu == added.only_cpu ? use->only_cpu : 0;
         for (int kind = 0; kind < OVERLAP_KINDS; kind++)
             use->overlaps[kind] += added.overlaps[kind];

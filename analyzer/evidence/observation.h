@@ -17,6 +17,7 @@ struct use {
     uint16_t flags;
     uint16_t only_cpu;                /* 1 more than the one CPU that it is made on, or 0 */
     unsigned overlaps[OVERLAP_KINDS]; /* its hits or samples, by the overlap that they end */
+    unsigned harmless_overlaps;       /* the proofs among them that are not `apart` */
 };
 
 struct observed_thread {

@@ -71,6 +71,7 @@ static void add_uses(struct observation *observation, const struct round_hits *r
                           .flags = hit->touch->flags,
                           .only_cpu = watch->pinned_cpu};
         use.overlaps[hit->overlap]++;
+        use.harmless_overlaps = proves_overlap(hit->overlap) && !hit->apart;
         if (proves_overlap(hit->overlap))
             use.met |= hit[-1].touch->bytes;
         if (i + 1 < round->hits->len && proves_overlap(hit[1].overlap))

@@ -3,7 +3,7 @@
 #include "analyzer/model/each.h"
 
 #define NEAREST_PROBES 12
-#define MOST_ROUND_HITS 600
+#define MOST_PROBES_IN_ROUND 600
 
 struct probes {
     GHashTable *series, *hits;
@@ -152,10 +152,11 @@ struct probes *probes_new(const struct profile *profile) {
             next++;
         for (guint i = next;
              i < profile->events->len && events[i].time - round->time <= round->duration &&
-             i - next < 64 * MOST_ROUND_HITS;
+             i - next < 64 * MOST_PROBES_IN_ROUND;
              i++) {
             if (events[i].origin == ORIGIN_PROBE && events[i].address &&
-                events[i].thread->process == round->thread->process && hits->len < MOST_ROUND_HITS)
+                events[i].thread->process == round->thread->process &&
+                hits->len < MOST_PROBES_IN_ROUND)
                 g_ptr_array_add(hits, (gpointer)&events[i]);
         }
         add_round(probes, hits, *round);

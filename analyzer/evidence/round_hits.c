@@ -22,7 +22,8 @@ void round_hits_add(struct round_hits *round, const struct event *event,
     for (unsigned i = 0; i < round->thread_count && round->hits->len < MOST_ROUND_HITS; i++) {
         const struct watch *watch = &round->watches[i];
         if (watch->thread == event->thread && event->time - watch->time <= watch->duration) {
-            g_array_append_vals(round->hits, &(struct round_hit){event, touch, i, OVERLAP_NONE}, 1);
+            g_array_append_vals(
+                round->hits, &(struct round_hit){.event = event, .touch = touch, .thread = i}, 1);
             return;
         }
     }
@@ -54,13 +55,18 @@ void round_hits_find_overlaps(struct round_hits *round) {
                                              .ready = round->watches[i].ready};
     for (guint i = 0; i < round->hits->len; i++) {
         const struct round_hit *hit = round_hit(round, i);
-        hits[i] = (struct overlap_hit){.time = hit->event->time,
-                                       .ran = hit->event->ran,
-                                       .thread = hit->thread,
-                                       .cpu = hit->event->cpu,
-                                       .waited = hit->event->waited};
+        hits[i] =
+            (struct overlap_hit){.time = hit->event->time,
+                                 .ran = hit->event->ran,
+                                 .thread = hit->thread,
+                                 .bytes = hit->touch ? hit->touch->bytes : 0,
+                                 .write = hit->touch && conflicts_with_reads(hit->touch->flags),
+                                 .cpu = hit->event->cpu,
+                                 .waited = hit->event->waited};
     }
     overlap_find(hits, round->hits->len, threads);
-    for (guint i = 0; i < round->hits->len; i++)
+    for (guint i = 0; i < round->hits->len; i++) {
         round_hit(round, i)->overlap = hits[i].overlap;
+        round_hit(round, i)->apart = hits[i].apart;
+    }
 }

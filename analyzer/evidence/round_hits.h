@@ -13,7 +13,8 @@ struct round_hit {
     const struct event *event;
     const struct touch *touch; /* NULL unless the round is on a line */
     unsigned thread;           /* an index into the round's watches */
-    enum overlap overlap;      /* with the hit before it */
+    enum overlap overlap;      /* as in struct overlap_hit, like the next */
+    bool apart;                /* with the hit before it */
 };
 
 struct round_hits {

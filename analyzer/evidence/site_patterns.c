@@ -20,12 +20,16 @@ static void count_overlaps(const struct profile *profile, struct sites *sites) {
         if (watch->stride && !watch->words)
             g_array_append_val(tests, *watch);
     }
-    for (guint at = 0; at < tests->len;) {
+    /* Few tests run at once, so only a damaged recording has its events gone through more often. */
+    enum { MOST_PASSES = 64 };
+    size_t steps = 0;
+    for (guint at = 0; at < tests->len && steps / MOST_PASSES <= profile->events->len;) {
         struct round_hits round = round_hits_new(tests, &at);
         while (event < end && event->time < round.start)
             event++;
         for (const struct event *hit = event;
-             hit < end && hit->time <= round.end && hit - event < MOST_ROUND_EVENTS; hit++) {
+             hit < end && hit->time <= round.end && hit - event < MOST_ROUND_EVENTS;
+             hit++, steps++) {
             if (hit->origin == ORIGIN_PROBE && hit->address)
                 round_hits_add(&round, hit, NULL);
         }

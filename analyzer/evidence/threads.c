@@ -32,17 +32,16 @@ static bool meet(struct latest *latest, const struct event *event, uint64_t reac
     return met;
 }
 
-/* Whether each process has one thread that does next to all of its work. */
+/* Whether each thread does next to all of its process's work, so that no other can slow it much. */
 static bool *find_lone_workers(const struct profile *profile, const double *times) {
     g_autofree double *all = g_new0(double, profile->space_count + 1);
-    g_autofree double *most = g_new0(double, profile->space_count + 1);
-    EACH_POINTER (struct thread, thread, profile->threads) {
+    EACH_POINTER (struct thread, thread, profile->threads)
         all[thread->process->space] += times[thread->index];
-        most[thread->process->space] = MAX(most[thread->process->space], times[thread->index]);
+    bool *lone = g_new0(bool, profile->threads->len + 1);
+    EACH_POINTER (struct thread, thread, profile->threads) {
+        double own = times[thread->index];
+        lone[thread->index] = all[thread->process->space] - own < MOST_IDLE_COMPANY * own;
     }
-    bool *lone = g_new(bool, profile->space_count + 1);
-    for (unsigned space = 0; space <= profile->space_count; space++)
-        lone[space] = all[space] - most[space] < MOST_UNJUDGED_SHARE / 2 * most[space];
     return lone;
 }
 
@@ -63,7 +62,8 @@ static void mark_company(const struct profile *profile, const bool *lone, bool b
             company[index] |= COMPANY_CONCURRENT;
         if (meet(&on_machine, event, MAX(reach, COMPANY_TIME), false))
             company[index] |= COMPANY_ON_MACHINE;
-        if (meet(&in_process[space], event, MAX(reach, COMPANY_TIME), false) && !lone[space])
+        if (meet(&in_process[space], event, MAX(reach, COMPANY_TIME), false) &&
+            !lone[event->thread->index])
             company[index] |= COMPANY_IN_PROCESS;
     }
 }

@@ -3,7 +3,7 @@
 #include "analyzer/model/each.h"
 
 static void add_observation(struct timing *timing, const struct observation *observation) {
-    unsigned counts[OVERLAP_KINDS] = {0}, hits = 0, present = 0, last = UINT_MAX;
+    unsigned counts[OVERLAP_KINDS] = {0}, hits = 0, harmless = 0, present = 0, last = UINT_MAX;
     bool fair = true;
     EACH_ELEMENT (struct use, use, observation->uses) {
         const struct watch *watch = observed_thread(observation, use->thread)->watch;
@@ -11,6 +11,7 @@ static void add_observation(struct timing *timing, const struct observation *obs
         present += use->thread != last;
         last = use->thread;
         fair = fair && watch && !watch->short_of_cpus;
+        harmless += major ? use->harmless_overlaps : 0;
         for (int kind = 0; kind < OVERLAP_KINDS; kind++) {
             counts[kind] += major ? use->overlaps[kind] : 0;
             hits += use->overlaps[kind];
@@ -20,6 +21,7 @@ static void add_observation(struct timing *timing, const struct observation *obs
         return;
     bool is_test = observation->kind == OBSERVED_BY_OVERLAP_TEST;
     timing->overlaps += counts[OVERLAP_SIMULTANEOUS] + counts[OVERLAP_PREEMPTED];
+    timing->apart_overlaps += counts[OVERLAP_SIMULTANEOUS] + counts[OVERLAP_PREEMPTED] - harmless;
     timing->alternations += overlap_alternates(counts[OVERLAP_ALTERNATING], hits);
     timing->alternates |= overlap_alternates(
         counts[OVERLAP_ALTERNATING] + counts[OVERLAP_ALTERNATING_ON_ONE_CPU], hits);
@@ -34,8 +36,11 @@ static double readiness_of(const struct line *line) {
     bool short_of_cpus = false;
     for (guint i = 0; line->watches && i < line->watches->len; i++) {
         const struct watch *watch = &g_array_index(line->watches, struct watch, i);
-        queued += (double)watch->queued;
-        blocked += (double)watch->blocked;
+        /* Each reaches back to the thread's previous round, which may be a long sleep ago. */
+        double away = (double)watch->queued + (double)watch->blocked;
+        double part = MIN((double)watch->duration / MAX(away, 1), 1);
+        queued += part * (double)watch->queued;
+        blocked += part * (double)watch->blocked;
         short_of_cpus |= watch->short_of_cpus;
     }
     if (short_of_cpus)

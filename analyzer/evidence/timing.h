@@ -4,9 +4,10 @@
 #include "analyzer/evidence/observation.h"
 
 struct timing {
-    unsigned overlaps;     /* simultaneous, or across a preemption */
-    unsigned alternations; /* rounds in which it kept changing hands between CPUs */
-    bool alternates;       /* there, or on one CPU */
+    unsigned overlaps;       /* simultaneous, or across a preemption */
+    unsigned apart_overlaps; /* those of accesses that could share falsely */
+    unsigned alternations;   /* rounds in which it kept changing hands between CPUs */
+    bool alternates;         /* there, or on one CPU */
     /* The rounds that saw two threads, and the overlap tests among them. One is fair if neither
      * thread was short of CPUs, so that an overlap would have shown. */
     unsigned trials, tests, fair_trials, fair_tests;

@@ -34,9 +34,10 @@ static bool nothing_was_sampled(struct report *report) {
                            "The cause: %s.", problems[PROBLEM_SAMPLING_REFUSED]);
     if (report->profile->damage->len)
         return cannot_tell(report, "damaged", "no samples are intact", "Record %s again.", program);
-    if (problems[PROBLEM_NOT_STARTED])
+    const char *obstacle = problems[PROBLEM_NOT_STARTED] ?: problems[PROBLEM_ENDED_IN_DELAY];
+    if (obstacle)
         return cannot_tell(report, "not-started", "sampling never started", "The cause: %s.",
-                           problems[PROBLEM_NOT_STARTED]);
+                           obstacle);
     if (report->profile->full)
         return false;
     if (report->profile->from_perf)
@@ -177,6 +178,12 @@ static bool evidence_was_dropped(struct report *report) {
     if (blindness)
         return cannot_tell(report, "undecoded", "the agent could not read the program's code",
                            "The cause: %s.", blindness);
+    if (problems[PROBLEM_NOT_STARTED])
+        return cannot_tell(report, "not-started", "a process was not sampled", "The cause: %s.",
+                           problems[PROBLEM_NOT_STARTED]);
+    if (profile->write_failed)
+        return cannot_tell(report, "write-failed", "the recording could not be written whole",
+                           "Free some disk space, or set output to another folder.");
     if (problems[PROBLEM_LIMIT_REACHED])
         return cannot_tell(report, "agent-limit", "a process is beyond the agent's limits",
                            "The cause: %s.", problems[PROBLEM_LIMIT_REACHED]);

@@ -76,8 +76,9 @@ GArray *groups_find(struct namer *namer, const struct verdicts *verdicts) {
     EACH_ELEMENT (struct judgement, judgement, verdicts->judgements) {
         for (int kind = SHARING_FALSE; judgement->contentions && kind < SHARING_KINDS; kind++) {
             const struct contention *contention = &judgement->contentions[kind];
-            if (contention->time + contention->expected <= 0 && !contention->inferred &&
-                contention->transfer_rate < FREQUENT_RATE)
+            if (!contention->charges || !contention->charges->len ||
+                (contention->time + contention->expected <= 0 && !contention->inferred &&
+                 contention->transfer_rate < FREQUENT_RATE))
                 continue;
             g_array_append_vals(
                 nodes,

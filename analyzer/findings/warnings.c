@@ -61,6 +61,7 @@ void warn_of_recording(GPtrArray *warnings, const struct profile *profile,
         [PROBLEM_NOT_STARTED] = "A process was not sampled",
         [PROBLEM_COUNTERS_REFUSED] = "No counters were read",
         [PROBLEM_HARDWARE_REFUSED] = "Some hardware samples are missing",
+        [PROBLEM_ENDED_IN_DELAY] = "A process was not sampled",
         [PROBLEM_LIMIT_REACHED] = "A process was not followed whole",
         [PROBLEM_HEAP_UNSEEN] = "Heap blocks are not named"};
     for (guint i = 0; i < MIN(profile->damage->len, MOST_LISTED); i++)

@@ -111,6 +111,7 @@ struct profile {
     struct costs_record costs; /* all 0 if they were not measured */
     uint64_t line_size;        /* the span of the words that were watched together */
     bool full;                 /* the size cap was reached */
+    bool write_failed;
     uint64_t lost_samples, throttlings;
     const char *problems[PROBLEM_END]; /* explanations; NULL where there was none */
     GPtrArray *damage;                 /* a sentence for each file that could not be read whole */

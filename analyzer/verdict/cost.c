@@ -153,10 +153,16 @@ static void add_observations(struct contention *contention, const struct judgeme
 double cost_transfer_rate(const struct ownership *ownership) {
     double most = 0;
     EACH_ELEMENT (struct line_access, access, ownership->accesses) {
-        double sum = 0, rivals = count_rivals(ownership, access->flags);
-        EACH_ELEMENT (struct rates_seen, seen, access->rates)
+        double sum = 0, rounds = 0, rivals = count_rivals(ownership, access->flags);
+        EACH_ELEMENT (struct rates_seen, seen, access->rates) {
+            /* A round whose traps are too unsteady to show such a rate does not speak against it.
+             */
+            if (seen->surest < FREQUENT_RATE)
+                continue;
             sum += MIN(MIN(seen->own, seen->rival * rivals), seen->surest);
-        most = MAX(most, access->parts[SHARING_FALSE] * sum / MAX(access->rates->len, 1));
+            rounds++;
+        }
+        most = MAX(most, access->parts[SHARING_FALSE] * sum / MAX(rounds, 1));
     }
     return ownership->timing.waiting >= LEAST_WAITING ? most : 0;
 }

@@ -134,6 +134,13 @@ static bool has_short_lived_lines(const struct pool *pool) {
            (pool->gone && pool->clean && pool->clean == pool->judged);
 }
 
+static bool is_long_lived(const struct line *line) {
+    const struct touch *first = &g_array_index(line->touches, struct touch, 0);
+    return line->warmth != WARMTH_COLD &&
+           first[line->touches->len - 1].event->time - first->event->time > LONGEST_SHORT_LIFE &&
+           line->time > LONGEST_SHORT_LIFE;
+}
+
 struct answer {
     enum verdict verdict;
     enum reason reason;
@@ -159,13 +166,17 @@ static struct answer ask_pools(struct pools *pools, const struct judgement *judg
                                REASON_LIKE_OTHER_LINES};
     if (own && own->any_warmth.suspect * RARE_LOOK > own->any_warmth.judged)
         return (struct answer){VERDICT_UNJUDGED, REASON_OVERLAP_UNKNOWN};
-    if (any && (vouches_for(&any->by_warmth[line->warmth], line) ||
-                (line->warmth != WARMTH_SHARED && vouches_for(&any->any_warmth, line))))
+    /* What looks like false sharing is cleared only by lines of the same kind of object. */
+    const struct site_pools *like =
+        line->warmth == WARMTH_SHARED || touch->site->splits_lines ? own : any;
+    if (like && (vouches_for(&like->by_warmth[line->warmth], line) ||
+                 (line->warmth != WARMTH_SHARED && vouches_for(&like->any_warmth, line))))
         return (struct answer){VERDICT_CLEAN, REASON_LIKE_OTHER_LINES};
     if (!touch->site->splits_lines && coverage_needs_no_watching(pools->finder, line, touch))
         return (struct answer){VERDICT_CLEAN, REASON_ALL_STORES_SAMPLED};
-    if (!judgement->coverage.gone &&
-        !(any && has_short_lived_lines(&any->any_warmth) && !line->hit))
+    bool gone =
+        judgement->coverage.gone || (any && has_short_lived_lines(&any->any_warmth) && !line->hit);
+    if (!gone || is_long_lived(line))
         return (struct answer){VERDICT_UNJUDGED, judgement->reason};
     return touch->site->splits_lines ? (struct answer){VERDICT_UNJUDGED, REASON_LEFT_TOO_SOON}
                                      : (struct answer){VERDICT_CLEAN, REASON_SHORT_LIVED};

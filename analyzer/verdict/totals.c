@@ -18,15 +18,18 @@ static void add_to_gap(struct gap *gap, const struct touch *touch, double time,
     gap->samples++;
 }
 
+/* A thread that is slowed keeps coming back to a few lines, so cold ones do not count for it. */
 static void add_to_site(struct gaps *gaps, const struct touch *touch, double time,
-                        enum reason reason) {
+                        enum reason reason, bool cold) {
     guint site = touch->site->any_object->index;
+    add_to_gap(&gaps->by_site[site], touch, time, reason);
+    if (cold)
+        return;
     gpointer key = GSIZE_TO_POINTER((uint64_t)site << 32 | touch->event->thread->index);
     struct gap *own = g_hash_table_lookup(gaps->by_site_and_thread, key);
     if (!own)
         g_hash_table_insert(gaps->by_site_and_thread, key, own = g_new0(struct gap, 1));
     add_to_gap(own, touch, time, reason);
-    add_to_gap(&gaps->by_site[site], touch, time, reason);
 }
 
 static void keep_larger(struct gap *largest, const struct gap *gap) {
@@ -50,7 +53,7 @@ static void add_line(struct verdicts *verdicts, struct gaps *gaps, struct judgem
         if (open <= 0)
             continue;
         add_to_gap(&gap, touch, open, reason);
-        add_to_site(gaps, touch, open, reason);
+        add_to_site(gaps, touch, open, reason, judgement->line->warmth == WARMTH_COLD);
     }
     keep_larger(&verdicts->largest_gap, &gap);
     if (judgement->reason == REASON_OVERLAP_UNKNOWN && gap.touch && judgement->ownership &&
@@ -88,7 +91,7 @@ void totals_add_up(const struct evidence *evidence, const GPtrArray *unplaced,
     EACH_ELEMENT (struct judgement, judgement, verdicts->judgements)
         add_line(verdicts, &gaps, judgement);
     EACH_POINTER (struct touch, touch, unplaced) {
-        add_to_site(&gaps, touch, touch->weight, REASON_NO_ADDRESS);
+        add_to_site(&gaps, touch, touch->weight, REASON_NO_ADDRESS, false);
         verdicts->unjudged_by_reason[REASON_NO_ADDRESS] += touch->weight;
         verdicts->times[VERDICT_UNJUDGED] += touch->weight;
     }

@@ -26,9 +26,10 @@ static bool may_carry_data(const struct ownership *ownership, const struct site_
 static unsigned count_overlaps(const struct ownership *ownership, const struct site *site,
                                const struct site_timing *pooled, enum sharing kind) {
     const struct timing *timing = &ownership->timing;
+    unsigned overlaps = kind == SHARING_FALSE ? timing->apart_overlaps : timing->overlaps;
     if (kind == SHARING_FALSE && may_carry_data(ownership, &pooled[site->index]))
-        return timing->overlaps;
-    return timing->overlaps + timing->alternations * LEAST_OVERLAPS +
+        return overlaps;
+    return overlaps + timing->alternations * LEAST_OVERLAPS +
            (timing->alternates ? site->overlaps : 0);
 }
 

@@ -6,6 +6,7 @@
 static void write_judged(struct page *page, const struct judged *judged) {
     static const char *const words[] = {[STANDING_NEW] = "new",
                                         [STANDING_IN_BASELINE] = "baseline",
+                                        [STANDING_TOO_SMALL] = "small",
                                         [STANDING_SUPPRESSED] = "suppressed"};
     g_autofree char *title = brief_title(judged->brief);
     page_line(page, 2, DETAIL + 6);
@@ -15,6 +16,8 @@ static void write_judged(struct page *page, const struct judged *judged) {
     page_write(page, STYLE_PLAIN, "%5.1f%%  %s%s", 100 * cost_weight(&judged->brief->finding->cost),
                title,
                judged->brief->expected > judged->brief->share ? " (expected on more CPUs)" : "");
+    if (judged->standing == STANDING_TOO_SMALL)
+        page_write(page, STYLE_FAINT, " (the baseline may have missed it)");
     if (judged->pattern)
         page_write(page, STYLE_FAINT, " (by %s)", judged->pattern);
     if (judged->standing != STANDING_NEW)

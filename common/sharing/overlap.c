@@ -63,6 +63,9 @@ void overlap_find(struct overlap_hit *hits, size_t count, struct overlap_thread 
         bool follows_another = i && hits[i - 1].thread != hits[i].thread;
         hits[i].overlap =
             follows_another ? (uint8_t)classify(threads, &hits[i], *latest) : OVERLAP_NONE;
+        /* A test is of a pair that is known to conflict, but can catch both at their loads. */
+        hits[i].apart = follows_another && !(hits[i].bytes & hits[i - 1].bytes) &&
+                        (hits[i].write || hits[i - 1].write || threads[hits[i].thread].stride);
         counts[hits[i].overlap]++;
         *latest = &hits[i];
     }

@@ -9,6 +9,7 @@
  * The agent uses this to decide what to watch next, and the analyzer for the verdict. */
 #pragma once
 
+#include "common/sharing/byte_set.h"
 #include "common/sharing/thresholds.h"
 
 enum overlap {
@@ -38,10 +39,15 @@ struct overlap_thread {
 struct overlap_hit {
     uint64_t time;
     uint64_t ran;    /* its thread's CPU time since the watchpoint was armed */
+    byte_set bytes;  /* 0 for a breakpoint's hit */
     uint32_t thread; /* an index */
     uint16_t cpu;
+    bool write;
     bool waited;     /* its thread has blocked or yielded since then */
     uint8_t overlap; /* enum overlap: the result, which is about this hit and the one before it */
+    /* Likewise: the two could share falsely. Two readers at once prove nothing of a third thread.
+     */
+    bool apart;
 };
 
 /* The hits of one round must be in order of time. */

@@ -1,4 +1,4 @@
-/* Every number that decides a verdict. docs/verdicts.md says how they are used.
+/* The thresholds that decide a verdict. docs/verdicts.md says how they are used.
  *
  * Each gives its origin: "derived" follows from an argument, "measured" was read off a 2-vCPU Zen 5
  * guest, and "policy" is a choice of what to call significant. Times are in nanoseconds, shares run
@@ -112,6 +112,9 @@
 #define LEAST_EXPOSURE (500 * MICROSECOND)
 /* A thread with less CPU time, beside that of a line's user, cannot slow it much. Policy. */
 #define LEAST_RIVAL_TIME 0.1
+/* A thread counts as alone if all the others of its process have less of its time. Derived from
+ * MOST_UNJUDGED_SHARE. */
+#define MOST_IDLE_COMPANY (MOST_UNJUDGED_SHARE / 2)
 /* A thread stands for another if it spends this share in the other's main function. Policy. */
 #define LEAST_ROLE_SHARE 0.05
 /* The most time outside their main functions, for threads to have no store that is unseen. Policy.
@@ -123,6 +126,8 @@
 /* Threads that are sampled within this many bytes of a line are its likeliest other users. Policy.
  */
 #define REGION_SIZE (64 * KIB)
+/* A warm line with more sampled time, over a longer span, could have been watched. Policy. */
+#define LONGEST_SHORT_LIFE (30 * MILLISECOND)
 /* The judged lines that it takes to speak for a site's other lines. Policy. */
 #define LEAST_POOLED_LINES 2
 /* They speak for a line with up to this many samples more than twice their own. Policy. */

@@ -14,6 +14,7 @@
 #define COSTS_FILE "costs.zst"
 #define USAGE_FILE "usage"
 #define FULL_FILE "full"
+#define WRITE_FAILED_FILE "write-failed"
 #define BOARD_FILE "board"
 #define PROCESS_DIRECTORY_PREFIX "process-"
 #define USER_DIRECTORY_PREFIX "user-"
@@ -94,6 +95,7 @@ enum problem {
     PROBLEM_ONLY_FIRST_SAMPLES,
     PROBLEM_HARDWARE_REFUSED,
     PROBLEM_LIMIT_REACHED, /* of threads, modules or mappings */
+    PROBLEM_ENDED_IN_DELAY,
     PROBLEM_END,
 };
 
@@ -191,6 +193,8 @@ enum access_flags {
     ACCESS_ATOMIC = 128,     /* an atomic read-modify-write */
     /* Since its previous clock sample the thread was preempted, and did not block or yield. */
     ACCESS_AFTER_PREEMPTION = 256,
+    ACCESS_CONSTANT =
+        512, /* a read of what no thread can write: code, constants or the vDSO's data */
 };
 
 /* Functions use some bytes below the stack pointer too. */

@@ -6,7 +6,7 @@ import pytest
 
 from machine import (ARM_BUILD, NATIVE, ROOT, WITH_LSE, WITHOUT_LSE, build_for_arm, run_on_arm,
                      with_agent)
-from support import build, findings, header, line_number, names, record, report
+from support import assert_verdict, build, findings, header, line_number, names, record, report
 
 LSE = "-march=armv8.1-a"
 SIGNED = "-mbranch-protection=standard"
@@ -53,7 +53,7 @@ def test_case(case, flags, cpu, tmp_path):
     kind, *expected = header(f"cases/{case}", "expect")
     result = profile(f"cases/{case}", tmp_path, flags, cpu)
     if kind != "false-sharing":
-        assert not findings(result)
+        assert_verdict(result, "no-false-sharing")
     if kind != "none":
         assert findings(result, kind), result["summary"]
         finding = findings(result, kind)[0]
@@ -63,7 +63,8 @@ def test_case(case, flags, cpu, tmp_path):
 
 
 def test_the_fix_leaves_nothing(tmp_path):
-    assert not findings(profile("cases/pos_config_beside_counter.c", tmp_path, "-DFIXED"))
+    assert_verdict(profile("cases/pos_config_beside_counter.c", tmp_path, "-DFIXED"),
+                   "no-false-sharing")
 
 
 def test_tagged_pointers_and_signed_return_addresses(tmp_path):

@@ -170,6 +170,7 @@ static bool read_all(struct loader *loader, GError **error) {
         read_file(loader, COSTS_FILE);
     EACH_POINTER (char, directory, processes) {
         profile->full |= directory_has(directory, "../" FULL_FILE);
+        profile->write_failed |= directory_has(directory, "../" WRITE_FAILED_FILE);
         if (!builder_is_full(loader->builder))
             read_process(loader, directory);
     }

@@ -38,6 +38,11 @@ void activity_note_sample(struct activity *activity, unsigned slot, uint64_t tim
 /* Call it after a tick's samples. */
 void activity_tick(struct activity *activity, uint64_t now, uint64_t period);
 
+/* Stands for a thread in a small set. Beyond 64 threads, several share a bit. */
+static inline uint64_t slot_bit(unsigned slot) {
+    return UINT64_C(1) << slot % 64;
+}
+
 static inline bool activity_is_recent(const struct activity *activity, uint64_t time) {
     return time + activity->horizon >= activity->last_tick;
 }

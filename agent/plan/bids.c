@@ -66,9 +66,12 @@ static enum priority own_priority(const struct planner *planner, const struct ta
         return MAX(share, pooled) >= LARGE_SHARE ? PRIORITY_FOLLOW_UP : PRIORITY_UNFINISHED;
     if (target->unwatched_time < target->searches * SEARCH_SPACING)
         return PRIORITY_NONE;
-    if (share < COSTLY_SHARE || target->searches || target->rounds >= MOST_LINE_ROUNDS)
+    if (share < COSTLY_SHARE || target->rounds >= MOST_LINE_ROUNDS)
         return PRIORITY_ROUTINE;
-    return share >= LARGE_SHARE ? PRIORITY_LARGE : PRIORITY_URGENT;
+    if (!target->searches)
+        return share >= LARGE_SHARE ? PRIORITY_LARGE : PRIORITY_URGENT;
+    /* The analyzer knows the roles better, and may find one that the first search missed. */
+    return share >= LARGE_SHARE && target->searches == 1 ? PRIORITY_URGENT : PRIORITY_ROUTINE;
 }
 
 static enum priority pool_priority(const struct planner *planner, const struct site *site,
@@ -148,9 +151,10 @@ static bool beats(struct bid bid, struct bid best, enum priority least) {
 }
 
 static enum priority least_priority(const struct budget *budget) {
-    if (budget->credit <= 0)
-        return PRIORITY_FIRST;
-    return budget_is_low(budget) ? PRIORITY_URGENT : PRIORITY_ROUTINE;
+    double left = budget_credit_left(budget);
+    if (left > 0.25)
+        return left > 0.5 ? PRIORITY_ROUTINE : PRIORITY_URGENT;
+    return left > 0 ? PRIORITY_LARGE : PRIORITY_FIRST;
 }
 
 struct bid bids_find_best(struct planner *planner) {

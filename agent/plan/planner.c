@@ -31,7 +31,7 @@ void planner_note_access(struct planner *planner, const struct seen_access *acce
     struct site *site = targets_note_site(&planner->targets, access->instruction, access->time);
     thread->last_instruction = access->instruction;
     site->slot = (uint16_t)access->slot;
-    site->slots_seen |= UINT64_C(1) << access->slot % 64;
+    site->slots_seen |= slot_bit(access->slot);
     site->entry.time += access->weight;
     if (!target || (site->short_lived && !site->streams))
         site->unresolved_time += access->weight;

@@ -63,8 +63,15 @@ bool search_advance(const struct targets *targets, const struct activity *activi
         word_set words = search_words(search, half, round->line_size, watchpoints);
         for (const struct watcher *watcher = round->watchers;
              watcher < round->watchers + round->watcher_count; watcher++) {
-            if (watcher_was_exposed(watcher) && watcher_words(round, watcher) == words)
+            if (watcher_was_exposed(watcher) && watcher_words(round, watcher) == words) {
                 search->roles[half] |= watcher->role;
+                search->threads[half] |= slot_bit(watcher->slot);
+            }
+        }
+        /* In a flat profile, a thread's role changes by chance from round to round. */
+        for (unsigned slot = 0; activity->end <= 64 && slot < activity->end; slot++) {
+            if (search->threads[half] & slot_bit(slot))
+                search->roles[half] |= search_roles_of(targets, activity, round->address, slot);
         }
         search->announced[half] |= round->joint && round->words == words;
         done &= !(roles & ~search->roles[half]) && (search->announced[half] || !target->shared);
@@ -73,6 +80,9 @@ bool search_advance(const struct targets *targets, const struct activity *activi
         return false;
     unsigned group = search->group + SEARCH_HALVES;
     bool complete = group >= count_groups(round->line_size, watchpoints);
-    *search = (struct search){.group = (uint8_t)(complete ? 0 : group)};
+    bool keeps_threads = complete && !search->group && target->searches % 2 == 0;
+    *search = (struct search){
+        .threads = {search->threads[0] * keeps_threads, search->threads[1] * keeps_threads},
+        .group = (uint8_t)(complete ? 0 : group)};
     return complete;
 }

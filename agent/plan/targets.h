@@ -35,6 +35,9 @@ struct user {
 /* See search.h. */
 struct search {
     uint64_t roles[SEARCH_HALVES]; /* that have been watched on each of the two groups */
+    /* Likewise the threads, as bits by slot_bit(). They are kept for a second search, which watches
+     * each on the group that it has missed. */
+    uint64_t threads[SEARCH_HALVES];
     bool announced[SEARCH_HALVES]; /* to the other processes */
     uint8_t group, tries;
 };
@@ -70,7 +73,7 @@ struct site {
         uint64_t time, unwatched_time;
         uint32_t rounds, judged;
     } lines[WARMTH_KINDS];
-    uint64_t slots_seen; /* a bit for each thread that was sampled at it, wrapping around */
+    uint64_t slots_seen; /* the threads that were sampled at it, by slot_bit() */
     uint32_t tests, overlaps;
     bool testing; /* one of its lines has an overlap test now */
 

@@ -116,7 +116,11 @@ static void deal_halves(struct halves *halves, struct target *target, struct rou
     for (struct watcher *watcher = round->watchers + first;
          watcher < round->watchers + round->watcher_count; watcher++) {
         unsigned half = halves->next;
-        half ^= (halves->roles[half] & watcher->role) < (halves->roles[!half] & watcher->role);
+        const uint64_t *watched = target->search.threads, bit = slot_bit(watcher->slot);
+        if ((watched[0] ^ watched[1]) & bit)
+            half = (watched[0] & bit) != 0;
+        else
+            half ^= (halves->roles[half] & watcher->role) < (halves->roles[!half] & watcher->role);
         halves->roles[half] &= ~watcher->role;
         halves->next = !half;
         watch_words(round, watcher, halves->words[half], target_user(target, watcher->slot));

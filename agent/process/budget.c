@@ -95,8 +95,8 @@ bool budget_is_settled(const struct budget *budget) {
            budget->sampled_time >= 2 * SAMPLES_TO_SLOW_DOWN * first_period(budget);
 }
 
-bool budget_is_low(const struct budget *budget) {
-    return budget->credit < scaled(budget, MOST_CREDIT / 2);
+double budget_credit_left(const struct budget *budget) {
+    return (double)budget->credit / (double)MAX(scaled(budget, MOST_CREDIT), 1);
 }
 
 bool budget_is_spent(const struct budget *budget) {

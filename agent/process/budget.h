@@ -32,9 +32,10 @@ uint64_t budget_period(const struct budget *budget);
 /* Whether the start is over, and nothing new has turned up. */
 bool budget_is_settled(const struct budget *budget);
 
-/* Half of the watchpoints' credit is kept for what is urgent. */
-bool budget_is_low(const struct budget *budget);
-/* Rounds on a suspect line may go as far into debt, so that clearing others cannot starve them. */
+/* Of the watchpoints' credit, as a part of the most that it can be. */
+double budget_credit_left(const struct budget *budget);
+/* Rounds on a suspect line may go half as far into debt, so that clearing others cannot starve
+ * them. */
 bool budget_is_spent(const struct budget *budget);
 /* One that is urgent may go as far into debt as the credit goes up. */
 bool budget_allows_overlap_test(const struct budget *budget, bool urgent);

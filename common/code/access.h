@@ -7,7 +7,7 @@ struct access {
     uint64_t instruction;
     uint64_t address; /* 0 if the registers no longer tell */
     uint16_t size;
-    uint8_t flags; /* enum access_flags */
+    uint16_t flags; /* enum access_flags */
 };
 
 /* A thread that stalls on memory is interrupted just after the access, or a few instructions

@@ -122,7 +122,8 @@ static void finish_search(const struct targets *targets, struct target *target, 
         !target->searches && !gone && target->entry.time && target->rounds < MOST_FOLLOW_UPS;
     if (!site)
         return;
-    site->lines[target_warmth(target)].judged += target->rounds == 1 && gone;
+    site->lines[WARMTH_COLD].judged +=
+        target->rounds == 1 && gone && target_warmth(target) == WARMTH_COLD;
     site->lines[target_warmth(target)].judged += completed && target->searches == 1;
     if (!target->shared && (gone || round->watchers[0].hits))
         site->short_lived = gone;

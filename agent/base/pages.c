@@ -6,7 +6,7 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
-/* These make system calls directly, because allocators interpose mmap() and friends. */
+/* These go through syscall(), because allocators interpose mmap() and friends. */
 static void *map_with_advice(size_t size, int advice) {
     int saved_errno = errno;
     long address = syscall(SYS_mmap, NULL, size, PROT_READ | PROT_WRITE,

@@ -2,14 +2,12 @@
 
 #include "agent/base/pages.h"
 #include "agent/collector/samples.h"
+#include "agent/plan/ticks.h"
 #include "agent/threads/census.h"
 #include "common/perf/branch_source.h"
 #include "common/perf/counters.h"
 #include "common/perf/memory_sources.h"
 
-#define SHORTEST_TICK (5 * MILLISECOND)
-#define BUSY_TICK (20 * MILLISECOND)
-#define CALM_TICK (50 * MILLISECOND)
 /* With a tick added, a killed process loses less than a quarter of a second. */
 #define FLUSH_INTERVAL (150 * MILLISECOND)
 

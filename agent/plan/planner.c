@@ -2,6 +2,7 @@
 
 #include "agent/plan/bids.h"
 #include "agent/plan/outcome.h"
+#include "agent/plan/ticks.h"
 #include "agent/plan/watchers.h"
 
 #define SETTLING_TIME (1500 * MICROSECOND)
@@ -9,8 +10,6 @@
 /* A program that runs for a tenth of a second must get its rounds too. */
 #define EARLY_TICK (2 * MILLISECOND)
 #define EARLY_SAMPLED_TIME (400 * MILLISECOND)
-#define SHORTEST_TICK (5 * MILLISECOND)
-#define LONGEST_TICK (20 * MILLISECOND)
 #define SEARCH_PATIENCE (3 * MILLISECOND)
 #define MEASURE_PATIENCE (18 * MILLISECOND)
 #define MOST_BIDS 6
@@ -83,7 +82,7 @@ void planner_tick(struct planner *planner, uint64_t now) {
 
 uint64_t planner_round_tick(const struct planner *planner) {
     bool early = planner->budget->sampled_time < EARLY_SAMPLED_TIME;
-    return MIN(MAX(planner->activity.turn / 4, early ? EARLY_TICK : SHORTEST_TICK), LONGEST_TICK);
+    return MIN(MAX(planner->activity.turn / 4, early ? EARLY_TICK : SHORTEST_TICK), BUSY_TICK);
 }
 
 static bool wants_paths(const struct target *target) {

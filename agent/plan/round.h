@@ -42,24 +42,24 @@ struct hit {
 };
 
 struct watcher {
-    unsigned slot;
     uint64_t role;
-    bool is_user; /* it was known to use the line */
-    /* They are to be armed in this order, which ends with the words that it is known to use. */
-    unsigned breakpoint_count;
-    struct breakpoint breakpoints[MOST_WATCHPOINTS];
-    /* If not 0, one of them is on the instruction that follows an access. Its hit comes one trap
+    /* If not 0, a breakpoint is on the instruction that follows an access. Its hit comes one trap
      * after the access's, and so times a trap on that very core. */
     uint64_t resume;
+    /* They are to be armed in this order, which ends with the words that it is known to use. */
+    struct breakpoint breakpoints[MOST_WATCHPOINTS];
+    unsigned breakpoint_count;
+    unsigned slot;
+    bool is_user; /* it was known to use the line */
 
     /* Whoever runs the round keeps these up to date. */
-    uint64_t ran; /* its CPU time since the start */
     bool ended;
-    bool asleep;         /* neither running nor waiting for a CPU */
-    bool ready;          /* to run, at the start of an overlap test */
+    bool asleep; /* neither running nor waiting for a CPU */
+    bool ready;  /* to run, at the start of an overlap test */
+    bool short_of_cpus;
     uint32_t pinned_cpu; /* as in struct watch_record, like the next two */
     uint64_t queued, blocked;
-    bool short_of_cpus;
+    uint64_t ran; /* its CPU time since the start */
 
     /* What its hits have shown. */
     unsigned hits, repeats; /* at the address of the one before */
@@ -67,11 +67,11 @@ struct watcher {
     uint64_t trap_time;
     uint64_t first_ran;
     struct hit last;
-    bool last_timed; /* a trap has been timed from it */
-    /* These leave out what comes after it has used up the hits of one word. */
+    /* These four leave out what comes after it has used up the hits of one word. */
     uint64_t busy_instruction, busy_resume;
     byte_set bytes, busiest_bytes;
     bool wrote, spent;
+    bool last_timed; /* a trap has been timed from its last hit */
 };
 
 struct round {

@@ -1,14 +1,12 @@
 #include "agent/watch/rounds.h"
 
+#include "agent/plan/ticks.h"
 #include "agent/watch/board.h"
 #include "agent/watch/breakpoints.h"
 
 #include <unistd.h>
 
 #define PATH_HITS 8
-/* For a round that waits for its threads to be ready at once. */
-#define RETRY_TIME (700 * MICROSECOND)
-#define MOST_TRIES 12
 /* A collector that is sampling reads the board this often, and more often in its first moments. */
 #define BOARD_TICK (20 * MILLISECOND)
 #define EARLY_BOARD_TICK (4 * MILLISECOND)
@@ -16,7 +14,7 @@
 #define NOTICE_MARGIN (2 * MILLISECOND)
 
 #define EACH_ROUND(round, rounds)                                                                  \
-    for (__typeof__(&(rounds)->open[0]) round = (rounds)->open;                                    \
+    for (__typeof__ (&(rounds)->open[0])(round) = (rounds)->open;                                  \
          (round) < (rounds)->open + MOST_ROUNDS; (round)++)
 
 void rounds_init(struct rounds *rounds, struct roster *roster, struct functions *functions) {
@@ -136,7 +134,7 @@ static void start_round(struct rounds *rounds, struct open_round *round) {
     round->state = round->plan.start_time ? ROUND_RUNNING : ROUND_WAITING;
     round->due_time = time_now() + RETRY_TIME;
     charge_since(rounds, round, before);
-    if (!round->plan.start_time && (round->plan.joint || ++round->tries == MOST_TRIES))
+    if (!round->plan.start_time && (round->plan.joint || ++round->tries == MOST_START_TRIES))
         close_round(rounds, round, true);
 }
 

@@ -2,7 +2,6 @@
 
 #include "analyzer/model/each.h"
 #include "analyzer/model/error.h"
-#include "analyzer/readers/agent/directory.h"
 #include "common/system/files.h"
 
 #include <float.h>
@@ -142,11 +141,10 @@ static bool add_saved(struct digest *digest, json_object *finding) {
 }
 
 struct digest *digest_load(const char *path, GError **error) {
-    const char *fault = NULL;
-    g_autoptr(GBytes) bytes = file_load(path, &fault);
-    g_autofree char *text =
-        bytes ? g_strndup(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes)) : NULL;
-    json_object *root = text ? json_tokener_parse(past_mark(text)) : NULL;
+    g_autofree char *text = NULL;
+    if (!g_file_get_contents(path, &text, NULL, error))
+        return NULL;
+    json_object *root = json_tokener_parse(past_mark(text));
     json_object *summary = json_object_object_get(root, "summary"),
                 *findings = list_at(root, "findings");
     struct digest *digest =
@@ -165,8 +163,8 @@ struct digest *digest_load(const char *path, GError **error) {
     }
     json_object_put(root);
     if (!digest)
-        (void)FAIL(error, "cannot read %s: %s", path,
-                   bytes ? "it is not what 'linesman report --format json' writes" : fault);
+        (void)FAIL(error, "cannot read %s: it is not what 'linesman report --format json' writes",
+                   path);
     return digest;
 }
 

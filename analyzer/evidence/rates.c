@@ -11,11 +11,10 @@
 #define LEAST_GAPS_TO_TRIM 6
 
 struct word {
-    unsigned hits, early_hits;
+    unsigned hits, early_hits, gaps;
     unsigned last_place; /* among all of the thread's hits */
     uint64_t first_time, last_time, last_clock;
     double pauses; /* the gaps that are too long to be noise, and the wait for the first hit */
-    unsigned gaps;
     double gap_sum, longest[3];
 };
 

@@ -43,8 +43,8 @@ static void weigh_threads(const struct report *report, GHashTable *by_thread, st
                          : 0;
         if (g_hash_table_add(processes, (gpointer)thread->process))
             cost->process_time += report->process_times[thread->process->space];
-        if (low > cost->least_thread_share || (low > 0 && low >= cost->least_thread_share &&
-                                               thread->index < cost->worst_thread->index)) {
+        bool wins_tie = cost->worst_thread && thread->index < cost->worst_thread->index;
+        if (wins_tie ? low >= cost->least_thread_share : low > cost->least_thread_share) {
             cost->least_thread_share = low;
             cost->thread_share = MIN(lost / own, 1);
             cost->worst_thread = thread;

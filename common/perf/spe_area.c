@@ -1,6 +1,6 @@
 #include "common/perf/spe_area.h"
 
-#include "common/spe/sample.h"
+#include "common/perf/spe_sample.h"
 
 #include <errno.h>
 #include <sys/mman.h>

@@ -31,8 +31,8 @@ struct overlap_thread {
     bool ready;          /* to run, when the test began */
 
     /* For overlap_find()'s own use, and 0 at first. */
-    const struct overlap_hit *latest_hit;
     unsigned gaps;
+    const struct overlap_hit *latest_hit;
     double gap_sum;
 };
 

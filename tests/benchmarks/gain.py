@@ -1,7 +1,7 @@
 """Compares each positive case's predicted gain with that of its -DFIXED build.
 
 Run it from the project's root after `make`, on an idle machine. Arguments are the cases' files;
-the default is all of the project's own.
+the default is all of the project's own whose wall time shows the gain.
 """
 import json
 import statistics
@@ -45,7 +45,8 @@ def is_predicted(source: Path, folder: Path) -> bool:
 
 def main() -> None:
     outcomes = []
-    own = sorted((support.TESTS / "cases").glob("pos_*"))
+    own = [source for source in sorted((support.TESTS / "cases").glob("pos_*"))
+           if "// timed: no" not in source.read_text()]
     for source in [Path(name) for name in sys.argv[1:]] or own:
         with tempfile.TemporaryDirectory() as folder:
             outcomes.append(is_predicted(source.resolve(), Path(folder)))

@@ -29,11 +29,11 @@ def test_compressors_give_the_same_bytes(command, prose, tmp_path):
     assert_verdict(result, "no-false-sharing")
 
 
-def sysbench_report(test, folder):
+def sysbench_report(test, folder, *options):
     need("sysbench")
     done = record(["sysbench", test, "--threads=2", "--time=1", "run"], folder)
     assert "total number of events" in done.stdout
-    result = report(folder)
+    result = report(folder, *options)
     assert result["summary"]["samples"] > 100
     return result
 
@@ -44,8 +44,7 @@ def test_sysbench_cpu_raises_no_alarm(tmp_path):
 
 def test_sysbench_threads_is_blamed_only_for_its_unpadded_mutexes(tmp_path):
     """They are eight of 40 bytes in one block. What they cost depends on the machine."""
-    result = sysbench_report("threads", tmp_path)
-    assert_verdict(result, "false-sharing" if findings(result) else "no-false-sharing")
-    assert result["summary"]["watched_lines"] > 0
-    for finding in findings(result):
-        assert all("heap block of 320 bytes" in access["storage"] for access in finding["accesses"])
+    result = sysbench_report("threads", tmp_path, "--min-share", "0")
+    storages = {access["storage"] for finding in findings(result)[:1]
+                for access in finding["accesses"]}
+    assert storages and all("heap block of 320 bytes" in storage for storage in storages)

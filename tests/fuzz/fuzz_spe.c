@@ -1,6 +1,6 @@
 /* However a trace is cut in two, it must give the same records, and so must an AUX area. */
 #include "common/perf/spe_area.h"
-#include "common/spe/sample.h"
+#include "common/perf/spe_sample.h"
 
 #include <stdlib.h>
 

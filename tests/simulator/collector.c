@@ -1,14 +1,12 @@
 #include "tests/simulator/collector.h"
 
+#include "agent/plan/ticks.h"
 #include "common/perf/ring.h"
 #include "tests/simulator/draining.h"
 #include "tests/simulator/rings.h"
 #include "tests/simulator/scheduler.h"
 #include "tests/simulator/watching.h"
 
-#define SHORTEST_TICK (5 * MILLISECOND)
-#define BUSY_TICK (20 * MILLISECOND)
-#define CALM_TICK (50 * MILLISECOND)
 #define TIME_PER_TICK (40.0 * MICROSECOND)
 #define FIRST_TID 1000
 

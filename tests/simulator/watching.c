@@ -1,12 +1,11 @@
 #include "tests/simulator/watching.h"
 
+#include "agent/plan/ticks.h"
 #include "tests/simulator/traps.h"
 
 #include <stdio.h>
 
 #define PROC_READ_TIME (10.0 * MICROSECOND)
-#define RETRY_TIME (700 * MICROSECOND)
-#define MOST_TRIES 12
 #define CALIBRATION_HITS 11
 #define CALIBRATION_CALLS 12
 
@@ -198,7 +197,7 @@ static void start_round(struct agent *agent, struct running_round *round) {
         round->cpu_times[i] = agent_read_cpu_time(agent, round->plan.watchers[i].slot);
     planner_charge(&agent->planner, &round->plan, agent->cpu_time - before);
     round->due_time = agent->machine->now + RETRY_TIME;
-    if (!round->plan.start_time && ++round->tries == MOST_TRIES)
+    if (!round->plan.start_time && ++round->tries == MOST_START_TRIES)
         close_round(agent, round);
 }
 

@@ -1,7 +1,7 @@
 #include "analyzer/readers/perf/spe_trace.h"
 
 #include "analyzer/model/each.h"
-#include "common/spe/sample.h"
+#include "common/perf/spe_sample.h"
 
 #define KEY(number) GSIZE_TO_POINTER(number)
 #define TRACE_OF_SPE 4

@@ -1,5 +1,5 @@
 /* SPE's packets, written out byte by byte. */
-#include "common/spe/sample.h"
+#include "common/perf/spe_sample.h"
 #include "tests/unit/unit.h"
 
 #define BYTES(...) ((struct bytes){(uint8_t[]){__VA_ARGS__}, sizeof((uint8_t[]){__VA_ARGS__})})

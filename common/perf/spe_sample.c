@@ -1,4 +1,4 @@
-#include "common/spe/sample.h"
+#include "common/perf/spe_sample.h"
 
 #define LEVEL(name) PERF_MEM_S(LVL, name)
 #define HIT(level, number) (LEVEL(HIT) | LEVEL(level) | PERF_MEM_S(LVLNUM, number))

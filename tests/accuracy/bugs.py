@@ -32,6 +32,9 @@ CROSSBEAM = Library(
 TBB = Library(["libtbb-dev"])
 CONCURRENCY_KIT = Library(["libck-dev"])
 MOODYCAMEL = Library(["libreaderwriterqueue-dev"])
+CUCKOO = Library(["libcuckoo-dev"])
+ATOMIC_QUEUE = Library(["libatomic-queue-dev"])
+XENIUM = Library(["libxenium-dev"])
 
 BUGS = [
     Bug("crossbeam_array_queue.rs", "development", CROSSBEAM,
@@ -51,4 +54,24 @@ BUGS = [
         [Edit("readerwriterqueue/readerwriterqueue.h", r"char cachelineFiller\d?\[.*\];", count=3)],
         data=r"\b(front|tail|localFront|localTail|frontBlock|tailBlock)\b",
         code=r"weak_atomic"),
+    Bug("crossbeam_sharded_lock.rs", "held-out", CROSSBEAM,
+        [Edit("crossbeam-utils-*/src/cache_padded.rs", r"repr\(align\(\d+\)\)", "repr(align(1))",
+              count=4)],
+        data=r"\b(Shard|shards|RwLock)\b", code=r"ShardedLock|/sharded_lock\.rs|rwlock"),
+    Bug("cuckoo_striped_locks.cpp", "held-out", CUCKOO,
+        [Edit("libcuckoo/cuckoohash_map.hh", r"LIBCUCKOO_ALIGNAS\(64\) ")],
+        data=r"spinlock|\block_\b", code=r"spinlock|atomic_flag"),
+    Bug("tbb_speculative_mutex.cpp", "held-out", TBB,
+        [Edit("oneapi/tbb/detail/_rtm_mutex.h", r"alignas\(max_nfs_size\) ")],
+        data=r"^branch_locks\b", code=r"rtm_mutex"),
+    Bug("atomic_queue_blocking.cpp", "held-out", ATOMIC_QUEUE,
+        [Edit("atomic_queue/atomic_queue.h",
+              r"alignas\(CACHE_LINE_SIZE\) (std::atomic<unsigned> tail_)", r"\1")],
+        data=r"\b(head|tail)_\b", code=r"AtomicQueueCommon<.*>::(push|pop)\b"),
+    Bug("xenium_left_right.cpp", "held-out", XENIUM,
+        [Edit("xenium/left_right.hpp", r"alignas\(64\) ")],
+        data=r"\blimits\b|left_right<|read_indicator", code=r"left_right<|/left_right\.hpp"),
+    Bug("ck_fifo.c", "held-out", CONCURRENCY_KIT,
+        [Edit("ck_fifo.h", r"char pad\[CK_MD_CACHELINE - sizeof\(struct ck_fifo_spsc_entry.*\];")],
+        data=r"^fifo\b", code=r"^ck_(pr|fifo)_"),
 ]

@@ -111,6 +111,24 @@ static void cast_vote(const struct counting *counting, const struct observation 
     access->involved[kind] |= kind == relation.kind ? relation.bytes : access->bytes;
 }
 
+static bool has_guessed_rate(const struct observation *observation) {
+    EACH_ELEMENT (struct observed_thread, observed, observation->threads) {
+        if (observed->rate > 0 && observed->watch && observed->watch->hit_limit < LEAST_RATE_HITS)
+            return true;
+    }
+    return false;
+}
+
+static void drop_guessed_rates(GArray *rates) {
+    guint kept = 0;
+    EACH_ELEMENT (struct rates_seen, seen, rates) {
+        if (!seen->guessed)
+            g_array_index(rates, struct rates_seen, kept++) = *seen;
+    }
+    if (kept)
+        g_array_set_size(rates, kept);
+}
+
 static void count_use(const struct counting *counting, const struct observation *observation,
                       const struct use *use) {
     const struct use *next = (const struct use *)(void *)observation->uses->data;
@@ -136,7 +154,8 @@ static void count_use(const struct counting *counting, const struct observation 
         g_array_append_vals(
             find_access(counting->ownership, use->bytes, use->flags)->rates,
             &(struct rates_seen){observation->time, use->rate, sum / rivals,
-                                 observed_thread(observation, use->thread)->surest_rate},
+                                 observed_thread(observation, use->thread)->surest_rate,
+                                 sum > 0 && has_guessed_rate(observation)},
             1);
 }
 
@@ -188,8 +207,10 @@ struct ownership *ownership_find(const struct line *line, GArray *observations,
     if (locks.bytes)
         count_votes(&counting, observations);
     locks_clear(&locks);
-    EACH_ELEMENT (struct line_access, access, ownership->accesses)
+    EACH_ELEMENT (struct line_access, access, ownership->accesses) {
         settle_parts(access);
+        drop_guessed_rates(access->rates);
+    }
     EACH_ELEMENT (struct observation, observation, observations)
         ownership->watched |= observation->kind != OBSERVED_BY_SAMPLES;
     return ownership;

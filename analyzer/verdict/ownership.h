@@ -16,6 +16,7 @@ struct rates_seen {
     uint64_t time;
     double own, rival; /* the latter is the mean of those that would have been seen */
     double surest;     /* see struct word_rates; 0 if the rates are not from a round */
+    bool guessed; /* a thread had too few hits for a rate, and was taken to come all the time */
 };
 
 /* The reads, or the writes, that start at one offset. */

@@ -20,6 +20,9 @@
 #define SLOWEST_TRAP_RATIO 1.6
 /* The breakpoint that times a trap lasts for this many hits, and can slow the code around it. */
 #define TRAP_TIMINGS 3
+/* The gap before a watchpoint's last hit is no measure, so it takes this many for a rate. Derived.
+ */
+#define LEAST_RATE_HITS 3
 /* A longer gap is the program's own, and not an interrupt or the arming of a watchpoint. Measured:
  * those take up to 90 us. */
 #define LONGEST_INTERRUPTION (100.0 * MICROSECOND)

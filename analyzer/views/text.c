@@ -46,7 +46,8 @@ static void write_measured_cost(struct page *page, const struct report *report,
                    100 * cost->estimated_time / cost->time);
     if (cost->least_thread_share > MUCH_WORSE * cost->share) {
         g_autofree char *name = shorten(finding->worst_thread.name);
-        page_write(page, STYLE_PLAIN, " The worst hit, %s (tid %lu), loses ", name, cost->worst_thread->tid);
+        page_write(page, STYLE_PLAIN, " The worst hit, %s (tid %lu), loses ", name,
+                   cost->worst_thread->tid);
         write_share(page, STYLE_STRONG, cost->thread_share);
         page_write(page, STYLE_PLAIN, " of its own %s.", measure_words(report->profile));
     }

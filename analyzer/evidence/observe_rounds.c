@@ -9,6 +9,7 @@
 struct atomic_samples {
     word_set words;
     unsigned counts[MOST_WORDS], most;
+    double top_rate; /* in any round so far, since such spinning slows the thread in some */
 };
 
 static unsigned word_of(byte_set bytes) {
@@ -33,20 +34,19 @@ static GHashTable *count_atomic_samples(const struct line *line) {
 }
 
 /* The samples overrule the hits only where they are many, and clearly favour one word. */
-static void weigh_atomics(struct word_rates *rates, const struct atomic_samples *samples) {
+static void weigh_atomics(struct word_rates *rates, struct atomic_samples *samples) {
     if (!samples || samples->most < 2 * LEAST_SITE_SAMPLES)
         return;
-    double top = 0;
     unsigned all = 0;
     for (unsigned word = 0; word < MOST_WORDS; word++) {
-        top = MAX(top, rates->rates[word]);
+        samples->top_rate = MAX(samples->top_rate, rates->rates[word]);
         all += samples->counts[word];
     }
     if (samples->most < RARE_LOOK * (all - samples->most) || __builtin_popcount(samples->words) < 2)
         return;
     for (unsigned word = 0; word < MOST_WORDS; word++) {
         if (samples->words >> word & 1)
-            rates->rates[word] = top * MAX(samples->counts[word], 1) / samples->most;
+            rates->rates[word] = samples->top_rate * MAX(samples->counts[word], 1) / samples->most;
     }
 }
 

@@ -10,7 +10,10 @@
 
 void activity_set_thread(struct activity *activity, unsigned slot, uint32_t id, uint64_t now) {
     struct active_thread *thread = &activity->threads[slot];
-    if (thread->id != id)
+    /* One that has ended keeps its counts, for its last samples are still to come. */
+    if (!id)
+        thread->id = 0;
+    else if (thread->id != id)
         *thread = (struct active_thread){.id = id, .last_seen = now, .in_round = thread->in_round};
     activity->end = MAX(activity->end, slot + 1);
 }

@@ -124,8 +124,9 @@ void breakpoints_poll(struct open_round *round, uint64_t now) {
         watcher->ended = watch->tracee->ended;
         if (round->state != ROUND_RUNNING)
             continue;
-        uint64_t cpu_time = watcher->ended ? host_thread_at(watcher->slot)->cpu_time
-                                           : scheduling_cpu_time(watch->tracee->tid);
+        /* On a busy machine, a thread can end in the middle of a tick. */
+        uint64_t cpu_time = watcher->ended ? 0 : scheduling_cpu_time(watch->tracee->tid);
+        cpu_time = cpu_time ?: host_thread_at(watcher->slot)->cpu_time;
         watcher->ran = MAX(watcher->ran, cpu_time - MIN(cpu_time, watch->cpu_time));
         if (round_asks_if_asleep(&round->plan, watcher, now))
             watcher->asleep = scheduling_state(watch->tracee->tid) != 'R';

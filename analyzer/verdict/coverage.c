@@ -11,6 +11,7 @@ struct coverage_finder {
     GHashTable *threads; /* by space: a GPtrArray of the sampled threads that can reach it */
     GHashTable *nearby;  /* by region: the set of threads sampled there at sites that split lines */
     bool *hides_stores;  /* by space: some of those may make a store that is not sampled */
+    double shortest_period;
 };
 
 static void add_to_set(GHashTable *sets, gconstpointer key, gconstpointer member) {
@@ -28,6 +29,11 @@ static unsigned count_up(GHashTable *counts, uint64_t key) {
     unsigned count = GPOINTER_TO_UINT(g_hash_table_lookup(counts, GSIZE_TO_POINTER(key))) + 1;
     g_hash_table_insert(counts, GSIZE_TO_POINTER(key), GUINT_TO_POINTER(count));
     return count;
+}
+
+/* Less is what starting and ending threads takes. */
+static double least_rival_time(const struct coverage_finder *finder) {
+    return LEAST_FINDING_SAMPLES * finder->shortest_period;
 }
 
 static void find_hidden_stores(struct coverage_finder *finder) {
@@ -56,7 +62,7 @@ static void find_hidden_stores(struct coverage_finder *finder) {
         }
         double mean = all / ((GPtrArray *)threads)->len;
         finder->hides_stores[GPOINTER_TO_UINT(space)] =
-            hidden > MIN(MOST_HIDING_SHARE * all, mean / 2);
+            hidden > MIN(MOST_HIDING_SHARE * all, MAX(mean / 2, least_rival_time(finder)));
     }
 }
 
@@ -67,7 +73,7 @@ struct coverage_finder *coverage_finder_new(const struct evidence *evidence) {
     *finder = (struct coverage_finder){
         evidence, g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref),
         g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_hash_table_unref),
-        g_new0(bool, profile->space_count + 1)};
+        g_new0(bool, profile->space_count + 1), G_MAXDOUBLE};
     EACH_POINTER (struct line, line, evidence->lines.all) {
         EACH_ELEMENT (struct touch, touch, line->touches) {
             if (touch->weight > 0 && touch->site->splits_lines)
@@ -81,6 +87,8 @@ struct coverage_finder *coverage_finder_new(const struct evidence *evidence) {
     EACH_ELEMENT (struct watch, watch, profile->watches)
         add_to_set(spaces, watch->thread->process, GUINT_TO_POINTER(watch->line.space));
     EACH_ELEMENT (struct event, event, profile->events) {
+        if (event->weight)
+            finder->shortest_period = MIN(finder->shortest_period, event->weight);
         if (event->object && event->object->kind == OBJECT_SHARED)
             add_to_set(spaces, event->thread->process, GUINT_TO_POINTER(event->object->space));
     }
@@ -128,6 +136,7 @@ static uint64_t rival_roles(const struct coverage_finder *finder, const struct l
         MAX((double)(last - first) / MAX((double)(own->last_sample - own->first_sample),
                                          threads->times[user->index] + 1),
             1);
+    double least_time = MAX(LEAST_RIVAL_TIME * full_time, least_rival_time(finder));
     double times[ROLE_COUNT] = {0};
     uint64_t roles = 0;
     for (guint i = 0; others && i < others->len; i++) {
@@ -136,7 +145,7 @@ static uint64_t rival_roles(const struct coverage_finder *finder, const struct l
         if (thread == user || facts->first_sample > last || facts->last_sample < first)
             continue;
         times[facts->role] += threads->times[thread->index];
-        if (times[facts->role] >= LEAST_RIVAL_TIME * full_time)
+        if (times[facts->role] >= least_time)
             roles |= UINT64_C(1) << facts->role;
     }
     return roles;

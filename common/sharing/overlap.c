@@ -16,10 +16,12 @@ static enum overlap classify_in_test(const struct overlap_thread *thread,
                                      const struct overlap_hit *hit,
                                      const struct overlap_hit *earlier) {
     double ran = (double)(hit->ran - earlier->ran);
-    if (hit->waited || hit[-1].waited || !thread->ready || !other->ready ||
-        (double)(hit->time - earlier->time) - ran <= thread->trap_time)
+    if (hit->waited || hit[-1].waited || !thread->ready || !other->ready)
         return OVERLAP_NONE;
-    return went_straight_on(thread, ran) ? OVERLAP_PREEMPTED : OVERLAP_AFTER_TURN;
+    if (!went_straight_on(thread, ran))
+        return OVERLAP_AFTER_TURN;
+    bool preempted = (double)(hit->time - earlier->time) - ran > thread->trap_time;
+    return preempted ? OVERLAP_PREEMPTED : OVERLAP_NONE;
 }
 
 /* The hit before is another thread's. `earlier` is the same thread's previous hit, or NULL. */

@@ -20,7 +20,7 @@ enum overlap {
      * shows the line changing hands, which threads that take short turns also make it do. */
     OVERLAP_ALTERNATING,
     OVERLAP_ALTERNATING_ON_ONE_CPU,
-    OVERLAP_AFTER_TURN, /* for overlap_find()'s own use: as if preempted, but it spun first */
+    OVERLAP_AFTER_TURN, /* for overlap_find()'s own use: it spun while another hit */
     OVERLAP_KINDS,
 };
 

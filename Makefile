@@ -43,7 +43,8 @@ AGENT_LDFLAGS_x86_64 := -Wl,-z,nodynamic-undefined-weak
 AGENT_LIBS_x86_64 := -lZydis
 AGENT_LDFLAGS := -shared -Wl,-z,now,-z,relro,-z,initfirst,-z,nodelete,-z,defs,-z,text \
                  -Wl,-z,separate-code,-Bsymbolic-functions,--exclude-libs,ALL,--gc-sections \
-                 -Wl,--hash-style=gnu $(AGENT_LDFLAGS_$(ARCH))
+                 -Wl,--hash-style=gnu $(AGENT_LDFLAGS_$(ARCH)) \
+                 -Wl,--wrap=syscall,--wrap=prctl,--wrap=mmap,--wrap=munmap,--wrap=sched_yield
 AGENT_LIBS := -l:libzstd.a -l:libinih.a $(AGENT_LIBS_$(ARCH))
 
 objects = $(patsubst %.c,$(BUILD)/objects/$(1)/%.o,$(2))

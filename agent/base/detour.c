@@ -1,5 +1,6 @@
 #include "agent/base/detour.h"
 
+#include <errno.h>
 #include <stdalign.h>
 #include <string.h>
 
@@ -21,8 +22,10 @@ void detour_end(pthread_t outer) {
 void *detour_allocate(size_t size) {
     size_t start = used, rounded = roundup(size, HEADER_SIZE);
     do {
-        if (size > DETOUR_SIZE || start + HEADER_SIZE + rounded >= DETOUR_SIZE)
+        if (size > DETOUR_SIZE || start + HEADER_SIZE + rounded >= DETOUR_SIZE) {
+            errno = ENOMEM; /* or pthread_create() aborts */
             return NULL;
+        }
     } while (!atomic_compare_exchange_weak(&used, &start, start + HEADER_SIZE + rounded));
     memcpy(detour_memory + start, &rounded, sizeof rounded);
     return memset(detour_memory + start + HEADER_SIZE, 0, rounded);
@@ -34,8 +37,10 @@ size_t detour_size_of(const void *block) {
     return size;
 }
 
-/* Only the newest block is reclaimed, which is enough for starting the collector over and over. */
-void detour_free(void *block) {
-    size_t offset = (size_t)((char *)block - detour_memory), end = offset + detour_size_of(block);
-    atomic_compare_exchange_strong(&used, &end, offset - HEADER_SIZE);
+size_t detour_mark(void) {
+    return used;
+}
+
+void detour_rewind(size_t mark) {
+    used = mark;
 }

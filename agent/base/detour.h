@@ -28,4 +28,7 @@ static inline bool detour_owns(const void *block) {
 /* Zeroed memory, or NULL. */
 void *detour_allocate(size_t size);
 size_t detour_size_of(const void *block);
-void detour_free(void *block);
+
+/* Blocks are not freed one by one. Rewinding frees all that have come since a mark. */
+size_t detour_mark(void);
+void detour_rewind(size_t mark);

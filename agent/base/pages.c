@@ -6,23 +6,26 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
-/* These go through syscall(), because allocators interpose mmap() and friends. */
 static void *map_with_advice(size_t size, int advice) {
     int saved_errno = errno;
-    long address = syscall(SYS_mmap, NULL, size, PROT_READ | PROT_WRITE,
-                           MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    if (address != -1) {
+    void *address = mmap(NULL, size, PROT_READ | PROT_WRITE,
+                         MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (address != MAP_FAILED) {
         /* The tables are sparse, and huge pages would make them dense. */
-        syscall(SYS_madvise, address, size, MADV_NOHUGEPAGE);
+        madvise(address, size, MADV_NOHUGEPAGE);
         if (advice != MADV_NORMAL)
-            syscall(SYS_madvise, address, size, advice);
+            madvise(address, size, advice);
     }
     errno = saved_errno;
-    return address == -1 ? NULL : (void *)address;
+    return address == MAP_FAILED ? NULL : address;
 }
 
 void *pages_map(size_t size) {
     return map_with_advice(size, MADV_NORMAL);
+}
+
+void *pages_map_wiped_on_fork(size_t size) {
+    return map_with_advice(size, MADV_WIPEONFORK);
 }
 
 void *pages_map_unforked(size_t size) {
@@ -31,7 +34,7 @@ void *pages_map_unforked(size_t size) {
 
 void pages_unmap(void *pages, size_t size) {
     if (pages)
-        syscall(SYS_munmap, pages, size);
+        munmap(pages, size);
 }
 
 size_t host_read(uint64_t address, void *buffer, size_t size) {

@@ -4,6 +4,7 @@
 #include "agent/base/lock.h"
 #include "agent/base/pages.h"
 #include "agent/collector/work.h"
+#include "agent/heap/blocks.h"
 #include "agent/maps/modules.h"
 #include "agent/threads/scheduling.h"
 
@@ -20,7 +21,7 @@
 
 static struct {
     void *stack;
-    size_t stack_size;
+    size_t stack_size, detour_mark;
     pthread_t thread;
     _Atomic pid_t tid;
     atomic_bool started, stop_wanted, accepts_threads;
@@ -39,7 +40,9 @@ static void sleep_until(struct work *work, uint64_t deadline) {
     }
 }
 
-static void announce_finished(void) {
+static void announce_finished(const struct subject *subject) {
+    if (subject->state != PROCESS_RECORDING || subject->lacks_private_descriptors)
+        blocks_tracked = false;
     collector.accepts_threads = false;
     collector.finished = true;
     futex_wake_all(&collector.finished);
@@ -56,7 +59,7 @@ static void *run(void *context) {
     else
         subject->lacks_private_descriptors = true;
     if (!work) {
-        announce_finished();
+        announce_finished(subject);
         return NULL;
     }
     uint64_t next_tick = 0;
@@ -64,7 +67,7 @@ static void *run(void *context) {
         sleep_until(work, next_tick);
         next_tick = work_tick(work, collector.stop_wanted);
     } while (next_tick);
-    announce_finished();
+    announce_finished(subject);
     bool orphaned = work_is_orphaned(work);
     work_destroy(work);
     /* The host's last thread left by a raw system call, which runs no exit handlers either. */
@@ -92,15 +95,19 @@ static int create_thread(struct subject *subject) {
 int collector_start(struct subject *subject) {
     /* glibc takes the host's thread-local data out of the stack. */
     collector.stack_size = roundup(STACK_SIZE + modules_thread_local_size(), STACK_SIZE);
-    if (!collector.stack)
+    if (!collector.stack) {
         collector.stack = pages_map(collector.stack_size);
+        collector.detour_mark = detour_mark();
+    }
+    /* The last collector has been joined, or was left behind by a fork. */
+    detour_rewind(collector.detour_mark);
     collector.stop_wanted = false;
     collector.finished = false;
     collector.tid = 0;
     int error = collector.stack ? create_thread(subject) : ENOMEM;
     collector.started = !error;
     if (!error)
-        scheduling_ask_for_short_slices(collector.thread);
+        scheduling_set_up_collector(collector.thread);
     return error;
 }
 

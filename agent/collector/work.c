@@ -108,10 +108,13 @@ static unsigned drain(struct work *work) {
 }
 
 static void tell_of_limits(struct work *work) {
-    const char *limit = work->census.overflowed       ? "it has too many threads to follow"
-                        : modules_overflowed          ? "it has loaded too many libraries"
-                        : work->map.shared.incomplete ? "its shared mappings could not all be read"
-                                                      : NULL;
+    const char *limit =
+        work->census.overflowed ? "it has too many threads to follow"
+        : work->subject->suspended
+            ? "it changes namespaces or gives up privileges so often that sampling was suspended"
+        : modules_overflowed          ? "it has loaded too many libraries"
+        : work->map.shared.incomplete ? "its shared mappings could not all be read"
+                                      : NULL;
     if (limit)
         output_problem(&work->output, PROBLEM_LIMIT_REACHED, limit);
 }

@@ -8,6 +8,8 @@
 
 struct shadow shadow;
 
+atomic_bool blocks_tracked;
+
 bool blocks_init(bool packed) {
     shadow.directory = pages_map(sizeof(struct leaf) << DIRECTORY_BITS);
     shadow.packing = packed ? (SMALL_LEVELS - 1) * WORD_SIZE : 0;

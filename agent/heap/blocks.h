@@ -13,6 +13,9 @@
 /* Joins an owner: the block was allocated with the alignment of a line or more. */
 #define OWNER_ALIGNS (OWNER_IS_THREAD << 1)
 
+/* Whether the hooks are to note blocks. Once cleared it stays so, since entries go stale. */
+extern atomic_bool blocks_tracked __attribute__((visibility("hidden")));
+
 struct block {
     uint64_t start, size;
     uint32_t owner;

@@ -30,10 +30,8 @@ HOOK void *calloc(size_t count, size_t size) {
 }
 
 HOOK void free(void *block) {
-    if (detour_owns(block)) {
-        detour_free(block);
+    if (detour_owns(block))
         return;
-    }
     untrack(block);
     if (LIKELY(next_is_resolved) || !detour_is_active())
         next()->free(block);

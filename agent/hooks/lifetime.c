@@ -1,5 +1,6 @@
 /* The start and the end of the process. */
 #include "agent/base/detour.h"
+#include "agent/base/linkage.h"
 #include "agent/hooks/next.h"
 #include "agent/hooks/operator_new.h"
 #include "agent/session/session.h"
@@ -20,16 +21,14 @@ static bool hooks_come_first(void) {
  * start. That is before libc has set `environ`. */
 __attribute__((constructor)) static void at_start(int argc, char **argv, char **environment) {
     (void)argc, (void)argv;
+    next();
     int saved_errno = errno;
     pthread_t outer = detour_begin();
-    struct session_start start = {
-        environment, next()->pthread_create, hooks_come_first(),
-        !same_module(next()->malloc, dlsym(RTLD_NEXT, "gnu_get_libc_version"))};
+    void *create_thread = linkage_find_in_libc("pthread_create");
+    struct session_start start = {environment, create_thread, hooks_come_first(),
+                                  !same_module(next()->malloc, create_thread)};
     operator_new_init();
     session_begin(&start);
-    /* A failed look-up leaves a message, which the first call reports and the second frees. */
-    while (dlerror())
-        continue;
     detour_end(outer);
     errno = saved_errno;
 }

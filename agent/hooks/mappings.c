@@ -9,10 +9,10 @@
 static void *note_mapping(void *address, size_t size, int protection, int flags) {
     if (address == MAP_FAILED)
         return address;
+    if (flags & MAP_FIXED)
+        session_note_unmapping((uint64_t)address, size);
     if ((flags & MAP_SHARED) && (protection & PROT_WRITE))
         session_note_shared_mapping((uint64_t)address, size);
-    else if (flags & MAP_FIXED)
-        session_note_unmapping((uint64_t)address, size);
     return address;
 }
 

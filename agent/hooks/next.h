@@ -4,6 +4,7 @@
 #include "linesman/basics.h"
 
 #include <dlfcn.h>
+#include <grp.h>
 #include <malloc.h>
 #include <pthread.h>
 #include <sched.h>
@@ -26,8 +27,11 @@ int capset(void *header, const void *data); /* glibc has it, but declares it now
     X(pthread_create) X(thrd_create) X(clone)                                                      \
     X(mmap) X(mmap64) X(munmap) X(mremap) X(shmat) X(shmdt) X(dlclose)                             \
     X(_exit) X(fclose) X(unshare) X(setns) X(prctl) X(syscall) X(capset)                           \
-    X(setuid) X(setreuid) X(setresuid) X(fork)                                                    \
+    X(setuid) X(seteuid) X(setreuid) X(setresuid) X(setgid) X(setegid) X(setregid) X(setresgid)    \
+    X(setgroups) X(initgroups) X(fork)                                                             \
     X(sched_yield) X(sched_setaffinity) X(pthread_setaffinity_np) X(pthread_attr_setaffinity_np)
+/* Those that the agent calls too. The Makefile lists them for the linker. */
+#define OWN_CALLS(X) X(syscall) X(prctl) X(mmap) X(munmap) X(sched_yield)
 /* clang-format on */
 
 struct next_functions {
@@ -36,7 +40,7 @@ struct next_functions {
 #undef DECLARE
 };
 
-extern struct next_functions next_functions;
+extern struct next_functions next_functions, libc_functions;
 extern bool next_is_resolved;
 
 /* Looks all of them up at once, at start-up: dlsym() takes the loader's lock and clears dlerror().
@@ -47,6 +51,12 @@ static inline const struct next_functions *next(void) {
     if (UNLIKELY(!next_is_resolved))
         next_resolve();
     return &next_functions;
+}
+
+/* Only OWN_CALLS are filled in. */
+static inline const struct next_functions *libc(void) {
+    next();
+    return &libc_functions;
 }
 
 static inline bool same_module(void *a, void *b) {

@@ -3,6 +3,7 @@
 #include "agent/hooks/operator_new.h"
 
 #include "agent/base/dynamic_section.h"
+#include "agent/base/linkage.h"
 #include "agent/hooks/next.h"
 #include "agent/hooks/tracking.h"
 
@@ -28,6 +29,8 @@ static bool bypasses_malloc;
     static void *(*next##name)(size_t, uintptr_t, uintptr_t);                                      \
     HOOK void *hook##name(size_t size, uintptr_t second, uintptr_t third) __asm__(#name);          \
     void *hook##name(size_t size, uintptr_t second, uintptr_t third) {                             \
+        if (UNLIKELY(!next##name)) /* another library's constructor has come first */              \
+            operator_new_init();                                                                   \
         if (!bypasses_malloc)                                                                      \
             return next##name(size, second, third);                                                \
         size_t alignment = strstr(#name, "align_val") ? second : 0;                                \
@@ -41,6 +44,8 @@ NEW_OPERATORS(DEFINE_NEW)
     static void (*next##name)(void *, uintptr_t, uintptr_t);                                       \
     HOOK void hook##name(void *block, uintptr_t second, uintptr_t third) __asm__(#name);           \
     void hook##name(void *block, uintptr_t second, uintptr_t third) {                              \
+        if (UNLIKELY(!next##name))                                                                 \
+            operator_new_init();                                                                   \
         if (bypasses_malloc)                                                                       \
             untrack(block);                                                                        \
         /* An isolated block is larger than the size that its owner passes. */                     \
@@ -74,9 +79,9 @@ static void withdraw(const char *const *names, size_t count) {
 void operator_new_init(void) {
 #define NAME(name) #name,
     static const char *const names[] = {NEW_OPERATORS(NAME) DELETE_OPERATORS(NAME)};
-    void *plain_new = dlsym(RTLD_NEXT, names[0]);
+    void *plain_new = linkage_find_next(names[0]);
     if (plain_new) {
-#define RESOLVE(name) next##name = dlsym(RTLD_NEXT, #name);
+#define RESOLVE(name) next##name = linkage_find_next(#name);
         NEW_OPERATORS(RESOLVE)
         DELETE_OPERATORS(RESOLVE)
     }

@@ -12,7 +12,7 @@
 #define AROUND(pause, call)                                                                        \
     __extension__({                                                                                \
         bool paused = (pause);                                                                     \
-        __typeof__(call) result = (call);                                                          \
+        __auto_type result = (call);                                                               \
         session_resume(paused);                                                                    \
         result;                                                                                    \
     })
@@ -26,56 +26,72 @@ HOOK int setns(int fd, int type) {
     return AROUND(session_pause(), next()->setns(fd, type));
 }
 
-/* Capabilities belong to a thread, so a new collector has to inherit them. Otherwise it would keep
- * what the host gave up, and glibc aborts when setgid() succeeds in only some threads. */
+/* The call changes the calling thread alone, and not the collector. */
+#define IN_OWN_THREAD(call)                                                                        \
+    __extension__({                                                                                \
+        __auto_type own_result = (call);                                                           \
+        if (own_result >= 0)                                                                       \
+            session_note_credentials();                                                            \
+        own_result;                                                                                \
+    })
+
 HOOK int capset(void *header, const void *data) {
-    return AROUND(session_pause(), next()->capset(header, data));
+    return IN_OWN_THREAD(next()->capset(header, data));
+}
+
+static bool pause_for_user(uid_t real, uid_t effective, uid_t saved) {
+    return session_pause_for_user(real, effective, saved) || session_pause_if_unlike_host();
 }
 
 HOOK int setuid(uid_t user) {
-    return AROUND(session_pause_for_user(user, user, user), next()->setuid(user));
+    return AROUND(pause_for_user(user, user, user), next()->setuid(user));
 }
 
 HOOK int setreuid(uid_t real, uid_t effective) {
-    return AROUND(session_pause_for_user(real, effective, effective),
-                  next()->setreuid(real, effective));
+    return AROUND(pause_for_user(real, effective, effective), next()->setreuid(real, effective));
 }
 
 HOOK int setresuid(uid_t real, uid_t effective, uid_t saved) {
-    return AROUND(session_pause_for_user(real, effective, saved),
+    return AROUND(pause_for_user(real, effective, saved),
                   next()->setresuid(real, effective, saved));
 }
 
-/* Made directly, these change the calling thread alone. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are lists in their own parentheses. */
+#define IN_ALL_THREADS(name, parameters, arguments)                                                \
+    HOOK int name parameters {                                                                     \
+        return AROUND(session_pause_if_unlike_host(), next()->name arguments);                     \
+    }
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+IN_ALL_THREADS(seteuid, (uid_t user), (user))
+IN_ALL_THREADS(setgid, (gid_t group), (group))
+IN_ALL_THREADS(setegid, (gid_t group), (group))
+IN_ALL_THREADS(setregid, (gid_t real, gid_t effective), (real, effective))
+IN_ALL_THREADS(setresgid, (gid_t real, gid_t effective, gid_t saved), (real, effective, saved))
+IN_ALL_THREADS(setgroups, (size_t count, const gid_t *groups), (count, groups))
+IN_ALL_THREADS(initgroups, (const char *user, gid_t group), (user, group))
+
 static bool before_raw_call(long number, uid_t first, uid_t second, uid_t third) {
-    bool paused = session_pause();
     if (number == SYS_setuid)
-        second = third = first;
-    if (number == SYS_setreuid)
-        third = second;
-    bool sets_user = number == SYS_setuid || number == SYS_setreuid || number == SYS_setresuid;
-    return (sets_user && session_pause_for_user(first, second, third)) || paused;
+        return session_pause_for_user(first, first, first);
+    if (number == SYS_setreuid || number == SYS_setresuid)
+        return session_pause_for_user(first, second, number == SYS_setreuid ? second : third);
+    return false;
 }
 
-static bool changes_privileges(long number) {
-    return number == SYS_unshare || number == SYS_setns || number == SYS_capset ||
-           number == SYS_setuid || number == SYS_setreuid || number == SYS_setresuid ||
-           number == SYS_setgid || number == SYS_setregid || number == SYS_setresgid ||
-           number == SYS_setgroups;
+static bool changes_credentials(long number) {
+    return number == SYS_capset || number == SYS_setuid || number == SYS_setreuid ||
+           number == SYS_setresuid || number == SYS_setgid || number == SYS_setregid ||
+           number == SYS_setresgid || number == SYS_setgroups;
 }
 
-static void before_seccomp(bool strict, long program) {
+static bool before_seccomp(bool strict, long program) {
     int saved_errno = errno;
     if (session_is_active() &&
         (strict || filter_may_kill_agent((const struct sock_fprog *)program)))
         session_end_for_sandbox();
     errno = saved_errno;
-}
-
-static bool before_prctl(long option, const long *arguments) {
-    if (option == PR_SET_SECCOMP)
-        before_seccomp(arguments[0] == SECCOMP_MODE_STRICT, arguments[1]);
-    return (option == PR_SET_KEEPCAPS || option == PR_SET_SECUREBITS) && session_pause();
+    return session_pause();
 }
 
 HOOK int prctl(int option, ...) {
@@ -85,7 +101,10 @@ HOOK int prctl(int option, ...) {
     for (size_t i = 0; i < COUNT_OF(a); i++)
         a[i] = va_arg(rest, long);
     va_end(rest);
-    return AROUND(before_prctl(option, a), next()->prctl(option, a[0], a[1], a[2], a[3]));
+    if (option != PR_SET_SECCOMP && option != PR_SET_KEEPCAPS && option != PR_SET_SECUREBITS)
+        return next()->prctl(option, a[0], a[1], a[2], a[3]);
+    return AROUND(option == PR_SET_SECCOMP && before_seccomp(a[0] == SECCOMP_MODE_STRICT, a[1]),
+                  IN_OWN_THREAD(next()->prctl(option, a[0], a[1], a[2], a[3])));
 }
 
 /* libseccomp, libcap and others reach all of the above this way. */
@@ -98,7 +117,10 @@ HOOK long syscall(long number, ...) {
     /* libseccomp learns whether the call exists by asking for strict mode with invalid flags. */
     if (number == SYS_seccomp &&
         ((int)a == SECCOMP_SET_MODE_FILTER || ((int)a == SECCOMP_SET_MODE_STRICT && !(int)b)))
-        before_seccomp((int)a == SECCOMP_SET_MODE_STRICT, c);
+        return AROUND(before_seccomp((int)a == SECCOMP_SET_MODE_STRICT, c),
+                      IN_OWN_THREAD(next()->syscall(number, a, b, c, d, e, f)));
+    if (number == SYS_unshare || number == SYS_setns || number == SYS_landlock_restrict_self)
+        return AROUND(session_pause(), next()->syscall(number, a, b, c, d, e, f));
     if (number == SYS_prctl)
         return prctl((int)a, b, c, d, e);
     if (number == SYS_sched_yield)
@@ -107,8 +129,8 @@ HOOK long syscall(long number, ...) {
         host_sets_affinity = true;
     if (number == SYS_exit)
         session_leave_thread();
-    if (changes_privileges(number))
+    if (changes_credentials(number))
         return AROUND(before_raw_call(number, (uid_t)a, (uid_t)b, (uid_t)c),
-                      next()->syscall(number, a, b, c, d, e, f));
+                      IN_OWN_THREAD(next()->syscall(number, a, b, c, d, e, f)));
     return next()->syscall(number, a, b, c, d, e, f);
 }

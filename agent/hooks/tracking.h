@@ -9,7 +9,7 @@
 #include "common/arch/arch.h"
 
 static inline bool tracking_heap(void) {
-    return atomic_load_explicit(&session_tracks_heap, memory_order_relaxed);
+    return atomic_load_explicit(&blocks_tracked, memory_order_relaxed);
 }
 
 /* Inlined, so that the caller that it finds is the hook's. */

@@ -8,6 +8,8 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
+#define MOST_UNMAPPINGS 1024
+
 struct subject {
     struct settings settings;
     char executable[PATH_MAX], first_name[THREAD_NAME_SIZE];
@@ -18,7 +20,7 @@ struct subject {
     uid_t user;
     bool has_unwinder, sees_heap;
     bool started_on_one_cpu;
-    __typeof__(&pthread_create) create_thread; /* the one beneath the hook */
+    __typeof__(&pthread_create) create_thread; /* libc's own */
 
     /* Holds the first thread's first samples until there is a collector. */
     struct ring early_ring;
@@ -31,11 +33,17 @@ struct subject {
     /* No longer PROCESS_RECORDING once nothing more is to be recorded. */
     _Atomic enum process_state state;
     atomic_bool lacks_private_descriptors;
+    atomic_bool suspended;  /* it has gone without a collector, for asking for too many */
     atomic_int start_error; /* the errno of a collector that could not be started */
     atomic_int write_error; /* the errno of the last write that failed */
 
     /* The hooks set this to the time whenever shared mappings may have changed. */
     _Atomic uint64_t mappings_changed;
+    /* The latest ranges that were unmapped among them. Each is whole once it has its number. */
+    struct unmapping {
+        _Atomic uint64_t number, start, end;
+    } unmappings[MOST_UNMAPPINGS];
+    _Atomic uint64_t unmapping_count;
     /* No shared mapping lies outside these addresses. */
     _Atomic uint64_t shared_low, shared_high;
 };

@@ -150,8 +150,10 @@ uint64_t address_map_object(struct address_map *map, uint64_t address, uint64_t 
     if (module)
         return module_object(map, module);
     struct block block;
-    if (!blocks_find(address, epoch_at(map, time), &block))
+    if (!blocks_find(address, epoch_at(map, time), &block)) {
+        shared_mappings_note_stray(&map->shared, map->output->subject, address);
         return 0;
+    }
     const struct host_thread *owner =
         block.owner & OWNER_IS_THREAD ? host_thread_at(block.owner & ~OWNER_IS_THREAD) : NULL;
     uint64_t frame = owner && owner != visitor ? frame_object(map, owner, address) : 0;

@@ -1,6 +1,7 @@
 #include "agent/resolve/shared_mappings.h"
 
 #include "agent/base/pages.h"
+#include "common/sharing/thresholds.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -8,6 +9,10 @@
 #include <string.h>
 #include <sys/sysmacros.h>
 #include <unistd.h>
+
+/* Readings may take this long at once, and this part of the time after that. */
+#define READING_CREDIT (60 * MILLISECOND)
+#define TIME_PER_READING_TIME 400
 
 static int compare_with_address(const void *key, const void *element) {
     uint64_t address = *(const uint64_t *)key;
@@ -95,13 +100,56 @@ static void read_list(int fd, struct shared_mappings *mappings) {
     }
 }
 
+static void drop_range(struct shared_mappings *mappings, uint64_t start, uint64_t end) {
+    unsigned kept = 0;
+    for (unsigned i = 0; i < mappings->count; i++) {
+        if (mappings->list[i].end <= start || mappings->list[i].start >= end)
+            mappings->list[kept++] = mappings->list[i];
+    }
+    mappings->count = kept;
+}
+
+static void drop_unmapped(struct shared_mappings *mappings, const struct subject *subject) {
+    for (uint64_t count = subject->unmapping_count; mappings->seen_unmappings < count;) {
+        uint64_t number = mappings->seen_unmappings + 1;
+        const struct unmapping *entry = &subject->unmappings[number % MOST_UNMAPPINGS];
+        if (entry->number < number)
+            return;
+        uint64_t start = entry->start, end = entry->end;
+        bool overwritten = subject->unmapping_count >= number + MOST_UNMAPPINGS;
+        drop_range(mappings, overwritten ? 0 : start, overwritten ? UINT64_MAX : end);
+        mappings->seen_unmappings = overwritten ? count : number;
+    }
+}
+
+static bool may_read(const struct shared_mappings *mappings) {
+    return mappings->reading_time <
+           READING_CREDIT + (time_now() - mappings->first_reading) / TIME_PER_READING_TIME;
+}
+
+void shared_mappings_note_stray(struct shared_mappings *mappings, const struct subject *subject,
+                                uint64_t address) {
+    mappings->unplaced_samples +=
+        mappings->overdue && address >= subject->shared_low && address < subject->shared_high;
+    mappings->incomplete |= mappings->unplaced_samples >= LEAST_VISIBLE_SAMPLES;
+}
+
 void shared_mappings_update(struct shared_mappings *mappings, const struct subject *subject) {
     uint64_t changed = subject->mappings_changed;
+    mappings->overdue = changed != mappings->seen_change && !may_read(mappings);
+    if (mappings->overdue)
+        drop_unmapped(mappings, subject);
+    if (mappings->overdue || changed == mappings->seen_change)
+        return;
+    uint64_t start = clock_read(CLOCK_THREAD_CPUTIME_ID);
     /* Not /proc/self, which is empty once the main thread has left by pthread_exit(). */
-    int fd = changed == mappings->seen_change ? -1 : open("/proc/thread-self/maps", O_RDONLY);
+    int fd = open("/proc/thread-self/maps", O_RDONLY);
     if (fd < 0)
         return;
-    struct shared_mappings fresh = {.seen_change = changed};
+    struct shared_mappings fresh = {.seen_change = changed,
+                                    .seen_unmappings = subject->unmapping_count,
+                                    .first_reading = mappings->first_reading ?: time_now(),
+                                    .unplaced_samples = mappings->unplaced_samples};
     read_list(fd, &fresh);
     close(fd);
     for (unsigned i = 0; i < fresh.count; i++) {
@@ -113,6 +161,7 @@ void shared_mappings_update(struct shared_mappings *mappings, const struct subje
         else
             mapping->known_since = subject->mappings_changed;
     }
+    fresh.reading_time = mappings->reading_time + clock_read(CLOCK_THREAD_CPUTIME_ID) - start;
     shared_mappings_deinit(mappings);
     *mappings = fresh;
 }

@@ -11,14 +11,22 @@ struct shared_mapping {
 };
 
 struct shared_mappings {
-    uint64_t seen_change;
+    uint64_t seen_change, seen_unmappings;
+    uint64_t first_reading, reading_time; /* when it was, and the CPU time of all since */
+    bool overdue;                         /* a reading has been put off */
+    unsigned unplaced_samples;            /* that meanwhile may have been in a new mapping */
     unsigned count, room;
-    bool incomplete;             /* some were left out, for lack of memory */
+    bool incomplete;             /* some were left out, for lack of memory or time */
     struct shared_mapping *list; /* in order of address */
 };
 
-/* Reads the kernel's list again if the hooks have seen a change. */
+/* Reads the kernel's list again if the hooks have seen a change. With tens of thousands of mappings
+ * that takes long, so it may be put off. What was unmapped is dropped all the same. */
 void shared_mappings_update(struct shared_mappings *mappings, const struct subject *subject);
+
+/* Takes a sampled address that is in no known object. */
+void shared_mappings_note_stray(struct shared_mappings *mappings, const struct subject *subject,
+                                uint64_t address);
 
 void shared_mappings_deinit(struct shared_mappings *mappings);
 

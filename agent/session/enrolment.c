@@ -30,6 +30,7 @@ static void identify(struct subject *subject) {
     subject->start_time = time_now();
     subject->totals = (struct totals){.cpu_time_before = clock_read(CLOCK_PROCESS_CPUTIME_ID)};
     subject->early_ring = (struct ring){0};
+    subject->suspended = false;
     subject->write_error = subject->start_error = 0;
 }
 

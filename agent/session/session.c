@@ -8,8 +8,11 @@
 #include "agent/heap/blocks.h"
 #include "agent/heap/isolation.h"
 #include "agent/maps/host_threads.h"
+#include "agent/session/credentials.h"
 #include "agent/session/enrolment.h"
+#include "agent/threads/scheduling.h"
 
+#include <errno.h>
 #include <sys/auxv.h>
 #include <sys/resource.h>
 #include <sys/single_threaded.h>
@@ -18,13 +21,21 @@
 #define PATIENCE (3 * SECOND)
 #define WORK_STACK_SIZE (256 * KIB)
 #define LARGEST_MAIN_STACK (64 * MIB)
+/* A start takes half a millisecond and a directory, and some hosts ask for one at every request. */
+#define FREE_STARTS 16
+#define TIME_PER_START (10 * SECOND)
 
-atomic_bool session_tracks_heap, session_awaits_threads;
+atomic_bool session_awaits_threads;
 
 static struct subject subject;
 static atomic_bool active; /* false before the start, after the end, and when not recording */
 static atomic_int live_threads = 1;
 static bool collector_wanted, dropping_root;
+static unsigned starts;
+static struct credentials collector_credentials;
+static atomic_bool unlike_host; /* the collector, in its ids, capabilities or filter */
+/* Wiped by any fork, since a child in a new pid namespace can have its parent's pid. */
+static bool *is_own_memory;
 
 /* Held for every change of the above. Its holder runs on the work stack. */
 static struct lock lock;
@@ -41,26 +52,32 @@ static void run_exclusively(void (*task)(void *), void *argument) {
 }
 
 bool session_is_active(void) {
-    return active && getpid() == subject.pid;
+    return active && *is_own_memory && getpid() == subject.pid;
 }
 
 bool session_is_recording(void) {
     return session_is_active() && subject.state == PROCESS_RECORDING;
 }
 
+static bool may_start(void) {
+    return starts < FREE_STARTS + (time_now() - subject.start_time) / TIME_PER_START;
+}
+
 static void start_collector(void *unused) {
     (void)unused;
     collector_wanted = true;
     session_awaits_threads = false;
-    int error = subject.state == PROCESS_RECORDING && !collector_is_started()
-                    ? collector_start(&subject)
-                    : 0;
-    if (error)
-        subject.start_error = error;
+    if (subject.state != PROCESS_RECORDING || collector_is_started() || !may_start())
+        return;
+    starts++;
+    collector_credentials = credentials_read();
+    /* The thread that it takes after may end before the others. */
+    unlike_host = unlike_host && live_threads > 1;
+    subject.start_error = collector_start(&subject) ?: subject.start_error;
 }
 
 void session_need_collector(void) {
-    if (!collector_is_started() && session_is_recording())
+    if (!collector_is_started() && may_start() && session_is_recording())
         run_exclusively(start_collector, NULL);
 }
 
@@ -76,7 +93,7 @@ static void set_final_state(enum process_state state) {
 
 static void deactivate(void) {
     active = false;
-    session_tracks_heap = false;
+    blocks_tracked = false;
     session_awaits_threads = false;
 }
 
@@ -166,25 +183,41 @@ void session_after_fork(void) {
 
 bool session_note_unmapping(uint64_t start, uint64_t size) {
     bool near_shared = active && start < subject.shared_high && start + size > subject.shared_low;
-    if (near_shared)
-        subject.mappings_changed = time_now();
-    return near_shared;
+    if (!near_shared)
+        return false;
+    uint64_t number = ++subject.unmapping_count;
+    struct unmapping *entry = &subject.unmappings[number % MOST_UNMAPPINGS];
+    entry->start = start;
+    entry->end = start + size;
+    entry->number = number;
+    subject.mappings_changed = time_now();
+    return true;
 }
 
 static void stop_collector(void *unused) {
     (void)unused;
+    if (!may_start())
+        subject.suspended = true;
     collector_stop();
 }
 
-bool session_pause(void) {
-    bool pausing = session_is_active() && live_threads == 1 && collector_is_started();
+static bool pause_if(bool needed) {
+    bool pausing = needed && collector_is_started() && session_is_active();
     if (pausing)
         run_exclusively(stop_collector, NULL);
     return pausing;
 }
 
+bool session_pause(void) {
+    return pause_if(live_threads == 1);
+}
+
+bool session_pause_if_unlike_host(void) {
+    return pause_if(unlike_host);
+}
+
 static void admit_user(void *user) {
-    collector_stop();
+    stop_collector(NULL);
     dropping_root = true;
     enrolment_admit_user(&subject, *(uid_t *)user);
 }
@@ -212,8 +245,21 @@ static void resume(void *unused) {
 }
 
 void session_resume(bool paused) {
-    if (paused)
+    if (paused ||
+        (subject.suspended && !collector_is_started() && may_start() && session_is_recording()))
         run_exclusively(resume, NULL);
+}
+
+void session_note_credentials(void) {
+    if (!collector_is_started() || subject.state != PROCESS_RECORDING) {
+        unlike_host = true;
+        return;
+    }
+    int saved_errno = errno;
+    struct credentials own = credentials_read();
+    errno = saved_errno;
+    unlike_host = true;
+    session_resume(pause_if(!credentials_cover(&own, &collector_credentials)));
 }
 
 static void say_goodbye(void *unused) {
@@ -231,6 +277,8 @@ void session_say_goodbye(void) {
 static void start_collector_if_needed(void) {
     const struct settings *settings = &subject.settings;
     collector_wanted = false;
+    starts = 0;
+    *is_own_memory = true;
     session_awaits_threads = __libc_single_threaded;
     if (subject.sees_heap &&
         (subject.shared_high || settings->frequency || settings->delay || settings->duration ||
@@ -313,7 +361,8 @@ static void begin(void *context) {
     bool records = enrol(&subject, start->environment) && enrolment_start_sampling(&subject);
     if (!records && !*subject.settings.isolate)
         return;
-    if (!modules_init(subject.executable) || !call_stacks_init() ||
+    if (!(is_own_memory = pages_map_wiped_on_fork(sizeof *is_own_memory)) ||
+        !modules_init(subject.executable) || !call_stacks_init() ||
         !blocks_init(start->packs_blocks) || !host_threads_init(on_thread_exit) ||
         !enter_main_thread() ||
         pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child) != 0) {
@@ -326,8 +375,9 @@ static void begin(void *context) {
     if (!records)
         return;
     subject.sees_heap = start->sees_heap;
+    scheduling_note_first_cpus();
     active = true;
-    session_tracks_heap = subject.settings.heap;
+    blocks_tracked = subject.settings.heap;
     start_collector_if_needed();
 }
 

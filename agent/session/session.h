@@ -4,8 +4,8 @@
 
 #include "agent/process/subject.h"
 
-/* Read on every allocation. */
-extern atomic_bool session_tracks_heap, session_awaits_threads;
+/* Read in every calloc(). */
+extern atomic_bool session_awaits_threads;
 
 struct session_start {
     char *const *environment;
@@ -49,13 +49,20 @@ void session_note_shared_mapping(uint64_t start, uint64_t size);
 /* Returns whether that may have been a shared mapping. */
 bool session_note_unmapping(uint64_t start, uint64_t size);
 
-/* Removes the collector for a call that a second thread would upset, if the host has just one
- * thread. Give the result to session_resume(). */
+/* These remove the collector for a call. Give the result to session_resume(), which starts a new
+ * one with the caller's privileges. */
+
+/* For a call that a second thread would upset or escape, if the host has just one thread. */
 bool session_pause(void);
-/* As session_pause(), but with any number of threads, if root is about to become these ids for
- * good. */
+/* For one that glibc repeats in all threads. It aborts if their results differ. */
+bool session_pause_if_unlike_host(void);
+/* If root is about to become these ids for good. */
 bool session_pause_for_user(uid_t real, uid_t effective, uid_t saved);
 void session_resume(bool paused);
+
+/* The calling thread has changed its own ids, capabilities or filter. If it cannot go back to those
+ * of the collector, it gets a new collector. */
+void session_note_credentials(void);
 
 /* Prints the closing line now, because stderr is about to be closed. */
 void session_say_goodbye(void);

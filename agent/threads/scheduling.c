@@ -41,7 +41,13 @@ char scheduling_state(pid_t tid) {
     return name_end && name_end[1] ? name_end[2] : '\0';
 }
 
-void scheduling_ask_for_short_slices(pthread_t thread) {
+static cpu_set_t first_cpus[CPU_SETS];
+
+void scheduling_note_first_cpus(void) {
+    sched_getaffinity(0, sizeof first_cpus, first_cpus);
+}
+
+void scheduling_set_up_collector(pthread_t thread) {
     /* The first version of struct sched_attr, which older C libraries do not declare. */
     struct {
         uint32_t size, policy;
@@ -55,8 +61,14 @@ void scheduling_ask_for_short_slices(pthread_t thread) {
     if (prctl(PR_GET_SECCOMP) != 0 || pthread_getcpuclockid(thread, &clock) != 0)
         return;
     pid_t tid = ~(clock >> CLOCK_KIND_BITS);
-    if (syscall(SYS_sched_getattr, tid, &attributes, sizeof attributes, 0) != 0 ||
-        attributes.policy != SCHED_OTHER)
+    if (syscall(SYS_sched_getattr, tid, &attributes, sizeof attributes, 0) != 0)
+        return;
+    if (attributes.policy == SCHED_FIFO || attributes.policy == SCHED_RR) {
+        syscall(SYS_sched_setaffinity, tid, sizeof first_cpus, first_cpus);
+        attributes.policy = SCHED_OTHER;
+        attributes.priority = 0;
+    }
+    if (attributes.policy != SCHED_OTHER)
         return;
     attributes.runtime = SHORT_SLICE;
     syscall(SYS_sched_setattr, tid, &attributes, 0);

@@ -1,5 +1,6 @@
 #include "agent/unwind/frame_rule.h"
 
+#include "agent/base/linkage.h"
 #include "agent/base/pages.h"
 #include "agent/unwind/private_library.h"
 #include "agent/unwind/sign_marks.h"
@@ -244,7 +245,7 @@ static void *import(const char *name, bool weak) {
                    {"getpagesize", NULL},   {"sysconf", NULL}};
     for (size_t i = 0; i < COUNT_OF(offered) && !weak; i++) {
         if (strncmp(name, offered[i].prefix, strlen(offered[i].prefix)) == 0)
-            return offered[i].replacement ? offered[i].replacement : dlsym(RTLD_DEFAULT, name);
+            return offered[i].replacement ? offered[i].replacement : linkage_find_in_libc(name);
     }
     return weak ? NULL : (void *)fail;
 }

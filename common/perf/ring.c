@@ -14,9 +14,7 @@
 int ring_map(struct ring *ring, int event) {
     for (size_t size = RING_SIZE;; size /= 2) {
         size_t mapped_size = size + (size_t)getpagesize();
-        /* Not mmap(), whose hook would take this for one of the host's shared mappings. */
-        void *memory = (void *)syscall(SYS_mmap, NULL, mapped_size, PROT_READ | PROT_WRITE,
-                                       MAP_SHARED, event, 0);
+        void *memory = mmap(NULL, mapped_size, PROT_READ | PROT_WRITE, MAP_SHARED, event, 0);
         if (memory != MAP_FAILED) {
             ring->control = memory;
             ring->mapped_size = mapped_size;
@@ -30,7 +28,7 @@ int ring_map(struct ring *ring, int event) {
 void ring_unmap(struct ring *ring) {
     spe_area_unmap(&ring->area);
     if (ring->control)
-        syscall(SYS_munmap, ring->control, ring->mapped_size);
+        munmap(ring->control, ring->mapped_size);
     ring->control = NULL;
 }
 

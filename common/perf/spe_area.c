@@ -15,10 +15,9 @@ int spe_area_map(struct spe_area *area, struct perf_event_mmap_page *control, in
     uint64_t size = MAX(SPE_AREA_SIZE, 2 * (uint64_t)getpagesize());
     control->aux_offset = control->data_offset + control->data_size;
     control->aux_size = size;
-    /* Writable, or the kernel would overwrite what has not been read. Not mmap(): see ring_map().
-     */
-    void *memory = (void *)syscall(SYS_mmap, NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED,
-                                   descriptor, control->aux_offset);
+    /* Writable, or the kernel would overwrite what has not been read. */
+    void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor,
+                        (off_t)control->aux_offset);
     if (memory == MAP_FAILED)
         return -errno;
     *area = (struct spe_area){.data = memory, .size = size, .event = event};
@@ -27,7 +26,7 @@ int spe_area_map(struct spe_area *area, struct perf_event_mmap_page *control, in
 
 void spe_area_unmap(struct spe_area *area) {
     if (area->data)
-        syscall(SYS_munmap, area->data, area->size);
+        munmap((void *)area->data, area->size);
     *area = (struct spe_area){0};
 }
 

@@ -1,4 +1,5 @@
 """The agent must not change what its host does."""
+import glob
 import os
 import re
 import resource
@@ -6,7 +7,8 @@ import resource
 import pytest
 
 from support import (AGENT, LINESMAN, NOBODY, TESTS, build, environment, find_library, findings,
-                     names, need_root, record, report, run, text_report, under_agent, variables)
+                     header, names, need, need_root, record, report, run, text_report, under_agent,
+                     variables)
 
 pytestmark = pytest.mark.usefixtures("sampling")
 HOSTS = sorted(path.name for path in (TESTS / "hosts").glob("*.c*") if path.name[0] != ".")
@@ -23,9 +25,11 @@ def compare(command, output, plain=None, loaded=None, **options):
 
 @pytest.mark.parametrize("host", HOSTS)
 def test_host(host, tmp_path):
-    compare([build(f"hosts/{host}", tmp_path)], tmp_path / "out", cwd=tmp_path)
+    settings = dict(setting.split("=") for setting in header(f"hosts/{host}", "settings"))
+    compare([build(f"hosts/{host}", tmp_path)], None,
+            loaded=under_agent(tmp_path / "out", **settings), cwd=tmp_path)
     if not host.startswith("tiny_"):  # these leave the agent no room to record
-        assert report(tmp_path / "out")["summary"]["samples"] > 0
+        assert any(report(path)["summary"]["samples"] for path in (tmp_path / "out").iterdir())
 
 
 @pytest.mark.parametrize("allocator", ALLOCATORS)
@@ -143,3 +147,47 @@ def test_no_filter_costs_the_program(tmp_path, action, call, inherited):
     summary = report(tmp_path / "out")["summary"]
     assert inherited or summary["samples"] > 0
     assert "seccomp" in f"{summary['explanation']} {summary['warnings']}"
+
+
+def test_a_borrowed_identity_costs_no_collector(tmp_path):
+    run([build("hosts/identity_per_request.c", tmp_path)], under_agent(tmp_path / "out"),
+        check=True)
+    assert len(list((tmp_path / "out").glob("*/process-*"))) == 1
+
+
+def test_a_namespace_for_each_request_suspends_sampling(tmp_path):
+    run([build("hosts/namespace_per_request.c", tmp_path)], under_agent(tmp_path / "out"),
+        check=True)
+    assert len(list((tmp_path / "out").glob("*/process-*"))) <= 20
+    assert "sampling was suspended" in text_report(tmp_path / "out")
+
+
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+def test_a_thread_sanitizer_build_runs(compiler, tmp_path):
+    need(compiler)
+    program = build("hosts/heap_after_threads.c", tmp_path, "-fsanitize=thread", compiler=compiler)
+    assert compare([program], tmp_path / "out").returncode == 0
+    assert report(tmp_path / "out")["summary"]["threads"] >= 3
+
+
+def test_another_preload_may_fake_the_time(tmp_path):
+    faketime = glob.glob("/usr/lib/*/faketime/libfaketimeMT.so.1")
+    need("faketime")
+    loaded = {**under_agent(tmp_path / "out"), "FAKETIME": "+3d",
+              "LD_PRELOAD": f"{faketime[0]} {AGENT}"}
+    record([build("cases/pos_adjacent_globals.c", tmp_path)], None, loaded)
+    assert findings(report(tmp_path / "out"))
+
+
+def test_real_time_pollers_do_not_starve_the_collector(tmp_path):
+    if run(["chrt", "--fifo", "1", "true"]).returncode:
+        pytest.skip("this user may not use real-time scheduling")
+    record([build("programs/pollers.c", tmp_path)], tmp_path / "out")
+    assert variables(findings(report(tmp_path / "out"))[0]) == {"polls[0]", "polls[1]"}
+
+
+@pytest.mark.parametrize("stressor", ["cap", "set", "unshare", "seccomp", "pthread", "fork"])
+def test_stress_ng_passes(stressor, tmp_path):
+    need("stress-ng")
+    command = ["stress-ng", "--quiet", f"--{stressor}", "1", "--timeout", "1"]
+    compare(command, tmp_path / "out", cwd=tmp_path)

@@ -17,8 +17,9 @@ bool dynamic_symbols_init(struct dynamic_symbols *table, const Elf64_Dyn *dynami
     table->symbols = dynamic_pointer(dynamic, DT_SYMTAB, base);
     table->names = dynamic_pointer(dynamic, DT_STRTAB, base);
     table->gnu_hash = dynamic_pointer(dynamic, DT_GNU_HASH, base);
+    table->hash = dynamic_pointer(dynamic, DT_HASH, base);
     table->versions = dynamic_pointer(dynamic, DT_VERSYM, base);
-    return table->symbols && table->names && table->gnu_hash;
+    return table->symbols && table->names && (table->gnu_hash || table->hash);
 }
 
 /* Not strcmp(), since this finds libc's functions before they can be called. */
@@ -28,7 +29,24 @@ static bool same_name(const char *a, const char *b) {
     return *a == *b;
 }
 
+static bool defines(const struct dynamic_symbols *table, uint32_t index, const char *name) {
+    return table->symbols[index].st_shndx != SHN_UNDEF &&
+           !(table->versions && (table->versions[index] & OLD_VERSION)) &&
+           same_name(table->names + table->symbols[index].st_name, name);
+}
+
+/* Few libraries have only the older table, so it serves just to count the symbols. */
+static Elf64_Sym *find_by_scan(const struct dynamic_symbols *table, const char *name) {
+    for (uint32_t i = 1; i < table->hash[1]; i++) {
+        if (defines(table, i, name))
+            return &table->symbols[i];
+    }
+    return NULL;
+}
+
 Elf64_Sym *dynamic_symbols_find(const struct dynamic_symbols *table, const char *name) {
+    if (!table->gnu_hash)
+        return find_by_scan(table, name);
     uint32_t hash = 5381;
     for (const char *at = name; *at; at++)
         hash = hash * 33 + (unsigned char)*at;
@@ -36,9 +54,7 @@ Elf64_Sym *dynamic_symbols_find(const struct dynamic_symbols *table, const char 
     const uint32_t *buckets = table->gnu_hash + 4 + 2 * (size_t)table->gnu_hash[2];
     const uint32_t *chains = buckets + bucket_count;
     for (uint32_t i = buckets[hash % bucket_count]; i && i >= first_hashed; i++) {
-        if (table->symbols[i].st_shndx != SHN_UNDEF &&
-            !(table->versions && (table->versions[i] & OLD_VERSION)) &&
-            same_name(table->names + table->symbols[i].st_name, name))
+        if (defines(table, i, name))
             return &table->symbols[i];
         if (chains[i - first_hashed] & 1)
             break;

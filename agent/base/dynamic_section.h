@@ -8,8 +8,8 @@
 struct dynamic_symbols {
     Elf64_Sym *symbols;
     const char *names;
-    const uint32_t *gnu_hash;
-    const Elf64_Versym *versions; /* or NULL */
+    const uint32_t *gnu_hash, *hash; /* one may be NULL */
+    const Elf64_Versym *versions;    /* or NULL */
 };
 
 /* 0 if the tag is absent. */

@@ -27,7 +27,7 @@ static const struct link_map *find_libc(void) {
     const struct link_map *map = map_of(&__ehdr_start);
     while (map && map->l_prev)
         map = map->l_prev;
-    while (map && !symbol_in(map, "gnu_get_libc_version"))
+    while (map && !symbol_in(map, "__libc_early_init"))
         map = map->l_next;
     return map;
 }

@@ -126,8 +126,11 @@ static void flush(struct work *work, uint64_t now) {
     totals->collector_time = work->earlier_collector_time + clock_read(CLOCK_THREAD_CPUTIME_ID);
     uint64_t cpu_time = clock_read(CLOCK_PROCESS_CPUTIME_ID);
     uint64_t not_ours = totals->collector_time + totals->cpu_time_before;
+    /* This stands unless the next collector can write a later status. */
+    bool confined = subject->confined && subject->state == PROCESS_RECORDING;
+    enum process_state state = confined ? PROCESS_SANDBOXED : subject->state;
     struct record status = {RECORD_STATUS,
-                            .status = {now, subject->state, cpu_time - MIN(cpu_time, not_ours),
+                            .status = {now, state, cpu_time - MIN(cpu_time, not_ours),
                                        totals->collector_time, totals->lost_samples,
                                        work->rounds.planner.trap_time, totals->written,
                                        subject->budget.sample_cost}};
@@ -176,6 +179,10 @@ uint64_t work_tick(struct work *work, bool last) {
     last |= work->orphaned;
     if (now < subject->sampling_starts) {
         host_threads_free_ended();
+        if (last && subject->suspended) {
+            tell_of_limits(work);
+            flush(work, now);
+        }
         return last ? 0 : MIN(subject->sampling_starts, now + CALM_TICK);
     }
     if (!work->sampling)

@@ -91,7 +91,9 @@ static bool before_seccomp(bool strict, long program) {
         (strict || filter_may_kill_agent((const struct sock_fprog *)program)))
         session_end_for_sandbox();
     errno = saved_errno;
-    return session_pause();
+    bool paused = session_pause_for_sandbox();
+    session_note_unlike_host();
+    return paused;
 }
 
 HOOK int prctl(int option, ...) {
@@ -101,10 +103,12 @@ HOOK int prctl(int option, ...) {
     for (size_t i = 0; i < COUNT_OF(a); i++)
         a[i] = va_arg(rest, long);
     va_end(rest);
-    if (option != PR_SET_SECCOMP && option != PR_SET_KEEPCAPS && option != PR_SET_SECUREBITS)
+    if (option == PR_SET_KEEPCAPS || option == PR_SET_SECUREBITS)
+        session_note_unlike_host();
+    if (option != PR_SET_SECCOMP)
         return next()->prctl(option, a[0], a[1], a[2], a[3]);
-    return AROUND(option == PR_SET_SECCOMP && before_seccomp(a[0] == SECCOMP_MODE_STRICT, a[1]),
-                  IN_OWN_THREAD(next()->prctl(option, a[0], a[1], a[2], a[3])));
+    return AROUND(before_seccomp(a[0] == SECCOMP_MODE_STRICT, a[1]),
+                  next()->prctl(option, a[0], a[1], a[2], a[3]));
 }
 
 /* libseccomp, libcap and others reach all of the above this way. */
@@ -118,8 +122,10 @@ HOOK long syscall(long number, ...) {
     if (number == SYS_seccomp &&
         ((int)a == SECCOMP_SET_MODE_FILTER || ((int)a == SECCOMP_SET_MODE_STRICT && !(int)b)))
         return AROUND(before_seccomp((int)a == SECCOMP_SET_MODE_STRICT, c),
-                      IN_OWN_THREAD(next()->syscall(number, a, b, c, d, e, f)));
-    if (number == SYS_unshare || number == SYS_setns || number == SYS_landlock_restrict_self)
+                      next()->syscall(number, a, b, c, d, e, f));
+    if (number == SYS_landlock_restrict_self)
+        return AROUND(session_pause_for_sandbox(), next()->syscall(number, a, b, c, d, e, f));
+    if (number == SYS_unshare || number == SYS_setns)
         return AROUND(session_pause(), next()->syscall(number, a, b, c, d, e, f));
     if (number == SYS_prctl)
         return prctl((int)a, b, c, d, e);

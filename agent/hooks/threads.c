@@ -1,6 +1,5 @@
 /* Thread creation. A new thread fills in its slot; the collector opens its events. */
 #include "agent/collector/collector.h"
-#include "agent/heap/isolation.h"
 #include "agent/hooks/next.h"
 #include "agent/maps/host_threads.h"
 #include "agent/session/session.h"
@@ -23,8 +22,7 @@ static size_t stack_size_of(const pthread_attr_t *attributes) {
 static struct host_thread *prepare(const pthread_attr_t *attributes, void *routine,
                                    void *argument) {
     session_need_collector();
-    bool is_followed = collector_is_started() ? session_is_recording() : isolation_line_size != 0;
-    struct host_thread *thread = is_followed ? host_thread_claim() : NULL;
+    struct host_thread *thread = session_follows_threads() ? host_thread_claim() : NULL;
     if (!thread)
         return NULL;
     struct host_thread *creator = host_thread_current();

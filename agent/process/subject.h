@@ -10,6 +10,11 @@
 
 #define MOST_UNMAPPINGS 1024
 
+/* Empty while both are 0. */
+struct address_span {
+    _Atomic uint64_t low, high;
+};
+
 struct subject {
     struct settings settings;
     char executable[PATH_MAX], first_name[THREAD_NAME_SIZE];
@@ -33,6 +38,8 @@ struct subject {
     /* No longer PROCESS_RECORDING once nothing more is to be recorded. */
     _Atomic enum process_state state;
     atomic_bool lacks_private_descriptors;
+    /* The collector is making way for one that may be unable to reach the recording. */
+    atomic_bool confined;
     atomic_bool suspended;  /* it has gone without a collector, for asking for too many */
     atomic_int start_error; /* the errno of a collector that could not be started */
     atomic_int write_error; /* the errno of the last write that failed */
@@ -44,8 +51,8 @@ struct subject {
         _Atomic uint64_t number, start, end;
     } unmappings[MOST_UNMAPPINGS];
     _Atomic uint64_t unmapping_count;
-    /* No shared mapping lies outside these addresses. */
-    _Atomic uint64_t shared_low, shared_high;
+    /* Of all shared mappings, and of those that the collector has yet to read. */
+    struct address_span shared, newly_shared;
 };
 
 /* Whole call stacks take more than finding the way out of a library does. */

@@ -129,12 +129,12 @@ static bool may_read(const struct shared_mappings *mappings) {
 
 void shared_mappings_note_stray(struct shared_mappings *mappings, const struct subject *subject,
                                 uint64_t address) {
-    mappings->unplaced_samples +=
-        mappings->overdue && address >= subject->shared_low && address < subject->shared_high;
+    mappings->unplaced_samples += mappings->overdue && address >= subject->newly_shared.low &&
+                                  address < subject->newly_shared.high;
     mappings->incomplete |= mappings->unplaced_samples >= LEAST_VISIBLE_SAMPLES;
 }
 
-void shared_mappings_update(struct shared_mappings *mappings, const struct subject *subject) {
+void shared_mappings_update(struct shared_mappings *mappings, struct subject *subject) {
     uint64_t changed = subject->mappings_changed;
     mappings->overdue = changed != mappings->seen_change && !may_read(mappings);
     if (mappings->overdue)
@@ -150,6 +150,7 @@ void shared_mappings_update(struct shared_mappings *mappings, const struct subje
                                     .seen_unmappings = subject->unmapping_count,
                                     .first_reading = mappings->first_reading ?: time_now(),
                                     .unplaced_samples = mappings->unplaced_samples};
+    subject->newly_shared.low = subject->newly_shared.high = 0;
     read_list(fd, &fresh);
     close(fd);
     for (unsigned i = 0; i < fresh.count; i++) {

@@ -22,7 +22,7 @@ struct shared_mappings {
 
 /* Reads the kernel's list again if the hooks have seen a change. With tens of thousands of mappings
  * that takes long, so it may be put off. What was unmapped is dropped all the same. */
-void shared_mappings_update(struct shared_mappings *mappings, const struct subject *subject);
+void shared_mappings_update(struct shared_mappings *mappings, struct subject *subject);
 
 /* Takes a sampled address that is in no known object. */
 void shared_mappings_note_stray(struct shared_mappings *mappings, const struct subject *subject,

@@ -56,6 +56,8 @@ static bool refuse(const char *explanation) {
     recording_add_problem(family.recording, PROBLEM_SAMPLING_REFUSED, explanation);
     if (family.founder)
         say("not recording: %s", explanation);
+    else
+        recording_add_problem(family.recording, PROBLEM_NOT_STARTED, explanation);
     said_closing_line = true;
     return false;
 }

@@ -70,6 +70,7 @@ static void start_collector(void *unused) {
     if (subject.state != PROCESS_RECORDING || collector_is_started() || !may_start())
         return;
     starts++;
+    subject.confined = false;
     collector_credentials = credentials_read();
     /* The thread that it takes after may end before the others. */
     unlike_host = unlike_host && live_threads > 1;
@@ -79,6 +80,12 @@ static void start_collector(void *unused) {
 void session_need_collector(void) {
     if (!collector_is_started() && may_start() && session_is_recording())
         run_exclusively(start_collector, NULL);
+}
+
+bool session_follows_threads(void) {
+    if (collector_is_started() || subject.suspended)
+        return session_is_recording();
+    return isolation_line_size;
 }
 
 void session_await_counters(struct host_thread *thread) {
@@ -158,17 +165,22 @@ void session_note_yield(void) {
         atomic_fetch_add_explicit(&thread->yields, 1, memory_order_relaxed);
 }
 
+static void widen(struct address_span *span, uint64_t start, uint64_t end) {
+    for (uint64_t low = span->low; !low || start < low;) {
+        if (atomic_compare_exchange_weak(&span->low, &low, start))
+            break;
+    }
+    for (uint64_t high = span->high; end > high;) {
+        if (atomic_compare_exchange_weak(&span->high, &high, end))
+            break;
+    }
+}
+
 void session_note_shared_mapping(uint64_t start, uint64_t size) {
     if (!active)
         return;
-    for (uint64_t low = subject.shared_low; !low || start < low;) {
-        if (atomic_compare_exchange_weak(&subject.shared_low, &low, start))
-            break;
-    }
-    for (uint64_t high = subject.shared_high; start + size > high;) {
-        if (atomic_compare_exchange_weak(&subject.shared_high, &high, start + size))
-            break;
-    }
+    widen(&subject.shared, start, start + size);
+    widen(&subject.newly_shared, start, start + size);
     subject.mappings_changed = time_now();
     /* Starting a thread calls an allocator that comes before the hooks, and it may be the caller.
      */
@@ -177,12 +189,12 @@ void session_note_shared_mapping(uint64_t start, uint64_t size) {
 }
 
 void session_after_fork(void) {
-    if (subject.shared_high)
+    if (subject.shared.high)
         session_need_collector();
 }
 
 bool session_note_unmapping(uint64_t start, uint64_t size) {
-    bool near_shared = active && start < subject.shared_high && start + size > subject.shared_low;
+    bool near_shared = active && start < subject.shared.high && start + size > subject.shared.low;
     if (!near_shared)
         return false;
     uint64_t number = ++subject.unmapping_count;
@@ -194,26 +206,30 @@ bool session_note_unmapping(uint64_t start, uint64_t size) {
     return true;
 }
 
-static void stop_collector(void *unused) {
-    (void)unused;
+static void stop_collector(void *confined) {
+    subject.confined = confined && *(bool *)confined;
     if (!may_start())
         subject.suspended = true;
     collector_stop();
 }
 
-static bool pause_if(bool needed) {
+static bool pause_if(bool needed, bool confined) {
     bool pausing = needed && collector_is_started() && session_is_active();
     if (pausing)
-        run_exclusively(stop_collector, NULL);
+        run_exclusively(stop_collector, &confined);
     return pausing;
 }
 
 bool session_pause(void) {
-    return pause_if(live_threads == 1);
+    return pause_if(live_threads == 1, false);
+}
+
+bool session_pause_for_sandbox(void) {
+    return pause_if(live_threads == 1, true);
 }
 
 bool session_pause_if_unlike_host(void) {
-    return pause_if(unlike_host);
+    return pause_if(unlike_host, false);
 }
 
 static void admit_user(void *user) {
@@ -250,16 +266,18 @@ void session_resume(bool paused) {
         run_exclusively(resume, NULL);
 }
 
+void session_note_unlike_host(void) {
+    unlike_host = true;
+}
+
 void session_note_credentials(void) {
-    if (!collector_is_started() || subject.state != PROCESS_RECORDING) {
-        unlike_host = true;
+    unlike_host = true;
+    if (!collector_is_started() || !session_is_recording())
         return;
-    }
     int saved_errno = errno;
     struct credentials own = credentials_read();
     errno = saved_errno;
-    unlike_host = true;
-    session_resume(pause_if(!credentials_cover(&own, &collector_credentials)));
+    session_resume(pause_if(!credentials_cover(&own, &collector_credentials), true));
 }
 
 static void say_goodbye(void *unused) {
@@ -281,7 +299,7 @@ static void start_collector_if_needed(void) {
     *is_own_memory = true;
     session_awaits_threads = __libc_single_threaded;
     if (subject.sees_heap &&
-        (subject.shared_high || settings->frequency || settings->delay || settings->duration ||
+        (subject.shared.high || settings->frequency || settings->delay || settings->duration ||
          settings->source > SOURCE_CLOCK || *settings->events || settings->branches == CHOICE_YES))
         start_collector(NULL);
     session_await_counters(host_thread_current());

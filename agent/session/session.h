@@ -28,7 +28,10 @@ bool session_is_active(void);
 /* Active, and short of the duration and the size cap. */
 bool session_is_recording(void);
 
-/* There is now something to share. */
+/* Whether a new thread is to get a slot. */
+bool session_follows_threads(void);
+
+/* Starts the collector, since there is now a second thread or shared memory. */
 void session_need_collector(void);
 
 /* Once fork() has returned, every allocator is usable again. */
@@ -54,15 +57,19 @@ bool session_note_unmapping(uint64_t start, uint64_t size);
 
 /* For a call that a second thread would upset or escape, if the host has just one thread. */
 bool session_pause(void);
+/* Likewise, for one that may forbid the next collector to write. */
+bool session_pause_for_sandbox(void);
 /* For one that glibc repeats in all threads. It aborts if their results differ. */
 bool session_pause_if_unlike_host(void);
 /* If root is about to become these ids for good. */
 bool session_pause_for_user(uid_t real, uid_t effective, uid_t saved);
 void session_resume(bool paused);
 
-/* The calling thread has changed its own ids, capabilities or filter. If it cannot go back to those
+/* The calling thread has changed its own ids or capabilities. If it cannot go back to those
  * of the collector, it gets a new collector. */
 void session_note_credentials(void);
+/* It has changed in some other way. This makes no system call, which a new filter might kill. */
+void session_note_unlike_host(void);
 
 /* Prints the closing line now, because stderr is about to be closed. */
 void session_say_goodbye(void);

@@ -135,9 +135,9 @@ static bool ended_early(struct report *report) {
                            "The rest of the run is unjudged. Raise max_size, or choose a part of "
                            "the run with delay and duration.");
     return sandboxed &&
-           cannot_tell(report, "sandboxed", "a seccomp filter ended the recording early",
-                       "The rest of the run is unjudged. Allow the agent's system "
-                       "calls, or run %s without the filter.",
+           cannot_tell(report, "sandboxed", "a sandbox ended the recording early",
+                       "The rest of the run is unjudged. Allow the agent's system calls and files, "
+                       "or run %s without its seccomp filter or other sandbox.",
                        report->program);
 }
 

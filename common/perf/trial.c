@@ -26,7 +26,8 @@ static const struct call FILE_CALLS[] = {CALL(mkdirat),   CALL(symlinkat), CALL(
 static const struct call SAMPLING_CALLS[] = {
     CALL(perf_event_open), CALL(ioctl),    CALL(process_vm_readv),
     CALL(close_range),     CALL(tgkill),   CALL(capget),
-    CALL(getdents64),      CALL(pwrite64), CALL(sched_getaffinity)};
+    CALL(getdents64),      CALL(pwrite64), CALL(sched_getaffinity),
+    CALL(getresuid),       CALL(getresgid)};
 
 static bool survives(const struct call *calls, size_t count) {
     /* A child without an exit signal is invisible to SIGCHLD handlers and to plain wait(). */

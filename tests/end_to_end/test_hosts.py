@@ -191,3 +191,8 @@ def test_stress_ng_passes(stressor, tmp_path):
     need("stress-ng")
     command = ["stress-ng", "--quiet", f"--{stressor}", "1", "--timeout", "1"]
     compare(command, tmp_path / "out", cwd=tmp_path)
+
+
+def test_a_filter_that_keeps_the_collector_from_writing_is_doubt(tmp_path):
+    compare([build("programs/confine.c", tmp_path), "13", "mkdirat"], tmp_path / "out")
+    assert report(tmp_path / "out")["summary"]["reason"] == "sandboxed"

@@ -119,20 +119,24 @@ struct gain gain_estimate(const struct finding *finding, const struct costs_reco
         EACH_POINTER (struct contention, contention, finding->contentions[kind])
             add_losses(losses, contention, cost->time / (cost->time - cost->estimated_time));
     }
-    double gross = 0, involved = 0, least_left = 1;
+    double gross = 0, saved = 0, involved = 0, least_left = 1;
     GHashTableIter iterator;
     gpointer thread, loss;
     g_hash_table_iter_init(&iterator, losses);
     while (g_hash_table_iter_next(&iterator, &thread, &loss)) {
         double own = thread_times[((const struct thread *)thread)->index];
-        double own_saved = MIN(saved_time(loss, costs, own), 0.98 * own);
-
+        double own_saved = saved_time(loss, costs, own);
+        saved += own_saved;
+        own_saved = MIN(own_saved, 0.98 * own);
         involved += own;
         for (int kind = 0; kind < KIND_SHARED_ATOMIC; kind++)
             gross += ((struct loss *)loss)->time[kind];
         least_left = own > 0 ? MIN(least_left, 1 - own_saved / own) : least_left;
     }
-    /* The thread that is worst hit is taken to set the pace of those that it shares with. */
+    /* The thread that is worst hit is taken to set the pace of those that it shares with. Where a
+     * few judged lines stand for many, which thread that seems to be is chance. */
+    if (2 * cost->estimated_time > cost->time && involved > 0)
+        least_left = MAX(1 - saved / involved, least_left);
     double middle = cpu_time / (cpu_time - involved * (1 - least_left));
     double low = MAX(middle / MARGIN, 1);
     return (struct gain){low, MIN(low * MARGIN * MARGIN, MAX(middle, 1) + 3 * gross / cpu_time)};

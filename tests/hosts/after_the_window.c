@@ -6,11 +6,11 @@
 #define HEAP_MIB 256
 
 static long resident_mib(void) {
-    long size, pages;
+    char text[128];
     FILE *statm = fopen("/proc/self/statm", "r");
-    CHECK(fscanf(statm, "%ld %ld", &size, &pages) == 2);
+    CHECK(fgets(text, sizeof text, statm) != NULL);
     fclose(statm);
-    return pages * PAGE >> 20;
+    return strtol(strchr(text, ' '), NULL, 10) * PAGE >> 20;
 }
 
 int main(void) {

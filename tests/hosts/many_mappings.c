@@ -9,10 +9,9 @@ static double secs(clockid_t c) {
 static void *shared(void) {
     return mmap(NULL, PAGE, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 }
-int main(int argc, char **argv) {
-    int n = argc > 1 ? atoi(argv[1]) : 60000;
+int main(void) {
     shared();
-    for (int i = 0; i < n; i++)
+    for (int i = 0; i < 60000; i++)
         map_pages(PAGE, i % 2 ? PROT_READ : PROT_READ | PROT_WRITE);
     long requests = 0;
     double worst = 0;

@@ -29,11 +29,11 @@ def test_compressors_give_the_same_bytes(command, prose, tmp_path):
     assert_verdict(result, "no-false-sharing")
 
 
-def sysbench_report(test, folder, *options):
+def sysbench_report(test, folder):
     need("sysbench")
     done = record(["sysbench", test, "--threads=2", "--time=1", "run"], folder)
     assert "total number of events" in done.stdout
-    result = report(folder, *options)
+    result = report(folder)
     assert result["summary"]["samples"] > 100
     return result
 
@@ -43,8 +43,11 @@ def test_sysbench_cpu_raises_no_alarm(tmp_path):
 
 
 def test_sysbench_threads_is_blamed_only_for_its_unpadded_mutexes(tmp_path):
-    """They are eight of 40 bytes in one block. What they cost depends on the machine."""
-    result = sysbench_report("threads", tmp_path, "--min-share", "0")
-    storages = {access["storage"] for finding in findings(result)[:1]
-                for access in finding["accesses"]}
-    assert storages and all("heap block of 320 bytes" in storage for storage in storages)
+    """They are eight of 40 bytes in one block. Whether the threads meet at the same mutex or at
+    its neighbour varies from run to run."""
+    result = sysbench_report("threads", tmp_path)
+    verdicts = result["coverage"]["verdicts"]
+    assert verdicts["true-sharing"]["lines"] + verdicts["false-sharing"]["lines"] > 0
+    assert result["summary"]["verdict"] != "cannot-tell"
+    assert all("heap block of 320 bytes" in access["storage"]
+               for finding in findings(result) for access in finding["accesses"])

@@ -116,7 +116,8 @@ static void finish_search(const struct targets *targets, struct target *target, 
                           const struct activity *activity, const struct round *round,
                           unsigned watchpoints) {
     bool gone = user_stayed_away(round);
-    bool completed = !gone && search_advance(targets, activity, target, round, watchpoints);
+    bool completed =
+        !gone && search_advance(targets, activity, target, round, watchpoints) && target->hit;
     target->searches += completed;
     target->follow_up =
         !target->searches && !gone && target->entry.time && target->rounds < MOST_FOLLOW_UPS;
@@ -153,6 +154,7 @@ static bool apply_to_line(struct targets *targets, const struct activity *activi
     if (is_test)
         return false;
     target->rounds++;
+    target->hit |= round->hit_count || target->shared;
     target->measures += round->kind == ROUND_MEASURE;
     update_users(target, round, trap_time);
     if (round->kind == ROUND_SEARCH)

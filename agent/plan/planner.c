@@ -171,6 +171,9 @@ static bool plan_line(struct planner *planner, struct target *target, struct rou
                                ROUND_SEARCH};
     for (size_t i = 0; i < COUNT_OF(kinds); i++) {
         begin(planner, round, kinds[i], target->entry.address, weight);
+        /* Its user has slept through a round, and must be seen for a search to count. */
+        if (round->kind == ROUND_SEARCH && target->rounds && !target->hit)
+            round->patience = patience_of(ROUND_MEASURE, planner->activity.turn);
         round->joint = target->shared && round->kind != ROUND_PATHS;
         target->path_rounds += round->kind == ROUND_PATHS;
         if (watchers_choose(resources_of(planner), target, round))

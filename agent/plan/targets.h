@@ -52,6 +52,7 @@ struct target {
     bool shared;    /* in memory that other processes may have too */
     bool follow_up; /* its last round left a question open */
     bool in_round;
+    bool hit; /* in some round, which shows that the line was still in use */
 
     struct search search;
     uint32_t searches; /* that were completed */

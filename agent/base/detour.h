@@ -8,8 +8,8 @@
 
 #define DETOUR_SIZE (64 * KIB)
 
-extern _Atomic pthread_t detour_thread;
-extern char detour_memory[DETOUR_SIZE];
+extern _Atomic pthread_t detour_thread HIDDEN;
+extern char detour_memory[DETOUR_SIZE] HIDDEN;
 
 /* Diverts the calling thread's allocations. Callers keep to one thread at a time. Returns what to
  * give to detour_end(), so that detours can nest. */

@@ -3,6 +3,8 @@
 
 #include "linesman/basics.h"
 
+#define SMALLEST_PAGE (4 * KIB)
+
 /* Zeroed memory that costs nothing until it is touched, or NULL. Both keep errno. */
 void *pages_map(size_t size);
 /* As pages_map(), but absent from forked children. */

@@ -4,7 +4,7 @@
 #include "agent/base/lock.h"
 #include "agent/base/pages.h"
 #include "agent/collector/work.h"
-#include "agent/heap/blocks.h"
+#include "agent/heap/tracking.h"
 #include "agent/maps/modules.h"
 #include "agent/threads/scheduling.h"
 
@@ -42,7 +42,7 @@ static void sleep_until(struct work *work, uint64_t deadline) {
 
 static void announce_finished(const struct subject *subject) {
     if (subject->state != PROCESS_RECORDING || subject->lacks_private_descriptors)
-        blocks_tracked = false;
+        tracking_stop();
     collector.accepts_threads = false;
     collector.finished = true;
     futex_wake_all(&collector.finished);

@@ -176,6 +176,11 @@ static void add_counters(struct tracee *tracee, const struct ring *ring,
                                     (double)changes->running);
 }
 
+static bool is_suspect(struct rounds *rounds, uint64_t address) {
+    const struct target *target = targets_find(&rounds->planner.targets, address);
+    return target && target_is_suspect(target);
+}
+
 static void take_sample(struct rounds *rounds, struct tracee *tracee, const struct ring *ring,
                         const struct raw_sample *raw) {
     struct roster *roster = rounds->roster;
@@ -201,8 +206,10 @@ static void take_sample(struct rounds *rounds, struct tracee *tracee, const stru
     bool in_agent = module_is_agent(module_at(raw->perf.ip, ASKER_COLLECTOR));
     const struct function *function =
         in_agent || is_stale(raw) ? NULL : functions_find(rounds->functions, raw->perf.ip);
-    if (raw->origin == ORIGIN_CLOCK)
+    if (raw->origin == ORIGIN_CLOCK) {
         note_activity(&rounds->planner.activity, tracee, slot, function, &record.sample);
+        roster->subject->totals.hook_time += in_agent ? record.sample.weight : 0;
+    }
     struct access access = {0};
     if (in_agent || !find_access(rounds, slot, function, raw, &access) ||
         !describe_access(map, host_thread_at(slot), raw, &access, &record.sample))
@@ -217,6 +224,8 @@ static void take_sample(struct rounds *rounds, struct tracee *tracee, const stru
                !(access.flags & ACCESS_CONSTANT)) {
         feedback_note_access(rounds, slot, raw, &access);
     }
+    if (access.address && !record.sample.object && is_suspect(rounds, access.address))
+        record.sample.object = address_map_untracked_object(map, access.address);
     roster_add_record(roster, tracee, &record);
 }
 

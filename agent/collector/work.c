@@ -133,7 +133,7 @@ static void flush(struct work *work, uint64_t now) {
                             .status = {now, state, cpu_time - MIN(cpu_time, not_ours),
                                        totals->collector_time, totals->lost_samples,
                                        work->rounds.planner.trap_time, totals->written,
-                                       subject->budget.sample_cost}};
+                                       subject->budget.sample_cost, totals->hook_time}};
     output_add(&work->output, &work->output.process, &status);
     output_flush(&work->output, &work->output.process);
     work->unwritten = false;

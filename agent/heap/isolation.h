@@ -8,7 +8,7 @@
 #define LARGEST_ISOLATED (16 * KIB)
 
 /* The size of a line, or 0 while nothing is isolated. */
-extern size_t isolation_line_size;
+extern size_t isolation_line_size HIDDEN;
 
 /* The settings must last. */
 void isolation_start(const struct settings *settings);

@@ -1,8 +1,10 @@
 /* The start and the end of the process. */
 #include "agent/base/detour.h"
 #include "agent/base/linkage.h"
+#include "agent/heap/isolation.h"
+#include "agent/heap/tracking.h"
 #include "agent/hooks/next.h"
-#include "agent/hooks/operator_new.h"
+#include "agent/hooks/other_allocators.h"
 #include "agent/session/session.h"
 
 #include <elf.h>
@@ -26,9 +28,10 @@ __attribute__((constructor)) static void at_start(int argc, char **argv, char **
     pthread_t outer = detour_begin();
     void *create_thread = linkage_find_in_libc("pthread_create");
     struct session_start start = {environment, create_thread, hooks_come_first(),
-                                  !same_module(next()->malloc, create_thread)};
-    operator_new_init();
+                                  linkage_is_in_libc(next()->malloc)};
     session_begin(&start);
+    if (!start.has_glibc_heap && (tracking_is_on() || isolation_line_size))
+        other_allocators_hook();
     detour_end(outer);
     errno = saved_errno;
 }

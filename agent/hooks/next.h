@@ -40,8 +40,8 @@ struct next_functions {
 #undef DECLARE
 };
 
-extern struct next_functions next_functions, libc_functions;
-extern bool next_is_resolved;
+extern struct next_functions next_functions HIDDEN, libc_functions;
+extern bool next_is_resolved HIDDEN;
 
 /* Looks all of them up at once, at start-up: dlsym() takes the loader's lock and clears dlerror().
  */
@@ -57,10 +57,4 @@ static inline const struct next_functions *next(void) {
 static inline const struct next_functions *libc(void) {
     next();
     return &libc_functions;
-}
-
-static inline bool same_module(void *a, void *b) {
-    struct dl_find_object first, second;
-    return _dl_find_object(a, &first) == 0 && _dl_find_object(b, &second) == 0 &&
-           first.dlfo_link_map == second.dlfo_link_map;
 }

@@ -117,6 +117,7 @@ void call_stacks_walk(struct frame frame, const struct stack_window *window, enu
         walk->locations[walk->depth] = module_location(rule.module, frame.pc);
         walk->slots[walk->depth++] = slot;
     } while (walk->depth < STACK_MAX_FRAMES && frame_step(&frame, rule, window, &slot));
+    walk->interrupted = rule.base == BASE_NONE && modules_unwinder_is_stuck();
 }
 
 static uint32_t store(const uint64_t *frames, unsigned depth) {

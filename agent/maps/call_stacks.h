@@ -21,6 +21,7 @@ struct stack_window {
 struct walk {
     unsigned depth;
     bool by_frame_register; /* some frame may be of another size next time */
+    bool interrupted;       /* the unwinder was busy, so another walk may get further */
     uint64_t return_addresses[STACK_MAX_FRAMES], locations[STACK_MAX_FRAMES];
     uint64_t slots[STACK_MAX_FRAMES]; /* where each return address was found */
 };

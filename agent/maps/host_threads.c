@@ -2,7 +2,7 @@
 
 #include "agent/base/lock.h"
 #include "agent/base/pages.h"
-#include "agent/heap/blocks.h"
+#include "agent/maps/blocks.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -49,7 +49,10 @@ void host_thread_enter(struct host_thread *thread, uint64_t stack_low, uint64_t 
     thread->start_time = time_now();
     thread->stack_low = stack_low;
     thread->stack_high = stack_high;
-    blocks_add(stack_low, stack_high - stack_low, OWNER_IS_THREAD | slot_of(thread));
+    if (stack_low)
+        blocks_add(&(struct block){stack_low, stack_high - stack_low, thread->start_time,
+                                   .owner = OWNER_IS_THREAD | slot_of(thread)},
+                   UINT64_MAX);
     pthread_setspecific(current_key, thread);
     thread->pointer = __builtin_thread_pointer();
     host_thread_guesses[hash_bits((uint64_t)thread->pointer, THREAD_GUESS_BITS)] = thread;
@@ -71,7 +74,7 @@ void host_thread_admit(struct host_thread *thread) {
 
 void host_thread_leave(struct host_thread *thread) {
     int saved_errno = errno;
-    blocks_remove(thread->stack_low);
+    blocks_remove(thread->stack_low, NULL);
     prctl(PR_GET_NAME, thread->name);
     thread->cpu_time = clock_read(CLOCK_THREAD_CPUTIME_ID);
     thread->end_time = time_now();
@@ -90,7 +93,7 @@ void host_threads_after_fork(void) {
         if (thread == survivor || table->states[slot] == THREAD_FREE)
             continue;
         if (table->states[slot] == THREAD_RUNNING && !thread->foreign)
-            blocks_remove(thread->stack_low);
+            blocks_remove(thread->stack_low, NULL);
         host_thread_set_state(thread, THREAD_FREE);
     }
     if (survivor) {

@@ -43,8 +43,7 @@ void host_thread_leave(struct host_thread *thread);
 struct host_thread *host_thread_current(void);
 
 #define THREAD_GUESS_BITS 13
-extern struct host_thread *_Atomic host_thread_guesses[1 << THREAD_GUESS_BITS]
-    __attribute__((visibility("hidden")));
+extern struct host_thread *_Atomic host_thread_guesses[1 << THREAD_GUESS_BITS] HIDDEN;
 
 /* The same without a call, but also NULL if another thread has taken the caller's place in the
  * table. */

@@ -243,6 +243,10 @@ bool module_function(uint64_t pc, uint64_t *start, uint64_t *end) {
     return found;
 }
 
+bool modules_unwinder_is_stuck(void) {
+    return lock.abandoned;
+}
+
 bool modules_notice_unloads(void) {
     bool any = false;
     for (unsigned id = 1, end = count; id < end; id++) {

@@ -45,6 +45,7 @@ uint64_t module_location(unsigned id, uint64_t address);
 /* These fail if another thread keeps the unwinder for too long. */
 bool module_frame_rule(uint64_t pc, enum asker asker, struct frame_rule *rule);
 bool module_function(uint64_t pc, uint64_t *start, uint64_t *end);
+bool modules_unwinder_is_stuck(void);
 
 /* Returns true if some module has gone. */
 bool modules_notice_unloads(void);

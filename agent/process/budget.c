@@ -64,6 +64,10 @@ void budget_tick(struct budget *budget, uint64_t now) {
         budget->burst_end = 0;
 }
 
+uint64_t budget_earned(const struct budget *budget) {
+    return (uint64_t)scaled(budget, budget->sampled_time / MICROSECOND) * MICROSECOND;
+}
+
 static uint64_t first_period(const struct budget *budget) {
     return MAX(FIRST_PERIOD * ONE_PERCENT / budget->settings->overhead, SHORTEST_PERIOD);
 }

@@ -23,6 +23,9 @@ void budget_note_sample(struct budget *budget, uint64_t weight);
 /* Call it from the collector, which it may keep for half a millisecond, once. */
 void budget_tick(struct budget *budget, uint64_t now);
 
+/* The sampled CPU time that would earn as much at an overhead of 1%. */
+uint64_t budget_earned(const struct budget *budget);
+
 /* Samples at the first rate for a moment, if there is credit for that. */
 void budget_start_burst(struct budget *budget, uint64_t now);
 

@@ -23,7 +23,7 @@ struct subject {
     uint64_t start_time;
     uint64_t sampling_starts, sampling_ends;
     uid_t user;
-    bool has_unwinder, sees_heap;
+    bool has_unwinder, sees_heap, has_glibc_heap;
     bool started_on_one_cpu;
     __typeof__(&pthread_create) create_thread; /* libc's own */
 
@@ -32,7 +32,7 @@ struct subject {
 
     struct budget budget;
     struct totals {
-        uint64_t samples, lost_samples, collector_time, objects, written;
+        uint64_t samples, lost_samples, collector_time, hook_time, objects, written;
         uint64_t cpu_time_before; /* the delay was over */
     } totals;
     /* No longer PROCESS_RECORDING once nothing more is to be recorded. */

@@ -1,5 +1,6 @@
 #include "agent/resolve/address_map.h"
 
+#include "agent/heap/chunks.h"
 #include "agent/maps/host_threads.h"
 #include "common/system/files.h"
 
@@ -31,15 +32,16 @@ static void write_module(struct address_map *map, unsigned id) {
 
 void address_map_init(struct address_map *map, struct output *output) {
     map->output = output;
-    map->epoch = blocks_next_epoch();
-    map->epoch_starts[map->epoch % RECENT_EPOCHS] = time_now();
     for (unsigned id = 1; id < modules_count(); id++)
         write_module(map, id);
 }
 
 void address_map_tick(struct address_map *map) {
-    map->epoch = blocks_next_epoch();
-    map->epoch_starts[map->epoch % RECENT_EPOCHS] = time_now();
+    uint64_t earned = budget_earned(&map->output->subject->budget);
+    tracking_tick(earned - map->paid_time, map->wants_blocks);
+    map->paid_time = earned;
+    map->wants_blocks = false;
+    map->epoch++;
     shared_mappings_update(&map->shared, map->output->subject);
 }
 
@@ -118,15 +120,6 @@ static uint64_t block_object(struct address_map *map, struct block block) {
     return known->object;
 }
 
-/* Times before this collector's first epoch fall into the one before it. */
-static uint16_t epoch_at(const struct address_map *map, uint64_t time) {
-    uint16_t epoch = map->epoch;
-    for (unsigned back = 1; back < RECENT_EPOCHS && map->epoch_starts[epoch % RECENT_EPOCHS] > time;
-         back++)
-        epoch--;
-    return epoch;
-}
-
 static uint64_t frame_object(struct address_map *map, const struct host_thread *owner,
                              uint64_t address) {
     struct stack_frame *found = stack_frames_find(&map->frames, owner, address, map->epoch);
@@ -150,7 +143,7 @@ uint64_t address_map_object(struct address_map *map, uint64_t address, uint64_t 
     if (module)
         return module_object(map, module);
     struct block block;
-    if (!blocks_find(address, epoch_at(map, time), &block)) {
+    if (!blocks_find(address, time, &block)) {
         shared_mappings_note_stray(&map->shared, map->output->subject, address);
         return 0;
     }
@@ -158,4 +151,35 @@ uint64_t address_map_object(struct address_map *map, uint64_t address, uint64_t 
         block.owner & OWNER_IS_THREAD ? host_thread_at(block.owner & ~OWNER_IS_THREAD) : NULL;
     uint64_t frame = owner && owner != visitor ? frame_object(map, owner, address) : 0;
     return frame ? frame : block_object(map, block);
+}
+
+static void write_busy_sites(struct address_map *map) {
+    if (map->busy_sites == tracking_count_busy_sites())
+        return;
+    map->busy_sites = tracking_count_busy_sites();
+    struct record record = {.type = RECORD_BUSY_SITE};
+    for (unsigned number = 0; number < MOST_SITES; number++) {
+        if (isset(map->busy_sites_written, number) ||
+            !tracking_describe_busy_site(number, &record.busy_site))
+            continue;
+        setbit(map->busy_sites_written, number);
+        address_map_stack(map, (uint32_t)record.busy_site.stack);
+        write_record(map, &record);
+    }
+}
+
+uint64_t address_map_untracked_object(struct address_map *map, uint64_t address) {
+    if (!tracking_count_busy_sites())
+        return 0;
+    map->wants_blocks = true;
+    write_busy_sites(map);
+    if (!map->output->subject->has_glibc_heap)
+        return 0;
+    __typeof__(&map->chunks[0]) known = &map->chunks[hash_bits(address, CHUNK_CACHE_BITS)];
+    if (known->address != address || known->epoch != map->epoch) {
+        struct block block;
+        *known = (__typeof__(*known)){
+            address, chunks_find(address, &block) ? block_object(map, block) : 0, map->epoch};
+    }
+    return known->object;
 }

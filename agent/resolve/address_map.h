@@ -1,19 +1,21 @@
 /* Says what code and data addresses stand for, and writes each answer to the recording once. */
 #pragma once
 
-#include "agent/heap/blocks.h"
+#include "agent/heap/tracking.h"
 #include "agent/process/output.h"
 #include "agent/resolve/shared_mappings.h"
 #include "agent/resolve/stack_frames.h"
 #include "agent/resolve/topology.h"
 
-#define RECENT_EPOCHS 16
 #define OBJECT_CACHE_BITS 12
+#define CHUNK_CACHE_BITS 6
 
 struct address_map {
     struct output *output;
-    uint16_t epoch;
-    uint64_t epoch_starts[RECENT_EPOCHS];
+    uint16_t epoch;    /* counts ticks */
+    bool wants_blocks; /* a suspect line was in no known object during this tick */
+    uint64_t paid_time;
+    unsigned busy_sites;
     struct shared_mappings shared;
     struct stack_frames frames;
     struct topology topology;
@@ -25,7 +27,12 @@ struct address_map {
         struct block block;
         uint64_t object;
     } blocks[1 << OBJECT_CACHE_BITS];
+    struct {
+        uint64_t address, object;
+        uint16_t epoch;
+    } chunks[1 << CHUNK_CACHE_BITS];
     uint8_t stacks_written[(1 << STACK_ID_BITS) / CHAR_BIT];
+    uint8_t busy_sites_written[MOST_SITES / CHAR_BIT];
 };
 
 void address_map_init(struct address_map *map, struct output *output);
@@ -42,3 +49,6 @@ uint64_t address_map_shared_object(struct address_map *map, uint64_t address);
  * other than `visitor`'s own, it is the frame if possible. */
 uint64_t address_map_object(struct address_map *map, uint64_t address, uint64_t time,
                             const struct host_thread *visitor);
+/* For an address on a suspect line that has no object. It may get that of an untracked heap block.
+ */
+uint64_t address_map_untracked_object(struct address_map *map, uint64_t address);

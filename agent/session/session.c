@@ -5,8 +5,8 @@
 #include "agent/base/pages.h"
 #include "agent/base/say.h"
 #include "agent/collector/collector.h"
-#include "agent/heap/blocks.h"
 #include "agent/heap/isolation.h"
+#include "agent/heap/tracking.h"
 #include "agent/maps/host_threads.h"
 #include "agent/session/credentials.h"
 #include "agent/session/enrolment.h"
@@ -100,7 +100,7 @@ static void set_final_state(enum process_state state) {
 
 static void deactivate(void) {
     active = false;
-    blocks_tracked = false;
+    tracking_stop();
     session_awaits_threads = false;
 }
 
@@ -380,9 +380,8 @@ static void begin(void *context) {
     if (!records && !*subject.settings.isolate)
         return;
     if (!(is_own_memory = pages_map_wiped_on_fork(sizeof *is_own_memory)) ||
-        !modules_init(subject.executable) || !call_stacks_init() ||
-        !blocks_init(start->packs_blocks) || !host_threads_init(on_thread_exit) ||
-        !enter_main_thread() ||
+        !modules_init(subject.executable) || !call_stacks_init() || !blocks_init() ||
+        !host_threads_init(on_thread_exit) || !enter_main_thread() ||
         pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child) != 0) {
         ring_unmap(&subject.early_ring);
         say("not recording: out of memory; raise ulimit -v");
@@ -395,7 +394,9 @@ static void begin(void *context) {
     subject.sees_heap = start->sees_heap;
     scheduling_note_first_cpus();
     active = true;
-    blocks_tracked = subject.settings.heap;
+    subject.has_glibc_heap = start->sees_heap && start->has_glibc_heap;
+    if (subject.settings.heap)
+        tracking_start();
     start_collector_if_needed();
 }
 
@@ -403,4 +404,6 @@ void session_begin(const struct session_start *start) {
     /* In a set-uid program the environment belongs to someone less trusted. */
     if (!getauxval(AT_SECURE) && (work_stack = pages_map(WORK_STACK_SIZE)))
         run_exclusively(begin, (void *)start);
+    if (!tracking_is_on())
+        tracking_stop();
 }

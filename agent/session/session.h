@@ -5,13 +5,13 @@
 #include "agent/process/subject.h"
 
 /* Read in every calloc(). */
-extern atomic_bool session_awaits_threads;
+extern atomic_bool session_awaits_threads HIDDEN;
 
 struct session_start {
     char *const *environment;
     __typeof__(&pthread_create) create_thread;
-    bool sees_heap;    /* no allocator comes before the agent's hooks */
-    bool packs_blocks; /* the allocator is not glibc's */
+    bool sees_heap; /* no allocator comes before the agent's hooks */
+    bool has_glibc_heap;
 };
 
 /* Call it inside a detour. */

@@ -36,11 +36,13 @@ void sites_clear(struct sites *sites) {
 
 static uint64_t origin_of(const struct object *object) {
     enum { KIND_BITS = 3 };
-    uint64_t which = !object                         ? 0
-                     : object->kind == OBJECT_HEAP   ? (uintptr_t)object->allocation
+    /* Only some of the untracked blocks are ever found. */
+    if (!object || (object->kind == OBJECT_HEAP && !object->allocation))
+        return 0;
+    uint64_t which = object->kind == OBJECT_HEAP     ? (uintptr_t)object->allocation
                      : object->kind == OBJECT_MODULE ? location_module(object->location)
                                                      : object->space;
-    return which << KIND_BITS | (object ? object->kind : 0);
+    return which << KIND_BITS | object->kind;
 }
 
 static struct site *find_or_add(struct sites *sites, uint64_t instruction, uint64_t origin) {

@@ -1,7 +1,7 @@
 #include "analyzer/findings/accesses.h"
 
 #include "analyzer/findings/identity.h"
-
+#include "analyzer/findings/untracked.h"
 #include "analyzer/model/data_source.h"
 #include "analyzer/model/each.h"
 
@@ -67,10 +67,25 @@ static GArray *allocation_frames(struct namer *namer, const struct object *objec
     return frames;
 }
 
-/* The agent knows a stack's frames only some of the time. */
+/* The agent looks for an untracked block only once its line is suspect. */
+static const struct object *untracked_block_of(const struct contention *contention,
+                                               const struct touch *touch) {
+    EACH_ELEMENT (struct touch, other, contention->line->touches) {
+        const struct object *block = other->source->object;
+        if (block && block->kind == OBJECT_HEAP && !block->allocation &&
+            other->event->thread == touch->event->thread &&
+            touch->address - block->start < block->size)
+            return block;
+    }
+    return NULL;
+}
+
+/* It knows a stack's frames only some of the time. */
 static const struct object *object_of(const struct contention *contention,
                                       const struct touch *touch) {
     const struct object *object = touch->source->object;
+    if (!object && touch->event->thread->process->busy_sites->len)
+        return untracked_block_of(contention, touch);
     if (!object || object->kind != OBJECT_STACK || object->location)
         return object;
     const struct object *frame = NULL;
@@ -87,8 +102,10 @@ static const struct object *object_of(const struct contention *contention,
 static struct reported_access *access_new(struct namer *namer, const struct touch *touch,
                                           const struct object *object) {
     struct reported_access *access = g_new0(struct reported_access, 1);
+    if ((!object || (object->kind == OBJECT_HEAP && !object->allocation)) &&
+        untracked_block_infer(namer, touch, object, &access->inferred_block))
+        object = &access->inferred_block;
     access->object = object;
-
     access->flags = touch->flags & ACCESS_IMPRECISE;
     access->data = name_touch(namer, touch, object);
     access->frames = frames_to_user(namer, touch->event);

@@ -269,6 +269,13 @@ static bool advise_block_types(struct adviser *adviser) {
     return true;
 }
 
+static void say_if_inferred(struct adviser *adviser) {
+    const struct object *block = adviser->cause->costliest->object;
+    if (block && block->inferred)
+        SAY(adviser, " That site is inferred, and allocates many blocks: align only the contended "
+                     "ones.");
+}
+
 static bool advise_blocks(struct adviser *adviser) {
     if (advise_block_types(adviser))
         return true;
@@ -286,6 +293,7 @@ static bool advise_blocks(struct adviser *adviser) {
         after += size;
     }
     SAY(adviser, ". One from each site takes %lu bytes in all, where it took %lu.", after, before);
+    say_if_inferred(adviser);
     const struct type *type = adviser->cause->costliest->data.root.type;
     if (type && type->language != LANGUAGE_C) {
         SAY(adviser, " Where the language allocates them, get the same with ");

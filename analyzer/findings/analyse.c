@@ -67,15 +67,16 @@ static void count_threads_and_processes(struct report *report) {
 /* Each process measures what a sample and a hit cost, unless it is short. */
 static void total_agent_time(struct report *report) {
     struct totals *totals = &report->totals;
-    double sample_time = 0, trap_time = 0, measured = 0, watched = 0;
+    double sample_time = 0, trap_time = 0, hook_time = 0, measured = 0, watched = 0;
     EACH_POINTER (struct process, process, report->profile->processes) {
         sample_time += (double)process->status.sample_time;
         trap_time += (double)process->status.trap_time;
+        hook_time += (double)process->status.hook_time;
         measured += process->status.sample_time > 0;
         watched += process->status.trap_time > 0;
     }
     if (measured > 0 && totals->cpu_time > 0 && report->profile->measure == MEASURE_TIME)
-        totals->agent_time = totals->collector_time +
+        totals->agent_time = totals->collector_time + hook_time +
                              (double)totals->samples * sample_time / measured +
                              (double)totals->hits * trap_time / MAX(watched, 1);
 }

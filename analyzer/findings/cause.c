@@ -61,13 +61,23 @@ static bool are_carved(const struct data_name *a, const struct data_name *b) {
            !type_equal(a->root.type, b->root.type);
 }
 
-static struct cause cause_between(const struct reported_access *costliest,
+/* What lies beside a heap block is another, even if it was not tracked. */
+static bool is_outside_block(const struct reported_line *line, const struct reported_access *access,
+                             const struct reported_access *in_block) {
+    const struct object *block = in_block->object;
+    if (!block || block->kind != OBJECT_HEAP)
+        return false;
+    return access->object
+               ? access->object->kind == OBJECT_HEAP && access->object->start != block->start
+               : line->address + access->offset - block->start >= block->size;
+}
+
+static struct cause cause_between(const struct reported_line *line,
+                                  const struct reported_access *costliest,
                                   const struct reported_access *other) {
     struct cause cause = {.kind = CAUSE_UNKNOWN, .costliest = costliest, .other = other};
-    const struct object *first = costliest->object, *second = other->object;
     const struct data_name *a = &costliest->data, *b = &other->data;
-    if (first && second && first->kind == OBJECT_HEAP && second->kind == OBJECT_HEAP &&
-        first->start != second->start)
+    if (is_outside_block(line, costliest, other) || is_outside_block(line, other, costliest))
         cause.kind = CAUSE_BLOCKS;
     else if (a->root.variable && b->root.variable &&
              (strcmp(a->root.variable, b->root.variable) != 0 || strcmp(a->family, b->family) != 0))
@@ -75,7 +85,6 @@ static struct cause cause_between(const struct reported_access *costliest,
     else if (are_carved(a, b))
         cause.kind = CAUSE_CARVED;
     else
-
         compare_levels(&cause);
     return cause;
 }
@@ -99,7 +108,7 @@ struct cause cause_of(const struct reported_line *line) {
         if ((access->bytes & costliest->bytes) || !have_different_threads(access, costliest) ||
             !((access->flags | costliest->flags) & ACCESS_WRITE))
             continue;
-        struct cause cause = cause_between(costliest, access);
+        struct cause cause = cause_between(line, costliest, access);
         if (!best.other || precedence(&cause) > precedence(&best) ||
             (precedence(&cause) == precedence(&best) && access->weight > best.other->weight))
             best = cause;

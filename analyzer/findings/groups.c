@@ -30,6 +30,18 @@ static void join(GArray *nodes, GHashTable *keys, char *key) {
     g_hash_table_insert(keys, key, GUINT_TO_POINTER(nodes->len));
 }
 
+/* The same code reaches the tracked and the untracked blocks of a busy site. So lines without a
+ * sure site join each other, and the first one that has a site. */
+static void join_untracked(GArray *nodes, GHashTable *keys, const struct reported_access *access,
+                           const char *code) {
+    const struct object *object = access->object;
+    if (object && object->kind != OBJECT_HEAP)
+        return;
+    bool tracked = object && object->allocation && !object->inferred;
+    if (!tracked || g_hash_table_insert(keys, g_strconcat("tracked ", code, NULL), NULL))
+        join(nodes, keys, g_strconcat("untracked ", code, NULL));
+}
+
 /* Two lines have one cause if they hold the same variable, if the same code touches the same family
  * of data in both, or if they are falsely shared between members of the same struct. */
 static void join_by_cause(GArray *nodes, GHashTable *keys) {
@@ -45,11 +57,13 @@ static void join_by_cause(GArray *nodes, GHashTable *keys) {
         if (access->data.variable)
             join(nodes, keys,
                  g_strdup_printf("variable %s %s", access->data.family, access->identity));
-        if (frame)
-            join(nodes, keys,
-                 g_strdup_printf("code %s %s %p %lx", access->data.family,
-                                 frame->module ? frame->module : "", (void *)frame->function,
-                                 frame->line ? frame->line : frame->address));
+        if (!frame)
+            continue;
+        g_autofree char *code =
+            g_strdup_printf("%s %p %lx", frame->module ? frame->module : "",
+                            (void *)frame->function, frame->line ? frame->line : frame->address);
+        join(nodes, keys, g_strdup_printf("code %s %s", access->data.family, code));
+        join_untracked(nodes, keys, access, code);
     }
 }
 

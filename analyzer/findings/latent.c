@@ -16,7 +16,7 @@ static GArray *block_uses_in(const struct line *line, double least_time) {
     EACH_ELEMENT (struct touch, touch, line->touches) {
         const struct object *block = touch->source->object;
         if (!touch->concurrent || (touch->flags & ACCESS_CANDIDATE) || !block ||
-            block->kind != OBJECT_HEAP)
+            block->kind != OBJECT_HEAP || !block->allocation)
             continue;
         struct block_use *found = NULL;
         EACH_ELEMENT (struct block_use, use, uses)

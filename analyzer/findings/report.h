@@ -40,8 +40,9 @@ struct memory_samples {
 /* What one place in the code does to some bytes of a line. */
 struct reported_access {
     struct data_name data;
-    const char *identity;        /* see identity.h */
-    const struct object *object; /* may be NULL */
+    const char *identity;         /* see identity.h */
+    const struct object *object;  /* may be NULL */
+    struct object inferred_block; /* may be that object */
     byte_set bytes, written_bytes;
     unsigned offset, size; /* from the first of them to the last */
     uint16_t flags;

@@ -16,6 +16,11 @@ static gboolean same_stack(gconstpointer first, gconstpointer second) {
     return a->depth == b->depth && memcmp(a->frames, b->frames, a->depth * sizeof *a->frames) == 0;
 }
 
+static void process_free(gpointer process) {
+    g_array_unref(((struct process *)process)->busy_sites);
+    g_free(process);
+}
+
 struct profile *profile_new(const char *path) {
     struct profile *profile = g_new0(struct profile, 1);
     profile->strings = g_string_chunk_new(4 * KIB);
@@ -27,7 +32,7 @@ struct profile *profile_new(const char *path) {
     profile->damage = g_ptr_array_new_with_free_func(g_free);
     profile->modules = g_ptr_array_new_with_free_func(g_free);
     g_ptr_array_add(profile->modules, NULL);
-    profile->processes = g_ptr_array_new_with_free_func(g_free);
+    profile->processes = g_ptr_array_new_with_free_func(process_free);
     profile->threads = g_ptr_array_new_with_free_func(g_free);
     profile->objects = g_ptr_array_new_with_free_func(g_free);
     profile->stacks = g_hash_table_new_full(hash_stack, same_stack, g_free, NULL);
@@ -102,6 +107,7 @@ guint profile_add_module(struct profile *profile, struct module module) {
 struct process *profile_add_process(struct profile *profile, struct process process) {
     process.space = ++profile->space_count;
     process.boot = profile->boot;
+    process.busy_sites = g_array_new(FALSE, FALSE, sizeof(struct busy_site));
     process.input = profile->inputs->len;
     g_ptr_array_add(profile->processes, g_memdup2(&process, sizeof process));
     return profile->processes->pdata[profile->processes->len - 1];

@@ -28,6 +28,13 @@ struct process {
     const char *executable;
     const char *first_name; /* what its threads are called unless they are given names */
     struct status_record status;
+    GArray *busy_sites; /* struct busy_site */
+};
+
+/* An allocation site that has untracked blocks. */
+struct busy_site {
+    const struct stack *stack, *first_frame; /* what all its blocks have in common; may be NULL */
+    uint64_t size;                           /* of one of them */
 };
 
 struct thread {
@@ -49,8 +56,9 @@ struct object {
     /* OBJECT_MODULE: where `start` is in the module's file. OBJECT_STACK: where its function is, if
      * it is one frame. */
     uint64_t location;
-    uint64_t frame_pointer;         /* OBJECT_STACK */
-    bool aligned;                   /* OBJECT_HEAP */
+    uint64_t frame_pointer; /* OBJECT_STACK */
+    bool aligned;           /* OBJECT_HEAP */
+    bool inferred; /* OBJECT_HEAP: it was not tracked, and its allocation is only the likeliest */
     const struct stack *allocation; /* OBJECT_HEAP; may be NULL */
     const struct thread *thread;    /* OBJECT_STACK; may be NULL */
     uint32_t space;                 /* OBJECT_SHARED: names the file or segment */

@@ -58,11 +58,12 @@ static void write_threads(struct page *page, const GArray *threads) {
         page_write(page, STYLE_PLAIN, " and %u more", threads->len - MOST_THREADS);
 }
 
-static void write_allocation(struct page *page, const GArray *frames) {
+static void write_allocation(struct page *page, const struct reported_access *access) {
+    const GArray *frames = access->allocation;
     for (guint i = 0; i < MIN(frames->len, MOST_FRAMES); i++) {
         const struct source_frame *frame = &g_array_index(frames, struct source_frame, i);
         write_frame(page,
-                    i == 0              ? "allocated at"
+                    i == 0              ? access->object->inferred ? "likely from" : "allocated at"
                     : frame[-1].inlined ? "  inlined into"
                                         : "  called from",
                     frame);
@@ -92,7 +93,7 @@ static void write_variable(struct page *page, const struct group *group,
     if (access->flags & ACCESS_IMPRECISE)
         page_write(page, STYLE_FAINT, "  (some of these bytes)");
     if (access->object != previous)
-        write_allocation(page, access->allocation);
+        write_allocation(page, access);
 }
 
 static void write_access(struct page *page, const struct report *report,

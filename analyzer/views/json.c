@@ -187,6 +187,8 @@ static void describe_access(json_object *object, const struct report *report,
     set_memory(object, &access->memory);
     set_frames(object, "frames", access->frames);
     set_frames(object, "allocation", access->allocation);
+    json_object_object_add(object, "allocation_inferred",
+                           json_object_new_boolean(access->object && access->object->inferred));
     set_paths(object, access->paths);
 }
 

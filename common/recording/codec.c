@@ -31,6 +31,7 @@ static const struct layout LAYOUTS[RECORD_TYPE_END] = {
     [RECORD_SOURCE] = STRINGS_FROM(source_record, reason),
     [RECORD_COUNTER] = STRINGS_FROM(counter_record, name),
     [RECORD_CPU] = NUMBERS_ONLY(cpu_record),
+    [RECORD_BUSY_SITE] = NUMBERS_ONLY(busy_site_record),
 };
 
 static uint8_t *put_varint(uint8_t *at, uint64_t value) {

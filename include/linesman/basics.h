@@ -10,6 +10,8 @@
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 #define LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+/* For a variable that must be reached without the table of imports. */
+#define HIDDEN __attribute__((visibility("hidden")))
 #define PRINTF_LIKE(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
 
 #define MICROSECOND UINT64_C(1000)
@@ -28,9 +30,18 @@
 /* Bit n stands for bytes 8n to 8n+7 of a line. */
 typedef uint16_t word_set;
 
+#define rounddown(value, step) ((value) / (step) * (step))
+
+/* The value must not be 0. */
+static inline unsigned floor_log2(uint64_t value) {
+    return 63U - (unsigned)__builtin_clzll(value);
+}
+
+#define HASH_MULTIPLIER UINT64_C(0x9e3779b97f4a7c15)
+
 /* Spreads a key over 2^bits buckets. */
 static inline uint64_t hash_bits(uint64_t key, unsigned bits) {
-    return (key * UINT64_C(0x9e3779b97f4a7c15)) >> (64 - bits);
+    return (key * HASH_MULTIPLIER) >> (64 - bits);
 }
 
 static inline uint64_t hash_combine(uint64_t hash, uint64_t value) {

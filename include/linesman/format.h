@@ -64,6 +64,7 @@ enum record_type {
     RECORD_SOURCE,
     RECORD_CPU,
     RECORD_COUNTER,
+    RECORD_BUSY_SITE,
     RECORD_TYPE_END,
 };
 
@@ -129,6 +130,7 @@ struct status_record {
     uint64_t trap_time;   /* what one watchpoint hit costs on this machine, or 0 */
     uint64_t written;     /* records in the threads' streams */
     uint64_t sample_time; /* what one clock sample costs its thread, or 0 */
+    uint64_t hook_time;   /* of the clock samples that fell in the agent's code */
 };
 
 /* Written again whenever something changes; the latest one counts. */
@@ -158,7 +160,7 @@ struct stack_record {
 
 enum object_kind {
     OBJECT_MODULE = 1, /* owner is a module id */
-    OBJECT_HEAP,       /* owner is the id of the allocating stack */
+    OBJECT_HEAP,       /* owner is the id of the allocating stack, or 0 if it was not tracked */
     OBJECT_STACK,      /* owner is a thread id */
     OBJECT_SHARED,
 };
@@ -170,6 +172,13 @@ struct object_record {
     uint64_t location, frame_pointer;
     uint64_t aligned;  /* OBJECT_HEAP: allocated with an alignment of a line or more */
     struct bytes path; /* OBJECT_SHARED */
+};
+
+/* An allocation site that has blocks which were not tracked. They are all of the size's class, and
+ * have the stack's first frames. */
+#define BUSY_SITE_FRAMES 2
+struct busy_site_record {
+    uint64_t stack, size; /* of one of its blocks */
 };
 
 enum sample_origin {
@@ -304,5 +313,6 @@ struct record {
         struct source_record source;
         struct cpu_record cpu;
         struct counter_record counter;
+        struct busy_site_record busy_site;
     };
 };

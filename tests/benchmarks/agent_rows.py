@@ -4,6 +4,7 @@ import shutil
 import statistics
 import subprocess
 import time
+from pathlib import Path
 from typing import Callable
 
 import inputs
@@ -96,7 +97,7 @@ def redis(bench: Bench) -> None:
 
 
 def allocating(mode: str) -> Workload:
-    program = inputs.allocations()
+    program = inputs.program("allocations.cpp")
     return running(lambda count: [program, mode, count])
 
 
@@ -116,12 +117,53 @@ def short(bench: Bench) -> None:
     slowdown(bench, "short", 4, 0.9, compressing(bench, "pigz", "-p2"), 10)
 
 
+def sqlite(bench: Bench) -> None:
+    program = inputs.program("databases.c", "-lsqlite3")
+    slowdown(bench, "sqlite", 3, LONG_SECONDS, running(lambda count: [program, count]), 20_000)
+
+
+def parser(bench: Bench) -> None:
+    document = inputs.markup(bench.scratch, 100)
+    slowdown(bench, "parser", 3, 2, running(
+        lambda count: ["xmllint", "--noout", *[document] * count]), 1)
+
+
+def compiler(bench: Bench) -> None:
+    slowdown(bench, "compiler", 3, 2, running(lambda count: [
+        "sh", "-c", f'for i in $(seq {count}); do g++ -O2 -g -c -o /dev/null "$0"; done',
+        inputs.HERE / "allocations.cpp"]), 1)
+
+
+def times_as_long(bench: Bench, name: str, limit: float, workload: Workload, amount: int) -> None:
+    costs = compare(bench, workload, amount, bench.pairs)
+    cpu = Figure(loaded.cpu / alone.cpu for alone, loaded in costs)
+    print_at_most(name, Figure(loaded.wall / alone.wall for alone, loaded in costs), limit,
+                  ".2f", "x", f"CPU {cpu.text('.2f', 'x')}")
+
+
 def malloc(bench: Bench) -> None:
     workload = allocating("loop")
-    costs = compare(bench, workload, amount_lasting(0.9, workload, 20_000_000), bench.pairs)
-    cpu = Figure(loaded.cpu / alone.cpu for alone, loaded in costs)
-    print_at_most("malloc", Figure(loaded.wall / alone.wall for alone, loaded in costs), 1.3,
-                  ".2f", "x", f"CPU {cpu.text('.2f', 'x')}")
+    times_as_long(bench, "malloc", 1.2, workload, amount_lasting(0.9, workload, 20_000_000))
+
+
+def recordings_in(bench: Bench) -> list[Path]:
+    return [path for path in (bench.scratch / "recordings").iterdir() if not path.is_symlink()]
+
+
+def kilobytes_on_disk(recording: Path) -> float:
+    return sum(path.stat().st_blocks for path in [recording, *recording.rglob("*")]) * 512 / 1000
+
+
+def make(bench: Bench) -> None:
+    project = inputs.tiny_project(bench.scratch, 60)
+    times_as_long(bench, "make", 1.3, running(lambda _: ["make", "-sBj2", "-C", project]), 1)
+    print_at_most("make, disk", Figure(map(kilobytes_on_disk, recordings_in(bench))), 200, ".0f",
+                  " KB")
+
+
+def forks(bench: Bench) -> None:
+    program = inputs.program("forks.c")
+    times_as_long(bench, "forks", 1.3, running(lambda count: [program, count]), 1000)
 
 
 def added_time(name: str, costs: list[tuple[Cost, Cost]], scale: float, limit: float,
@@ -145,11 +187,11 @@ def thread(bench: Bench) -> None:
 def memory(bench: Bench) -> None:
     for name, threads, heap in [("memory", 2, 0), ("memory, threads", 256, 0),
                                 ("memory, heap", 2, 400)]:
-        command = [inputs.allocations(), "memory", threads, heap]
+        command = [inputs.program("allocations.cpp"), "memory", threads, heap]
         peaks = in_pairs(bench.pairs, lambda: int(output_of(command)),
                          lambda: int(output_of(command, bench.with_agent())))
         print_at_most(name, Figure((loaded - alone) / 1024 for alone, loaded in peaks),
-                      8 + threads / 16 + heap / 20, ".1f", " MiB",
+                      12 if heap else 8 + threads / 16, ".1f", " MiB",
                       f"{threads} threads, {heap} MiB of live heap in small blocks")
 
 
@@ -161,7 +203,7 @@ def size(bench: Bench) -> None:
     ratios, each = [], []
     for _ in range(bench.pairs):
         cpu = cost_of(command, bench.with_agent()).cpu
-        [recording] = [path for path in recordings.glob("pigz-*") if not path.is_symlink()]
+        [recording] = recordings_in(bench)
         samples = output_of([LINESMAN, "script", "-F", "event", recording]).count("task-clock")
         ours = sum(path.stat().st_size for path in recording.rglob("*") if path.is_file())
         shutil.rmtree(recordings)
@@ -171,7 +213,7 @@ def size(bench: Bench) -> None:
                  "--no-buildid-cache", "-c", round(cpu * 1e9 / samples), "-o", theirs, *command])
         ratios.append(ours / theirs.stat().st_size)
         each.append(ours / samples)
-    print_at_most("size", Figure(ratios), 0.5, ".2f", "x",
+    print_at_most("size", Figure(ratios), 0.33, ".2f", "x",
                   f"of perf's, for pigz; {statistics.median(each):.1f} bytes a clock sample")
 
 

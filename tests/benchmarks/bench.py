@@ -9,8 +9,9 @@ import analyzer_rows as analyzer
 from measure import Bench, NotMeasured, parse_options, print_columns, print_row
 
 USUAL = [agent.pigz, agent.xz, agent.sysbench, agent.redis, agent.containers, agent.mean,
-         agent.short, agent.malloc, agent.true, agent.thread, agent.memory, agent.size,
-         agent.collector, analyzer.script, analyzer.c2c, analyzer.report, analyzer.dwarf]
+         agent.short, agent.sqlite, agent.parser, agent.compiler, agent.malloc, agent.true,
+         agent.make, agent.forks, agent.thread, agent.memory, agent.size, agent.collector,
+         analyzer.script, analyzer.c2c, analyzer.report, analyzer.dwarf]
 ON_REQUEST = [analyzer.report100, analyzer.commands]
 ROWS = {row.__name__: row for row in USUAL + ON_REQUEST}
 

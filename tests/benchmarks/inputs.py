@@ -28,10 +28,30 @@ def cached(name: str, sources: Iterable[Path], make: Callable[[Path], object]) -
     return folder
 
 
-def allocations() -> Path:
-    source = HERE / "allocations.cpp"
-    return cached("allocations", [source], lambda folder: output_of(
-        ["g++", "-O2", "-g", "-pthread", source, "-o", folder / "allocations"])) / "allocations"
+def program(name: str, *libraries: str) -> Path:
+    source = HERE / name
+    return cached(source.stem, [source], lambda folder: output_of(
+        ["gcc" if source.suffix == ".c" else "g++", "-O2", "-g", "-pthread", source, *libraries,
+         "-o", folder / source.stem])) / source.stem
+
+
+def markup(folder: Path, thousands: int) -> Path:
+    path = folder / f"markup-{thousands}.xml"
+    if not path.exists():
+        items = "".join(f'<item id="{n}"><name>item {n * n}</name><tag/><tag>{"x" * (n % 97)}</tag>'
+                        "</item>\n" for n in range(1000))
+        path.write_text(f"<list>{items * thousands}</list>")
+    return path
+
+
+def tiny_project(folder: Path, files: int) -> Path:
+    """A folder with a makefile that compiles every file each time."""
+    project = folder / "project"
+    project.mkdir()
+    for number in range(files):
+        (project / f"f{number}.c").write_text(f"int f{number}(int x) {{ return x + {number}; }}\n")
+    (project / "Makefile").write_text("all: $(patsubst %.c,%.o,$(wildcard *.c))\n")
+    return project
 
 
 def text(folder: Path, megabytes: int) -> Path:
@@ -48,8 +68,8 @@ def text(folder: Path, megabytes: int) -> Path:
 def recording(samples: int) -> Path:
     def make(folder: Path) -> None:
         # The recording names the generator as its program, which must outlast the next build.
-        program = shutil.copy(TOOLS / "generate_recording", folder / "generated")
-        output_of([program, THREADS, samples, folder])
+        generator = shutil.copy(TOOLS / "generate_recording", folder / "generated")
+        output_of([generator, THREADS, samples, folder])
 
     sources = [ROOT / "tests/tools/generate_recording.c", ROOT / "tests/tools/rig.h",
                ROOT / "include/linesman/format.h", *sorted(ROOT.glob("common/recording/*"))]

@@ -32,7 +32,7 @@ static inline void require(bool condition, const char *what) {
 static inline struct rig *rig_new(const char *output, const char *program, enum source source) {
     struct rig *rig = pages_map(sizeof *rig);
     require(rig && realpath("/proc/self/exe", rig->subject.executable) &&
-                modules_init(rig->subject.executable) && call_stacks_init() && blocks_init(true) &&
+                modules_init(rig->subject.executable) && call_stacks_init() && blocks_init() &&
                 host_threads_init(NULL) && unwinder_load(),
             "set up the agent");
     rig->subject.settings = (struct settings){.max_size = 64 * KIB * MIB,

@@ -230,6 +230,18 @@ static void add_object(struct builder *builder, const struct object_record *reco
         id_table_set(&scope->objects, record->id, kept);
 }
 
+static void add_busy_site(struct builder *builder, const struct busy_site_record *record) {
+    const struct stack *stack = id_table_get(&builder->scope->stacks, record->stack);
+    struct busy_site site = {.size = record->size};
+    builder_charge(builder, sizeof site + 8 * HASH_ENTRY_SIZE);
+    if (stack) {
+        site.stack = profile_intern_stack(builder->profile, stack->frames,
+                                          MIN(stack->depth, BUSY_SITE_FRAMES));
+        site.first_frame = profile_intern_stack(builder->profile, stack->frames, 1);
+    }
+    g_array_append_val(builder->scope->process->busy_sites, site);
+}
+
 static uint64_t address_of(const struct scope *scope, uint64_t location) {
     return location_address(location) +
            GPOINTER_TO_SIZE(id_table_get(&scope->biases, location_module(location)));
@@ -366,6 +378,9 @@ static void add_to_process(struct builder *builder, uint64_t thread, const struc
         break;
     case RECORD_OBJECT:
         add_object(builder, &record->object);
+        break;
+    case RECORD_BUSY_SITE:
+        add_busy_site(builder, &record->busy_site);
         break;
     case RECORD_SAMPLE:
         add_sample(builder, thread, &record->sample);

@@ -45,7 +45,8 @@ function placeOf(accesses, i) {
 
 function allocationOf(accesses) {
     const frames = accesses[0].allocation;
-    const lead = i => i === 0 ? 'allocated at ' : frames[i - 1].inlined ? 'inlined into ' : 'called from ';
+    const verb = accesses[0].allocation_inferred ? 'likely from ' : 'allocated at ';
+    const lead = i => i === 0 ? verb : frames[i - 1].inlined ? 'inlined into ' : 'called from ';
     return [make('p', make('code', few([...new Set(accesses.map(variableName))], 2))),
         make('ul.steps', frames.map((frame, i) => make('li', lead(i), frame.text)))];
 }

@@ -1,6 +1,6 @@
 /* The agent's stacks must equal those of the compiler's own unwinder. */
 #include "agent/heap/allocation_site.h"
-#include "agent/heap/blocks.h"
+#include "agent/maps/blocks.h"
 #include "agent/maps/host_threads.h"
 #include "tests/unit/unit.h"
 
@@ -16,7 +16,7 @@ extern void *__libc_stack_end;
 
 static int set_up(void **state) {
     (void)state;
-    if (!modules_init("test") || !call_stacks_init() || !blocks_init(true) || !unwinder_load() ||
+    if (!modules_init("test") || !call_stacks_init() || !blocks_init() || !unwinder_load() ||
         !host_threads_init(NULL))
         return 1;
     host_thread_enter(host_thread_claim(), (uint64_t)__libc_stack_end - 8 * MIB,

@@ -1,4 +1,4 @@
-#include "agent/heap/blocks.h"
+#include "agent/maps/blocks.h"
 #include "tests/unit/unit.h"
 
 static int set_up(void **state) {

@@ -6,6 +6,7 @@
 #include "agent/collector/work.h"
 #include "agent/heap/tracking.h"
 #include "agent/maps/modules.h"
+#include "agent/plan/ticks.h"
 #include "agent/threads/scheduling.h"
 
 #include <errno.h>
@@ -18,6 +19,8 @@
 
 #define STACK_SIZE (1 * MIB)
 #define PATIENCE (1 * SECOND)
+/* The CPU time after which a process on probation is sampled. */
+#define PROBATION_TIME (10 * MILLISECOND)
 
 static struct {
     void *stack;
@@ -25,6 +28,7 @@ static struct {
     pthread_t thread;
     _Atomic pid_t tid;
     atomic_bool started, stop_wanted, accepts_threads;
+    atomic_bool dozing, has_company; /* during probation */
     atomic_uint bell, finished;
 } collector;
 
@@ -48,10 +52,25 @@ static void announce_finished(const struct subject *subject) {
     futex_wake_all(&collector.finished);
 }
 
+/* Fails if the collector is stopped first. */
+static bool wait_out_probation(const struct subject *subject) {
+    for (uint64_t pause = PROBATION_TIME;; pause = MIN(2 * pause, CALM_TICK)) {
+        unsigned bell = collector.bell;
+        if (!collector.dozing)
+            return false;
+        if (collector.has_company || clock_read(CLOCK_PROCESS_CPUTIME_ID) >=
+                                         subject->totals.cpu_time_before + PROBATION_TIME)
+            return atomic_exchange(&collector.dozing, false);
+        futex_wait(&collector.bell, bell, pause);
+    }
+}
+
 static void *run(void *context) {
     struct subject *subject = context;
     collector.tid = gettid();
     prctl(PR_SET_NAME, "linesman");
+    if (subject->on_probation && !wait_out_probation(subject))
+        return NULL;
     prctl(PR_SET_TIMERSLACK, MICROSECOND); /* joint rounds must start on time */
     struct work *work = NULL;
     if (syscall(SYS_close_range, 0, ~0U, CLOSE_RANGE_UNSHARE) == 0)
@@ -104,6 +123,7 @@ int collector_start(struct subject *subject) {
     collector.stop_wanted = false;
     collector.finished = false;
     collector.tid = 0;
+    collector.dozing = subject->on_probation;
     int error = collector.stack ? create_thread(subject) : ENOMEM;
     collector.started = !error;
     if (!error)
@@ -121,12 +141,19 @@ static void ring_bell(void) {
 }
 
 void collector_notice_thread(void) {
-    if (atomic_exchange(&collector.accepts_threads, false))
+    if ((collector.dozing && !atomic_exchange(&collector.has_company, true)) ||
+        atomic_exchange(&collector.accepts_threads, false))
         ring_bell();
 }
 
+bool collector_dismiss(void) {
+    if (atomic_exchange(&collector.dozing, false))
+        collector.finished = true;
+    return !collector.started || collector.finished;
+}
+
 void collector_finish(void) {
-    if (!collector.started)
+    if (collector_dismiss())
         return;
     collector.stop_wanted = true;
     ring_bell();
@@ -139,6 +166,7 @@ void collector_stop(void) {
     if (!collector.started)
         return;
     collector_finish();
+    ring_bell();
     uint64_t deadline = time_now() + PATIENCE;
     struct timespec until = {(time_t)(deadline / SECOND), (long)(deadline % SECOND)};
     if (pthread_clockjoin_np(collector.thread, NULL, CLOCK_MONOTONIC, &until) != 0)
@@ -151,4 +179,5 @@ void collector_stop(void) {
 void collector_after_fork(void) {
     collector.started = false;
     collector.accepts_threads = false;
+    collector.has_company = false;
 }

@@ -18,3 +18,7 @@ void collector_finish(void);
 void collector_stop(void);
 
 void collector_after_fork(void);
+
+/* Keeps one that is still waiting out its process's probation from ever starting. Returns false if
+ * there is one at work. */
+bool collector_dismiss(void);

@@ -60,6 +60,10 @@ struct work *work_create(struct subject *subject) {
                        subject->settings.heap ? "another allocator comes before the agent; if it "
                                                 "is preloaded, list libagent.so first"
                                               : "heap is set to false");
+    else if (subject->was_dormant)
+        output_problem(&work->output, PROBLEM_HEAP_UNSEEN,
+                       "a program's earlier runs had one thread, so its heap was tracked only from "
+                       "its second thread on; record that run by itself");
     return work;
 }
 

@@ -112,6 +112,14 @@ struct caller allocation_caller(uint64_t pc, uint64_t stack, uint64_t frame) {
                : (struct caller){0, UINT64_MAX};
 }
 
+uint32_t allocation_site_briefly(uint64_t pc, struct caller caller) {
+    unsigned outer = module_at(caller.pc, ASKER_HOST);
+    return call_stacks_intern(
+        &(struct walk){.depth = outer ? 2 : 1,
+                       .locations = {module_location(module_at(pc, ASKER_HOST), pc),
+                                     module_location(outer, caller.pc)}});
+}
+
 uint32_t allocation_site(uint64_t pc, uint64_t stack, uint64_t frame) {
     struct host_thread *thread = host_thread_current();
     struct frame caller = {pc, stack, frame, 0};

@@ -19,3 +19,5 @@ struct caller {
 
 /* Goes just one frame further out. */
 struct caller allocation_caller(uint64_t pc, uint64_t stack, uint64_t frame);
+/* The id of the stack of only those two frames, which needs no more unwinding. */
+uint32_t allocation_site_briefly(uint64_t pc, struct caller caller);

@@ -10,8 +10,9 @@
 #define USUAL_SHARE 256
 #define WANTED_SHARE 32768
 #define LEAST_SHARE 4
-/* The share is halved for each so many blocks that are live, or that the budget has yet to pay. */
-#define BLOCKS_PER_HALVING 8192
+/* The share is halved for each so many blocks that the budget has yet to pay for, and for each
+ * twice as many that are live. */
+#define BLOCKS_PER_HALVING 4096
 /* Larger blocks take the program longer to use, so it takes more of them to matter. */
 #define LARGE_SIZE (4 * KIB)
 #define LARGE_SHARE_RATIO 16
@@ -20,6 +21,12 @@
 /* The CPU time that pays for a block, which costs some 200 ns. These are for an overhead of 1%. */
 #define USUAL_TIME_PER_BLOCK (400 * MICROSECOND)
 #define WANTED_TIME_PER_BLOCK (100 * MICROSECOND)
+/* Until there is a collector nothing is paid, and stacks are unwound for only so many blocks'
+ * worth.
+ */
+#define MOST_UNPAID_ALONE 32768
+#define BLOCKS_PER_RULE 24
+#define MOST_LIVE_WITH_SPARES 8192
 #define SPARE_LIFE (2 * SECOND)
 /* Next to no samples fall in a shorter gap between two lives of a block. */
 #define NEGLIGIBLE_GAP (2 * MICROSECOND)
@@ -36,7 +43,7 @@ struct site {
 struct quiet_sites quiet_sites;
 
 static struct site *sites;
-static atomic_bool on, any_quiet;
+static atomic_bool on, any_quiet, has_collector;
 static atomic_uint period, share = USUAL_SHARE, busy_sites;
 static atomic_long unpaid;
 /* By class: when blocks last went untracked, or UINT64_MAX if they still do. */
@@ -45,6 +52,7 @@ static _Atomic uint64_t quiet_until[SIZE_CLASSES];
 void tracking_start(void) {
     sites = pages_map(MOST_SITES * sizeof *sites);
     on = sites;
+    quiet_sites.all &= !on;
 }
 
 void tracking_stop(void) {
@@ -68,7 +76,7 @@ static struct site *find_site(uint64_t key) {
 }
 
 static bool has_had_its_share(const struct site *site, size_t size) {
-    uint64_t halvings = (blocks_count_live() + (uint64_t)MAX(unpaid, 0)) / BLOCKS_PER_HALVING;
+    uint64_t halvings = (blocks_count_live() / 2 + (uint64_t)MAX(unpaid, 0)) / BLOCKS_PER_HALVING;
     unsigned most = MAX(share >> MIN(halvings, 31), LEAST_SHARE);
     return size < ALWAYS_TRACKED_SIZE && site->period == period &&
            site->in_period >= most * (size >= LARGE_SIZE ? LARGE_SHARE_RATIO : 1);
@@ -103,8 +111,12 @@ void tracking_add(void *start, size_t size, bool aligned, uint64_t pc, uint64_t 
         go_quiet(key, pc, caller.slot, size);
         return;
     }
+    bool is_dear = !has_collector && size < ALWAYS_TRACKED_SIZE &&
+                   unpaid + BLOCKS_PER_RULE * (long)call_stacks_count_rules() > MOST_UNPAID_ALONE;
     struct block block = {(uint64_t)start & ARCH_ADDRESS_MASK, size, time_now(),
-                          allocation_site(pc, stack, frame), .aligned = aligned};
+                          is_dear ? allocation_site_briefly(pc, caller)
+                                  : allocation_site(pc, stack, frame),
+                          .aligned = aligned};
     if (site) {
         site->in_period = site->period == period ? site->in_period + 1 : 1;
         site->period = period;
@@ -128,8 +140,17 @@ static void wake_sites(uint64_t now) {
     }
     for (size_t i = 0; i < COUNT_OF(quiet_until); i++)
         quiet_until[i] = MIN(quiet_until[i], now);
-    if (blocks_count_live() > BLOCKS_PER_HALVING)
+    if (blocks_count_live() > MOST_LIVE_WITH_SPARES)
         blocks_drop_spares(now - MIN(now, SPARE_LIFE));
+}
+
+void tracking_note_collector(void) {
+    if (has_collector)
+        return;
+    has_collector = true;
+    unpaid = 0;
+    if (any_quiet)
+        wake_sites(time_now());
 }
 
 void tracking_tick(uint64_t cpu_time, bool wanted) {

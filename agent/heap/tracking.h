@@ -51,6 +51,8 @@ void tracking_start(void);
 /* For good, since entries then go stale. */
 void tracking_stop(void);
 bool tracking_is_on(void);
+/* Gives every site a new share, for the first threads. */
+void tracking_note_collector(void);
 
 /* Tracks a new block, unless its site has had its share. */
 void tracking_add(void *block, size_t size, bool aligned, uint64_t pc, uint64_t stack,

@@ -2,7 +2,6 @@
 #include "agent/base/detour.h"
 #include "agent/base/linkage.h"
 #include "agent/heap/isolation.h"
-#include "agent/heap/tracking.h"
 #include "agent/hooks/next.h"
 #include "agent/hooks/other_allocators.h"
 #include "agent/session/session.h"
@@ -22,15 +21,15 @@ static bool hooks_come_first(void) {
 /* The agent is linked with -z initfirst, so that it sees what other constructors allocate and
  * start. That is before libc has set `environ`. */
 __attribute__((constructor)) static void at_start(int argc, char **argv, char **environment) {
-    (void)argc, (void)argv;
+    (void)argv;
     next();
     int saved_errno = errno;
     pthread_t outer = detour_begin();
     void *create_thread = linkage_find_in_libc("pthread_create");
-    struct session_start start = {environment, create_thread, hooks_come_first(),
+    struct session_start start = {argc, environment, create_thread, hooks_come_first(),
                                   linkage_is_in_libc(next()->malloc)};
     session_begin(&start);
-    if (!start.has_glibc_heap && (tracking_is_on() || isolation_line_size))
+    if (!start.has_glibc_heap && (session_is_active() || isolation_line_size))
         other_allocators_hook();
     detour_end(outer);
     errno = saved_errno;

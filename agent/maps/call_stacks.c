@@ -25,7 +25,7 @@ static struct tables {
     _Atomic uint32_t index[1 << INDEX_BITS];
     uint64_t store[STORE_WORDS]; /* a stack's id is where its depth lies; its frames follow */
 } * tables;
-static atomic_uint store_used = 1;
+static atomic_uint store_used = 1, rules_learned;
 
 bool call_stacks_init(void) {
     tables = pages_map(sizeof *tables);
@@ -37,6 +37,7 @@ __attribute__((noinline)) static struct frame_rule learn_rule(struct rule_entry 
     struct frame_rule rule;
     if (!module_frame_rule(pc, asker, &rule))
         return rule;
+    rules_learned++;
     struct rule_entry *entry = &set[pc % RULE_WAYS];
     for (unsigned way = 0; way < RULE_WAYS; way++) {
         if (set[way].pc == 0)
@@ -59,6 +60,10 @@ struct frame_rule call_stacks_rule(uint64_t pc, enum asker asker) {
         }
     }
     return learn_rule(set, pc, asker);
+}
+
+unsigned call_stacks_count_rules(void) {
+    return rules_learned;
 }
 
 void call_stacks_forget_rules(void) {

@@ -31,6 +31,7 @@ bool call_stacks_init(void);
 /* How to leave the frame that is at `pc`. For a return address, ask about the byte before it. */
 struct frame_rule call_stacks_rule(uint64_t pc, enum asker asker);
 void call_stacks_forget_rules(void);
+unsigned call_stacks_count_rules(void); /* that have been learned */
 
 /* Moves `frame` to its caller's, and says in `slot` where the return address lay. */
 bool frame_step(struct frame *frame, struct frame_rule rule, const struct stack_window *window,

@@ -25,6 +25,10 @@ struct subject {
     uid_t user;
     bool has_unwinder, sees_heap, has_glibc_heap;
     bool started_on_one_cpu;
+    /* It is taken to stay on one thread, and so is neither sampled nor tracked for now. */
+    bool dormant, was_dormant;
+    /* One of many children that come in quick succession. It is sampled only if it lasts. */
+    bool on_probation;
     __typeof__(&pthread_create) create_thread; /* libc's own */
 
     /* Holds the first thread's first samples until there is a collector. */

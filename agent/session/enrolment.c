@@ -1,6 +1,7 @@
 #include "agent/session/enrolment.h"
 
 #include "agent/base/say.h"
+#include "agent/session/repeats.h"
 #include "agent/threads/scheduling.h"
 #include "common/perf/counters.h"
 #include "common/perf/trial.h"
@@ -62,7 +63,7 @@ static bool refuse(const char *explanation) {
     return false;
 }
 
-bool enrol(struct subject *subject, char *const *environment) {
+bool enrol(struct subject *subject, int arguments, char *const *environment) {
     struct settings *settings = &subject->settings;
     char file[PATH_MAX], first_fault[SETTINGS_MESSAGE_SIZE] = "";
     identify(subject);
@@ -109,12 +110,18 @@ bool enrol(struct subject *subject, char *const *environment) {
     if (family.founder && *settings->events &&
         !counters_choose(&(struct plan){0}, settings->events, 0, explanation))
         say("recording without counters: %s", explanation);
+    subject->dormant = !family.founder && !settings_sample_one_thread(settings) &&
+                       repeats_look_up(family.recording, subject->executable, arguments);
     return true;
 }
 
 bool enrol_forked_child(struct subject *subject) {
     identify(subject);
     family.founder = false;
+    if (subject->on_probation) {
+        budget_init(&subject->budget, &subject->settings);
+        return true;
+    }
     /* After a chroot, nothing is to be created in the new root. */
     if (access(subject->directory, F_OK) != 0)
         return false;
@@ -125,7 +132,8 @@ bool enrol_forked_child(struct subject *subject) {
 bool enrolment_start_sampling(struct subject *subject) {
     char explanation[EXPLANATION_SIZE];
     budget_init(&subject->budget, &subject->settings);
-    if (!ring_start_alone(&subject->early_ring, budget_period(&subject->budget), explanation))
+    if (!subject->dormant &&
+        !ring_start_alone(&subject->early_ring, budget_period(&subject->budget), explanation))
         return refuse(explanation);
     subject->started_on_one_cpu = scheduling_only_cpu(0);
     /* Its samples would have no counters. */
@@ -192,7 +200,8 @@ void enrolment_leave(const struct subject *subject, bool sandboxed) {
         recording_add_problem(family.recording, PROBLEM_ENDED_IN_DELAY,
                               "the program ended before the delay was over");
     if (!sandboxed) {
-        family_leave(subject->settings.output);
+        if (!subject->on_probation)
+            family_leave(subject->settings.output);
         return;
     }
     family.recording[0] = '\0';

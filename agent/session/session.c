@@ -10,6 +10,7 @@
 #include "agent/maps/host_threads.h"
 #include "agent/session/credentials.h"
 #include "agent/session/enrolment.h"
+#include "agent/session/repeats.h"
 #include "agent/threads/scheduling.h"
 
 #include <errno.h>
@@ -24,13 +25,16 @@
 /* A start takes half a millisecond and a directory, and some hosts ask for one at every request. */
 #define FREE_STARTS 16
 #define TIME_PER_START (10 * SECOND)
+/* Likewise for the children that are sampled from their start. */
+#define FREE_FORKS 16
+#define TIME_PER_FORK (100 * MILLISECOND)
 
 atomic_bool session_awaits_threads;
 
 static struct subject subject;
 static atomic_bool active; /* false before the start, after the end, and when not recording */
 static atomic_int live_threads = 1;
-static bool collector_wanted, dropping_root;
+static bool collector_wanted, dropping_root, is_forked;
 static unsigned starts;
 static struct credentials collector_credentials;
 static atomic_bool unlike_host; /* the collector, in its ids, capabilities or filter */
@@ -70,6 +74,12 @@ static void start_collector(void *unused) {
     if (subject.state != PROCESS_RECORDING || collector_is_started() || !may_start())
         return;
     starts++;
+    repeats_note(true);
+    if (subject.dormant && subject.settings.heap)
+        tracking_start();
+    subject.was_dormant |= subject.dormant;
+    subject.dormant = false;
+    tracking_note_collector();
     subject.confined = false;
     collector_credentials = credentials_read();
     /* The thread that it takes after may end before the others. */
@@ -123,13 +133,15 @@ static void end(void *context) {
         collector_stop();
     else
         collector_finish();
+    if (!is_forked && ending->state == PROCESS_ENDED)
+        repeats_note(false);
     enrolment_say_closing_line(&subject);
     enrolment_leave(&subject, ending->state == PROCESS_SANDBOXED);
     deactivate();
 }
 
 void session_end(bool in_a_hurry) {
-    if (session_is_active())
+    if (session_is_active() && !(subject.on_probation && collector_dismiss()))
         run_exclusively(end, &(struct ending){PROCESS_ENDED, !in_a_hurry, false});
 }
 
@@ -290,17 +302,13 @@ void session_say_goodbye(void) {
         run_exclusively(say_goodbye, NULL);
 }
 
-/* Settings that choose what, when or how often to sample need a collector even for a single thread.
- */
 static void start_collector_if_needed(void) {
-    const struct settings *settings = &subject.settings;
+
     collector_wanted = false;
     starts = 0;
     *is_own_memory = true;
     session_awaits_threads = __libc_single_threaded;
-    if (subject.sees_heap &&
-        (subject.shared.high || settings->frequency || settings->delay || settings->duration ||
-         settings->source > SOURCE_CLOCK || *settings->events || settings->branches == CHOICE_YES))
+    if (subject.sees_heap && (subject.shared.high || settings_sample_one_thread(&subject.settings)))
         start_collector(NULL);
     session_await_counters(host_thread_current());
 }
@@ -308,8 +316,17 @@ static void start_collector_if_needed(void) {
 static struct {
     struct interlude interlude;
     _Atomic pthread_t thread;
-    bool frozen;
+    bool frozen, in_a_rush;
 } forking;
+
+static bool forks_are_rushed(void) {
+    static uint64_t spent_until;
+    uint64_t now = time_now();
+    if (spent_until >= now + FREE_FORKS * TIME_PER_FORK)
+        return true;
+    spent_until = MAX(spent_until, now) + TIME_PER_FORK;
+    return false;
+}
 
 static void before_fork(void) {
     struct interlude interlude;
@@ -322,6 +339,7 @@ static void before_fork(void) {
     }
     forking.interlude = interlude;
     forking.frozen = modules_freeze();
+    forking.in_a_rush = forks_are_rushed() && !settings_sample_one_thread(&subject.settings);
     forking.thread = pthread_self();
 }
 
@@ -339,6 +357,8 @@ static void after_fork_in_parent(void) {
 static void restart_in_child(void *unused) {
     (void)unused;
     host_threads_after_fork();
+    is_forked = true;
+    subject.on_probation = forking.in_a_rush;
     if (enrol_forked_child(&subject))
         start_collector_if_needed();
     else
@@ -376,7 +396,8 @@ static void begin(void *context) {
     say_init();
     subject.create_thread = start->create_thread;
     subject.user = geteuid();
-    bool records = enrol(&subject, start->environment) && enrolment_start_sampling(&subject);
+    bool records =
+        enrol(&subject, start->arguments, start->environment) && enrolment_start_sampling(&subject);
     if (!records && !*subject.settings.isolate)
         return;
     if (!(is_own_memory = pages_map_wiped_on_fork(sizeof *is_own_memory)) ||
@@ -395,7 +416,7 @@ static void begin(void *context) {
     scheduling_note_first_cpus();
     active = true;
     subject.has_glibc_heap = start->sees_heap && start->has_glibc_heap;
-    if (subject.settings.heap)
+    if (subject.settings.heap && !subject.dormant)
         tracking_start();
     start_collector_if_needed();
 }

@@ -8,6 +8,7 @@
 extern atomic_bool session_awaits_threads HIDDEN;
 
 struct session_start {
+    int arguments;
     char *const *environment;
     __typeof__(&pthread_create) create_thread;
     bool sees_heap; /* no allocator comes before the agent's hooks */

@@ -287,9 +287,11 @@ void roster_add_record(struct roster *roster, struct tracee *tracee, const struc
             return;
         }
         char file[sizeof tracee->stream.file];
-        snprintf(file, sizeof file, THREAD_FILE_PREFIX "%u.zst", tracee->id);
+        /* Threads that follow each other share a file, since each takes a block of the disk. */
+        unsigned slot = (unsigned)(tracee - roster->tracees);
+        snprintf(file, sizeof file, THREAD_FILE_PREFIX "%u.zst", slot + 1);
         stream_init(&tracee->stream, file, tracee->id, buffer, STREAM_BUFFER_SIZE);
-        describe(roster, (unsigned)(tracee - roster->tracees));
+        describe(roster, slot);
     }
     output_add(roster->output, &tracee->stream, record);
 }

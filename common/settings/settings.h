@@ -50,3 +50,9 @@ const char *environment_value(char *const *environment, const char *name);
 /* As the setting spells it, and as a sentence does. */
 const char *source_name(enum source source);
 const char *source_title(enum source source);
+
+/* Settings that choose what, when or how often to sample apply even to a single thread. */
+static inline bool settings_sample_one_thread(const struct settings *settings) {
+    return settings->frequency || settings->delay || settings->duration ||
+           settings->source > SOURCE_CLOCK || *settings->events || settings->branches == CHOICE_YES;
+}

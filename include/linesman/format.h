@@ -16,6 +16,7 @@
 #define FULL_FILE "full"
 #define WRITE_FAILED_FILE "write-failed"
 #define BOARD_FILE "board"
+#define PROGRAMS_DIRECTORY "programs"
 #define PROCESS_DIRECTORY_PREFIX "process-"
 #define USER_DIRECTORY_PREFIX "user-"
 #define PROCESS_FILE "process.zst"

@@ -129,9 +129,10 @@ def parser(bench: Bench) -> None:
 
 
 def compiler(bench: Bench) -> None:
-    slowdown(bench, "compiler", 3, 2, running(lambda count: [
-        "sh", "-c", f'for i in $(seq {count}); do g++ -O2 -g -c -o /dev/null "$0"; done',
-        inputs.HERE / "allocations.cpp"]), 1)
+    source = bench.scratch / "patterns.cpp"
+    source.write_text('#include <regex>\nbool f(char *s) { return regex_match(s, std::regex(s)); }')
+    slowdown(bench, "compiler", 3, 0, running(lambda _: [
+        "g++", "-O2", "-g", "-c", "-o", "/dev/null", source]), 1)
 
 
 def times_as_long(bench: Bench, name: str, limit: float, workload: Workload, amount: int) -> None:

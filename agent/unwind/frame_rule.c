@@ -1,7 +1,7 @@
 #include "agent/unwind/frame_rule.h"
 
-#include "agent/base/linkage.h"
 #include "agent/base/pages.h"
+#include "agent/unwind/imports.h"
 #include "agent/unwind/private_library.h"
 #include "agent/unwind/sign_marks.h"
 #include "common/arch/arch.h"
@@ -213,46 +213,9 @@ bool unwinder_function(const struct unwind_tables *tables, uint64_t pc, uint64_t
     return query.found;
 }
 
-static long succeed(void) {
-    return 0;
-}
-
-static long fail(void) {
-    return -1;
-}
-
-static void *map_privately(void *address, size_t size) {
-    (void)address;
-    void *pages = pages_map(size);
-    return pages ? pages : (void *)-1;
-}
-
-static void *allocate_array(size_t count, size_t size) {
-    return pages_map(count * size);
-}
-
-/* libunwind gets the string functions and memory. Its pipe, its files and its locks are not needed
- * for reading unwind tables, and so everything else fails or does nothing. */
-static void *import(const char *name, bool weak) {
-    const struct {
-        const char *prefix;
-        void *replacement; /* NULL for libc's own */
-    } offered[] = {{"malloc", pages_map},   {"calloc", allocate_array},
-                   {"mmap", map_privately}, {"pthread_", succeed},
-                   {"sig", succeed},        {"mem", NULL},
-                   {"str", NULL},           {"__mem", NULL},
-                   {"__str", NULL},         {"__errno_location", NULL},
-                   {"getpagesize", NULL},   {"sysconf", NULL}};
-    for (size_t i = 0; i < COUNT_OF(offered) && !weak; i++) {
-        if (strncmp(name, offered[i].prefix, strlen(offered[i].prefix)) == 0)
-            return offered[i].replacement ? offered[i].replacement : linkage_find_in_libc(name);
-    }
-    return weak ? NULL : (void *)fail;
-}
-
 bool unwinder_load(void) {
     struct private_library library;
-    if (!private_library_load(&library, LIBUNWIND_PATH, import))
+    if (!private_library_load(&library, LIBUNWIND_PATH, unwinder_import))
         return false;
     libunwind.create_addr_space = private_library_find(&library, SYMBOL(unw_create_addr_space));
     libunwind.init_remote = private_library_find(&library, SYMBOL(unw_init_remote));

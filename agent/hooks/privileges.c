@@ -1,12 +1,13 @@
 /* Calls that change what the process may do, and that the collector must not get in the way of. */
+#include "agent/hooks/arguments.h"
 #include "agent/hooks/next.h"
 #include "agent/maps/host_threads.h"
 #include "agent/session/sandbox.h"
 #include "agent/session/session.h"
+#include "common/perf/calls.h"
 
 #include <errno.h>
 #include <linux/seccomp.h>
-#include <stdarg.h>
 #include <sys/syscall.h>
 
 #define AROUND(pause, call)                                                                        \
@@ -87,9 +88,13 @@ static bool changes_credentials(long number) {
 
 static bool before_seccomp(bool strict, long program) {
     int saved_errno = errno;
-    if (session_is_active() &&
-        (strict || filter_may_kill_agent((const struct sock_fprog *)program)))
-        session_end_for_sandbox();
+    if (session_is_active()) {
+        unsigned fatal =
+            strict ? CALLS_ALL : filter_fatal_groups((const struct sock_fprog *)program);
+        if (fatal & CALLS_NEEDED)
+            session_end_for_sandbox();
+        calls_note_filter(fatal);
+    }
     errno = saved_errno;
     bool paused = session_pause_for_sandbox();
     session_note_unlike_host();
@@ -97,12 +102,8 @@ static bool before_seccomp(bool strict, long program) {
 }
 
 HOOK int prctl(int option, ...) {
-    long a[4];
-    va_list rest;
-    va_start(rest, option);
-    for (size_t i = 0; i < COUNT_OF(a); i++)
-        a[i] = va_arg(rest, long);
-    va_end(rest);
+    long a[PRCTL_ARGUMENTS];
+    TAKE_ARGUMENTS(a, option);
     if (option == PR_SET_KEEPCAPS || option == PR_SET_SECUREBITS)
         session_note_unlike_host();
     if (option != PR_SET_SECCOMP)
@@ -111,24 +112,25 @@ HOOK int prctl(int option, ...) {
                   next()->prctl(option, a[0], a[1], a[2], a[3]));
 }
 
+static inline long pass_on(long number, const long a[SYSCALL_ARGUMENTS]) {
+    return next()->syscall(number, a[0], a[1], a[2], a[3], a[4], a[5]);
+}
+
 /* libseccomp, libcap and others reach all of the above this way. */
 HOOK long syscall(long number, ...) {
-    va_list rest;
-    va_start(rest, number);
-    long a = va_arg(rest, long), b = va_arg(rest, long), c = va_arg(rest, long);
-    long d = va_arg(rest, long), e = va_arg(rest, long), f = va_arg(rest, long);
-    va_end(rest);
+    long a[SYSCALL_ARGUMENTS];
+    TAKE_ARGUMENTS(a, number);
     /* libseccomp learns whether the call exists by asking for strict mode with invalid flags. */
-    if (number == SYS_seccomp &&
-        ((int)a == SECCOMP_SET_MODE_FILTER || ((int)a == SECCOMP_SET_MODE_STRICT && !(int)b)))
-        return AROUND(before_seccomp((int)a == SECCOMP_SET_MODE_STRICT, c),
-                      next()->syscall(number, a, b, c, d, e, f));
+    if (number == SYS_seccomp && ((int)a[0] == SECCOMP_SET_MODE_FILTER ||
+                                  ((int)a[0] == SECCOMP_SET_MODE_STRICT && !(int)a[1])))
+        return AROUND(before_seccomp((int)a[0] == SECCOMP_SET_MODE_STRICT, a[2]),
+                      pass_on(number, a));
     if (number == SYS_landlock_restrict_self)
-        return AROUND(session_pause_for_sandbox(), next()->syscall(number, a, b, c, d, e, f));
+        return AROUND(session_pause_for_sandbox(), pass_on(number, a));
     if (number == SYS_unshare || number == SYS_setns)
-        return AROUND(session_pause(), next()->syscall(number, a, b, c, d, e, f));
+        return AROUND(session_pause(), pass_on(number, a));
     if (number == SYS_prctl)
-        return prctl((int)a, b, c, d, e);
+        return prctl((int)a[0], a[1], a[2], a[3], a[4]);
     if (number == SYS_sched_yield)
         session_note_yield();
     if (number == SYS_sched_setaffinity)
@@ -136,7 +138,7 @@ HOOK long syscall(long number, ...) {
     if (number == SYS_exit)
         session_leave_thread();
     if (changes_credentials(number))
-        return AROUND(before_raw_call(number, (uid_t)a, (uid_t)b, (uid_t)c),
-                      IN_OWN_THREAD(next()->syscall(number, a, b, c, d, e, f)));
-    return next()->syscall(number, a, b, c, d, e, f);
+        return AROUND(before_raw_call(number, (uid_t)a[0], (uid_t)a[1], (uid_t)a[2]),
+                      IN_OWN_THREAD(pass_on(number, a)));
+    return pass_on(number, a);
 }

@@ -1,6 +1,7 @@
 #include "agent/process/output.h"
 
 #include "agent/base/pages.h"
+#include "common/perf/calls.h"
 #include "common/system/files.h"
 #include "common/system/text.h"
 
@@ -85,7 +86,7 @@ static int write_frame(struct output *output, struct stream *stream) {
     if (stream->records == 0)
         return 0;
     /* glibc passes the host's seteuid() on to this thread, and the host can still go back. */
-    if (geteuid() != output->subject->user)
+    if (geteuid() != output->subject->user && calls_are_safe(CALLS_FOR_OTHER_USERS))
         setfsuid(output->subject->user);
     int error = open_directory(output);
     if (!error)

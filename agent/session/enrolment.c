@@ -2,6 +2,7 @@
 
 #include "agent/base/say.h"
 #include "agent/threads/scheduling.h"
+#include "common/perf/calls.h"
 #include "common/perf/counters.h"
 #include "common/perf/trial.h"
 #include "common/recording/family.h"
@@ -67,7 +68,6 @@ bool enrol(struct subject *subject, char *const *environment) {
     char file[PATH_MAX], first_fault[SETTINGS_MESSAGE_SIZE] = "";
     identify(subject);
     find_executable(subject->executable);
-    prctl(PR_GET_NAME, subject->first_name);
     struct settings_request request = {.app = path_basename(subject->executable),
                                        .alias = path_basename((const char *)getauxval(AT_EXECFN)),
                                        .environment = environment,
@@ -88,6 +88,7 @@ bool enrol(struct subject *subject, char *const *environment) {
         say("not recording: %s", explanation);
         return false;
     }
+    prctl(PR_GET_NAME, subject->first_name);
     if (!joined) {
         if (faults)
             say("%s (ignored%s)", first_fault,
@@ -136,7 +137,7 @@ bool enrolment_start_sampling(struct subject *subject) {
 
 void enrolment_admit_user(struct subject *subject, uid_t user) {
     memcpy(subject->directory, family.recording, sizeof subject->directory);
-    if (user)
+    if (user && calls_are_safe(CALLS_FOR_OTHER_USERS))
         recording_admit_user(family.recording, user, subject->directory);
 }
 

@@ -2,60 +2,10 @@
 
 #include "agent/base/pages.h"
 #include "common/arch/arch.h"
+#include "common/perf/calls.h"
 
 #include <linux/seccomp.h>
 #include <string.h>
-#include <sys/syscall.h>
-
-/* What the agent calls, beyond what any dynamically linked program does. */
-static const uint32_t CALLS[] = {SYS_perf_event_open,
-                                 SYS_ioctl,
-                                 SYS_process_vm_readv,
-                                 SYS_close_range,
-                                 SYS_clone,
-                                 SYS_clone3,
-                                 SYS_futex,
-                                 SYS_prctl,
-                                 SYS_gettid,
-                                 SYS_getpid,
-                                 SYS_getppid,
-                                 SYS_geteuid,
-                                 SYS_getresuid,
-                                 SYS_getresgid,
-                                 SYS_setfsuid,
-                                 SYS_kill,
-                                 SYS_tgkill,
-                                 SYS_mmap,
-                                 SYS_munmap,
-                                 SYS_madvise,
-                                 SYS_openat,
-                                 SYS_mkdirat,
-                                 SYS_symlinkat,
-                                 SYS_unlinkat,
-                                 SYS_renameat,
-                                 SYS_newfstatat,
-                                 SYS_getdents64,
-                                 SYS_read,
-                                 SYS_write,
-                                 SYS_lseek,
-                                 SYS_ftruncate,
-                                 SYS_fcntl,
-                                 SYS_close,
-                                 SYS_getcwd,
-                                 SYS_rt_sigprocmask,
-                                 SYS_rt_sigpending,
-                                 SYS_rt_sigtimedwait,
-                                 SYS_clock_gettime,
-                                 SYS_ppoll,
-                                 SYS_prlimit64,
-                                 SYS_capget,
-                                 SYS_sched_yield,
-                                 SYS_fchmod,
-                                 SYS_fchmodat,
-                                 SYS_pwrite64,
-                                 SYS_pread64,
-                                 SYS_sched_getaffinity,
-                                 ARCH_ACCESS_CALL};
 
 /* What the accumulator may hold on reaching an instruction; 0 if that is never reached. */
 enum { HOLDS_CALL = 1, HOLDS_ARCH = 2, HOLDS_ANYTHING = 4 };
@@ -121,20 +71,23 @@ static bool may_kill_for(struct analysis *analysis, uint32_t call) {
     return false;
 }
 
-bool filter_may_kill_agent(const struct sock_fprog *program) {
+unsigned filter_fatal_groups(const struct sock_fprog *program) {
     /* Libraries pass NULL to learn what the kernel supports. */
     if (!program)
-        return false;
+        return 0;
     struct sock_fprog copy;
     struct analysis *analysis = pages_map(sizeof *analysis);
-    bool may_kill = !analysis || host_read((uint64_t)program, &copy, sizeof copy) != sizeof copy;
-    if (!may_kill) {
+    bool readable = analysis && host_read((uint64_t)program, &copy, sizeof copy) == sizeof copy;
+    if (readable) {
         analysis->length = MIN(copy.len, BPF_MAXINSNS);
         size_t size = analysis->length * sizeof *copy.filter;
-        may_kill = host_read((uint64_t)copy.filter, analysis->code, size) != size;
+        readable = host_read((uint64_t)copy.filter, analysis->code, size) == size;
     }
-    for (size_t i = 0; i < COUNT_OF(CALLS) && !may_kill; i++)
-        may_kill = may_kill_for(analysis, CALLS[i]);
+    unsigned fatal = readable ? 0 : CALLS_ALL;
+    for (const struct call *call = AGENT_CALLS; call->name; call++) {
+        if (!(fatal & call->group) && may_kill_for(analysis, call->number))
+            fatal |= call->group;
+    }
     pages_unmap(analysis, sizeof *analysis);
-    return may_kill;
+    return fatal;
 }

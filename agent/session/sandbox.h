@@ -2,8 +2,7 @@
 #pragma once
 
 #include <linux/filter.h>
-#include <stdbool.h>
 
-/* Whether the filter might answer one of the agent's system calls with death or a signal. One that
- * merely returns errors is harmless. `program` is a host pointer, and may be bad. */
-bool filter_may_kill_agent(const struct sock_fprog *program);
+/* The groups of the agent's system calls (see calls.h) that the filter might answer with death or a
+ * signal. Errors are harmless. `program` is a host pointer, and may be bad. */
+unsigned filter_fatal_groups(const struct sock_fprog *program);

@@ -1,12 +1,12 @@
 #include "agent/threads/scheduling.h"
 
+#include "common/perf/calls.h"
 #include "common/system/files.h"
 
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -57,8 +57,7 @@ void scheduling_set_up_collector(pthread_t thread) {
         uint64_t runtime, deadline, period;
     } attributes;
     clockid_t clock;
-    /* Service managers' filters commonly kill for these calls. */
-    if (prctl(PR_GET_SECCOMP) != 0 || pthread_getcpuclockid(thread, &clock) != 0)
+    if (!calls_are_safe(CALLS_TO_SCHEDULE) || pthread_getcpuclockid(thread, &clock) != 0)
         return;
     pid_t tid = ~(clock >> CLOCK_KIND_BITS);
     if (syscall(SYS_sched_getattr, tid, &attributes, sizeof attributes, 0) != 0)

@@ -4,21 +4,34 @@
 #include "common/system/text.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <linux/capability.h>
-#include <linux/seccomp.h>
-
 #include <stdio.h>
 #include <string.h>
-#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
-
 #include <unistd.h>
 
-bool process_is_filtered(void) {
-    int mode = prctl(PR_GET_SECCOMP);
-    return mode == SECCOMP_MODE_FILTER || (mode < 0 && errno != EINVAL);
+bool process_may_be_filtered(void) {
+    static const char key[] = "\nSeccomp:\t";
+    int fd = open("/proc/thread-self/status", O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return true;
+    /* In parts, because the list of groups comes first and can be of any length. */
+    char text[2 * KIB], mode = '\0';
+    size_t matched = 0;
+    ssize_t size = 0;
+    while (!mode && (size = read(fd, text, sizeof text)) > 0) {
+        for (const char *at = text; at < text + size && !mode; at++) {
+            if (matched == strlen(key))
+                mode = *at;
+            matched = *at == key[matched] ? matched + 1 : *at == key[0];
+        }
+    }
+    close(fd);
+    /* A kernel without seccomp has no such line. */
+    return mode ? mode != '0' : size < 0;
 }
 
 static bool locks_freely(void) {
@@ -34,7 +47,7 @@ void permissions_read(struct permissions *permissions) {
     *permissions = (struct permissions){
         .paranoid = file_read_number("/proc/sys/kernel/perf_event_paranoid", PARANOID_UNKNOWN),
         .locks_freely = locks_freely(),
-        .filtered = process_is_filtered(),
+        .filtered = process_may_be_filtered(),
         .locked_memory_limit = locked.rlim_cur};
 }
 

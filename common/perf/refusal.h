@@ -18,7 +18,8 @@ struct permissions {
 enum refused_step { REFUSED_EVENT, REFUSED_RING, REFUSED_CONTROL, REFUSED_WATCHPOINT };
 
 void permissions_read(struct permissions *permissions);
-bool process_is_filtered(void);
+/* Asks /proc, since a filter may kill for prctl(). True if that is not mounted. */
+bool process_may_be_filtered(void);
 
 void refusal_explain_filter(const char *call, char explanation[EXPLANATION_SIZE]);
 

@@ -1,5 +1,6 @@
 #include "common/perf/trial.h"
 
+#include "common/perf/calls.h"
 #include "common/perf/memory_sources.h"
 #include "common/perf/tap.h"
 
@@ -7,64 +8,74 @@
 #include <linux/perf_event.h>
 #include <stdio.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define CALL(name)                                                                                 \
-    { #name, SYS_##name }
+#define CALLS_TRIED (CALLS_ALL & ~CALLS_USUAL)
 
-struct call {
-    const char *name;
-    long number;
-};
-
-/* Those of the agent's calls that a program may well do without. */
-static const struct call FILE_CALLS[] = {CALL(mkdirat),   CALL(symlinkat), CALL(unlinkat),
-                                         CALL(renameat),  CALL(fchmod),    CALL(fchmodat),
-                                         CALL(ftruncate), CALL(ppoll),     CALL(getcwd)};
-static const struct call SAMPLING_CALLS[] = {
-    CALL(perf_event_open), CALL(ioctl),    CALL(process_vm_readv),
-    CALL(close_range),     CALL(tgkill),   CALL(capget),
-    CALL(getdents64),      CALL(pwrite64), CALL(sched_getaffinity),
-    CALL(getresuid),       CALL(getresgid)};
-
-static bool survives(const struct call *calls, size_t count) {
+/* Makes the calls of `groups` in a child, or of those just `only`. */
+static bool survives(unsigned groups, const struct call *only) {
     /* A child without an exit signal is invisible to SIGCHLD handlers and to plain wait(). */
     long child = syscall(SYS_clone, 0, 0, 0, 0, 0);
     if (child == 0) {
+        /* No core dump, even if prctl() is what kills. A limit of 1 also stops one to a pipe. */
+        setrlimit(RLIMIT_CORE, &(struct rlimit){1, 1});
         prctl(PR_SET_DUMPABLE, 0);
         /* With these arguments each fails, or does nothing. */
-        for (size_t i = 0; i < count; i++)
-            syscall(calls[i].number, -1, PERF_EVENT_IOC_ENABLE, 0, 0, 0, 0);
+        for (const struct call *call = AGENT_CALLS; call->name; call++) {
+            if ((call->group & groups) && (!only || call == only))
+                syscall(call->number, -1, PERF_EVENT_IOC_ENABLE, 0, 0, 0, 0);
+        }
         syscall(SYS_exit_group, 0);
     }
     int status = 0;
     return child < 0 || waitpid((pid_t)child, &status, __WALL) != child || !WIFSIGNALED(status);
 }
 
-static bool all_survive(const struct call *calls, size_t count,
-                        char explanation[EXPLANATION_SIZE]) {
-    if (survives(calls, count))
+static struct {
+    bool done, filtered;
+    unsigned fatal_groups;
+} trial;
+
+static void try_once(void) {
+    if (trial.done)
+        return;
+    trial.done = true;
+    trial.filtered = process_may_be_filtered();
+    if (!trial.filtered)
+        return;
+    unsigned suspects = survives(CALLS_TRIED, NULL) ? 0 : CALLS_TRIED;
+    for (unsigned group = 1; group <= suspects; group <<= 1) {
+        if ((group & suspects) && !survives(group, NULL))
+            trial.fatal_groups |= group;
+    }
+    calls_note_filter(trial.fatal_groups);
+}
+
+static bool all_survive(unsigned groups, char explanation[EXPLANATION_SIZE]) {
+    try_once();
+    groups &= trial.fatal_groups;
+    if (!groups)
         return true;
-    size_t culprit = 0;
-    while (culprit + 1 < count && survives(&calls[culprit], 1))
+    const struct call *culprit = AGENT_CALLS;
+    while (culprit[1].name && (!(culprit->group & groups) || survives(groups, culprit)))
         culprit++;
-    refusal_explain_filter(calls[culprit].name, explanation);
+    refusal_explain_filter(culprit->name, explanation);
     return false;
 }
 
 bool file_calls_work(char explanation[EXPLANATION_SIZE]) {
-    return !process_is_filtered() || all_survive(FILE_CALLS, COUNT_OF(FILE_CALLS), explanation);
+    return all_survive(CALLS_TO_BEGIN, explanation);
 }
 
 bool system_calls_work(char explanation[EXPLANATION_SIZE]) {
-    bool filtered = process_is_filtered();
-    if (filtered && !all_survive(SAMPLING_CALLS, COUNT_OF(SAMPLING_CALLS), explanation))
+    if (!all_survive(CALLS_NEEDED, explanation))
         return false;
     if (syscall(SYS_close_range, ~0U, ~0U, 0) == 0)
         return true;
-    if (filtered)
+    if (trial.filtered)
         refusal_explain_filter("close_range", explanation);
     else
         snprintf(explanation, EXPLANATION_SIZE,

@@ -10,7 +10,7 @@
  * systemd's SystemCallFilter=. Under a seccomp filter, a child tries them. */
 bool system_calls_work(char explanation[EXPLANATION_SIZE]);
 
-/* Likewise, for the calls that create a recording. */
+/* Likewise, for the calls that create a recording, and for prctl(). */
 bool file_calls_work(char explanation[EXPLANATION_SIZE]);
 
 /* Samples the calling thread into a ring that nobody empties, and so only until it is full. No

@@ -22,8 +22,9 @@ void home_path(char path[HOME_PATH_SIZE]) {
 }
 
 uint64_t boot_identity(void) {
-    char id[64] = "";
-    file_read("/proc/sys/kernel/random/boot_id", id, sizeof id);
+    static char id[64];
+    if (!*id)
+        file_read("/proc/sys/kernel/random/boot_id", id, sizeof id);
     return hash_text(1, id, strlen(id));
 }
 

@@ -8,7 +8,7 @@ import pytest
 
 from support import (AGENT, LINESMAN, NOBODY, TESTS, build, environment, find_library, findings,
                      header, names, need, need_root, record, report, run, text_report, under_agent,
-                     variables)
+                     variables, with_agent)
 
 pytestmark = pytest.mark.usefixtures("sampling")
 HOSTS = sorted(path.name for path in (TESTS / "hosts").glob("*.c*") if path.name[0] != ".")
@@ -113,10 +113,37 @@ def test_the_children_of_a_sandbox_are_left_alone(tmp_path, call):
     assert "seccomp" in text_report(tmp_path / "out")
 
 
-def test_a_filter_that_kills_file_calls_is_noticed_first(tmp_path):
-    done = run([build("programs/confine.c", tmp_path), "kill", "mkdirat", "env",
-                f"LD_PRELOAD={AGENT}", f"LINESMAN_OUTPUT={tmp_path}/out", "echo", "ran"])
-    assert done.stdout == "ran\n" and "forbids mkdirat" in done.stderr
+def confined(folder, call, program, *arguments):
+    """A command whose agent inherits a filter that kills for `call`, and has not seen it."""
+    return [build("programs/confine.c", folder), "kill", call,
+            *with_agent(program, folder / "out"), *arguments]
+
+
+@pytest.mark.parametrize("call", ["mkdirat", "prctl"])
+def test_a_filter_that_kills_the_first_calls_is_noticed_first(tmp_path, call):
+    hard = resource.getrlimit(resource.RLIMIT_CORE)[1]
+    done = run(confined(tmp_path, call, "echo", "ran"), cwd=tmp_path,
+               preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_CORE, (hard, hard)))
+    assert done.stdout == "ran\n" and f"forbids {call}" in done.stderr
+    assert [path.name for path in tmp_path.iterdir()] == ["confine"]
+
+
+def test_a_filter_is_noticed_behind_a_long_list_of_groups(tmp_path):
+    need_root()
+    done = run(confined(tmp_path, "prctl", "echo", "ran"), extra_groups=range(1000, 5000))
+    assert done.stdout == "ran\n" and "forbids prctl" in done.stderr
+
+
+@pytest.mark.parametrize("call", ["sched_setattr", "fchownat"])
+def test_the_agent_does_without_some_calls(public, call):
+    need_root()
+    done = run(confined(public, call, build("programs/server.c", public), "exit", 100, NOBODY))
+    assert done.returncode == 0 and report(done.stderr.split()[-1])["summary"]["samples"]
+
+
+def test_a_filter_of_the_hosts_own_may_forbid_scheduling(tmp_path):
+    compare([build("programs/confine.c", tmp_path), "kill", "sched_setattr"], tmp_path / "out")
+    assert report(tmp_path / "out")["summary"]["processes"] == 2
 
 
 def test_taken_debug_registers_are_explained(tmp_path):
@@ -179,10 +206,13 @@ def test_another_preload_may_fake_the_time(tmp_path):
     assert findings(report(tmp_path / "out"))
 
 
-def test_real_time_pollers_do_not_starve_the_collector(tmp_path):
+@pytest.mark.parametrize("filtered", [False, True])
+def test_real_time_pollers_do_not_starve_the_collector(tmp_path, filtered):
     if run(["chrt", "--fifo", "1", "true"]).returncode:
         pytest.skip("this user may not use real-time scheduling")
-    record([build("programs/pollers.c", tmp_path)], tmp_path / "out")
+    program = build("programs/pollers.c", tmp_path)
+    record(confined(tmp_path, "reboot", program) if filtered else
+           with_agent(program, tmp_path / "out"), None, environment())
     assert variables(findings(report(tmp_path / "out"))[0]) == {"polls[0]", "polls[1]"}
 
 

@@ -18,6 +18,10 @@ int main(int argc, char **argv) {
                  {"close_range", SYS_close_range},
                  {"ioctl", SYS_ioctl},
                  {"mkdirat", SYS_mkdirat},
+                 {"prctl", SYS_prctl},
+                 {"sched_setattr", SYS_sched_setattr},
+                 {"fchownat", SYS_fchownat},
+                 {"reboot", SYS_reboot},
                  {"clone", SYS_clone}};
     CHECK(argc > 2);
     int call = 0;

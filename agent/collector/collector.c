@@ -143,8 +143,7 @@ void collector_stop(void) {
     struct timespec until = {(time_t)(deadline / SECOND), (long)(deadline % SECOND)};
     if (pthread_clockjoin_np(collector.thread, NULL, CLOCK_MONOTONIC, &until) != 0)
         return;
-    while (tgkill(getpid(), collector.tid, 0) == 0 && time_now() < deadline)
-        sched_yield();
+    scheduling_await_removal(collector.tid, deadline);
     collector.started = false;
 }
 

@@ -6,6 +6,7 @@
 #include "common/perf/counters.h"
 #include "common/perf/trial.h"
 #include "common/recording/family.h"
+#include "common/recording/guests.h"
 #include "common/recording/home.h"
 #include "common/settings/placeholders.h"
 #include "common/system/files.h"
@@ -53,6 +54,11 @@ static void found_recording(const struct subject *subject, const char *output) {
     }
 }
 
+static void choose_directory(struct subject *subject) {
+    memcpy(subject->directory, *family.guest_directory ? family.guest_directory : family.recording,
+           sizeof subject->directory);
+}
+
 static bool refuse(const char *explanation) {
     recording_add_problem(family.recording, PROBLEM_SAMPLING_REFUSED, explanation);
     if (family.founder)
@@ -98,8 +104,8 @@ bool enrol(struct subject *subject, char *const *environment) {
 
         found_recording(subject, settings->output);
     }
-    family_enter(settings->output, &family);
-    memcpy(subject->directory, family.recording, sizeof subject->directory);
+    family_enter(settings->output, &family, subject->pid);
+    choose_directory(subject);
     subject->sampling_starts = subject->start_time + settings->delay;
     subject->sampling_ends =
         settings->duration ? subject->sampling_starts + settings->duration : UINT64_MAX;
@@ -119,7 +125,7 @@ bool enrol_forked_child(struct subject *subject) {
     /* After a chroot, nothing is to be created in the new root. */
     if (access(subject->directory, F_OK) != 0)
         return false;
-    family_enter(subject->settings.output, &family);
+    family_enter(subject->settings.output, &family, subject->pid);
     return enrolment_start_sampling(subject);
 }
 
@@ -136,27 +142,33 @@ bool enrolment_start_sampling(struct subject *subject) {
 }
 
 void enrolment_admit_user(struct subject *subject, uid_t user) {
-    memcpy(subject->directory, family.recording, sizeof subject->directory);
-    if (user && calls_are_safe(CALLS_FOR_OTHER_USERS))
-        recording_admit_user(family.recording, user, subject->directory);
+    family.guest_directory[0] = '\0';
+    if (user && calls_are_safe(CALLS_FOR_OTHER_USERS) &&
+        recording_admit_user(family.recording, user, family.guest_directory))
+        say("uid %u cannot reach %s, which gets a link to its samples in %s", user,
+            family.recording, family.guest_directory);
+    choose_directory(subject);
 }
 
 void enrolment_follow_user(struct subject *subject) {
-    int directory = directory_open_own(subject->directory, false);
+    int directory = *family.guest_directory ? directory_open_own(subject->directory, false) : -1;
     if (directory >= 0) {
         close(directory);
-        return;
+    } else {
+        family.guest_directory[0] = '\0';
+        found_recording(subject, "");
+        if (*family.recording)
+            say("uid %u cannot reach %s; the recording continues in %s", geteuid(),
+                subject->directory, family.recording);
+        choose_directory(subject);
     }
-    found_recording(subject, "");
-    if (*family.recording)
-        say("uid %u cannot reach %s; the recording continues in %s", geteuid(), subject->directory,
-            family.recording);
-    memcpy(subject->directory, family.recording, sizeof subject->directory);
+    /* A program that it runs from now on looks for its family in the new user's home. */
+    family_enter(subject->settings.output, &family, subject->pid);
 }
 
-static bool is_full(void) {
+static bool is_full(const struct subject *subject) {
     char marker[PATH_MAX + sizeof FULL_FILE];
-    snprintf(marker, sizeof marker, "%s/" FULL_FILE, family.recording);
+    snprintf(marker, sizeof marker, "%s/" FULL_FILE, subject->directory);
     return access(marker, F_OK) == 0;
 }
 
@@ -170,7 +182,7 @@ void enrolment_say_closing_line(const struct subject *subject) {
         say("cannot write all of the recording %s: %s", quoted, error_text(subject->write_error));
     else if (!subject->settings.quiet)
         say("recorded %s%s; next: linesman report %s", path_basename(subject->executable),
-            is_full() ? " until max_size was reached" : "", quoted);
+            is_full(subject) ? " until max_size was reached" : "", quoted);
 }
 
 void enrolment_leave(const struct subject *subject, bool sandboxed) {
@@ -193,9 +205,9 @@ void enrolment_leave(const struct subject *subject, bool sandboxed) {
         recording_add_problem(family.recording, PROBLEM_ENDED_IN_DELAY,
                               "the program ended before the delay was over");
     if (!sandboxed) {
-        family_leave(subject->settings.output);
+        family_leave(subject->settings.output, subject->pid);
         return;
     }
     family.recording[0] = '\0';
-    family_enter(subject->settings.output, &family);
+    family_enter(subject->settings.output, &family, subject->pid);
 }

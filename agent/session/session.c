@@ -8,6 +8,7 @@
 #include "agent/heap/blocks.h"
 #include "agent/heap/isolation.h"
 #include "agent/maps/host_threads.h"
+#include "agent/session/aside.h"
 #include "agent/session/credentials.h"
 #include "agent/session/enrolment.h"
 #include "agent/threads/scheduling.h"
@@ -104,10 +105,22 @@ static void deactivate(void) {
     session_awaits_threads = false;
 }
 
+/* A process that never wanted a collector has one thread, which cannot notice a descriptor. */
+static void run_with_files(void (*task)(void *), void *argument) {
+    if (collector_wanted)
+        run_aside(task, argument);
+    else
+        task(argument);
+}
+
 struct ending {
     enum process_state state;
     bool may_start_collector, removes_collector;
 };
+
+static void leave(void *ending) {
+    enrolment_leave(&subject, ((struct ending *)ending)->state == PROCESS_SANDBOXED);
+}
 
 static void end(void *context) {
     const struct ending *ending = context;
@@ -124,7 +137,7 @@ static void end(void *context) {
     else
         collector_finish();
     enrolment_say_closing_line(&subject);
-    enrolment_leave(&subject, ending->state == PROCESS_SANDBOXED);
+    run_with_files(leave, context);
     deactivate();
 }
 
@@ -233,9 +246,13 @@ bool session_pause_if_unlike_host(void) {
 }
 
 static void admit_user(void *user) {
+    enrolment_admit_user(&subject, *(uid_t *)user);
+}
+
+static void prepare_for_user(void *user) {
     stop_collector(NULL);
     dropping_root = true;
-    enrolment_admit_user(&subject, *(uid_t *)user);
+    run_with_files(admit_user, user);
 }
 
 bool session_pause_for_user(uid_t real, uid_t effective, uid_t saved) {
@@ -244,17 +261,23 @@ bool session_pause_for_user(uid_t real, uid_t effective, uid_t saved) {
                     saved != unchanged;
     if (!for_good || !session_is_recording() || geteuid() != 0)
         return false;
-    run_exclusively(admit_user, &effective);
+    run_exclusively(prepare_for_user, &effective);
     return true;
 }
 
-static void resume(void *unused) {
-    if (dropping_root && geteuid() != 0) {
+static void follow_user(void *unused) {
+    (void)unused;
+    if (geteuid() != 0) {
         subject.user = geteuid();
         enrolment_follow_user(&subject);
-    } else if (dropping_root) {
+    } else {
         enrolment_admit_user(&subject, 0);
     }
+}
+
+static void resume(void *unused) {
+    if (dropping_root)
+        run_with_files(follow_user, NULL);
     dropping_root = false;
     if (collector_wanted)
         start_collector(unused);

@@ -4,6 +4,7 @@
 #include "common/system/files.h"
 
 #include <sched.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -39,6 +40,11 @@ char scheduling_state(pid_t tid) {
     const char *name_end =
         read_task_file(tid, "stat", text, sizeof text) ? strrchr(text, ')') : NULL;
     return name_end && name_end[1] ? name_end[2] : '\0';
+}
+
+void scheduling_await_removal(pid_t tid, uint64_t deadline) {
+    while (tgkill(getpid(), tid, 0) == 0 && time_now() < deadline)
+        sched_yield();
 }
 
 static cpu_set_t first_cpus[CPU_SETS];

@@ -13,6 +13,9 @@ uint64_t scheduling_queue_time(pid_t tid); /* ready to run, but without a CPU */
 /* The letter that ps shows, or 0. 'R' is for a thread that runs, or waits for nothing but a CPU. */
 char scheduling_state(pid_t tid);
 
+/* Waits until the kernel no longer counts a thread that is ending. */
+void scheduling_await_removal(pid_t tid, uint64_t deadline);
+
 /* Call it before the program can change its affinity. */
 void scheduling_note_first_cpus(void);
 /* Asks for short time slices. Since Linux 6.12, that gets the thread a CPU soon after it wakes,

@@ -119,10 +119,10 @@ static int record(const char *executable, char **command, const struct settings 
     char explanation[EXPLANATION_SIZE];
     if (!sampling_works(explanation))
         complain("not recording: %s", explanation);
-    family_enter(settings->output, &family);
+    family_enter(settings->output, &family, getpid());
     family_pass_on(settings->output, &family);
     int status = run_to_end(executable, command);
-    family_leave(settings->output);
+    family_leave(settings->output, getpid());
     /* Now, so that the recording can estimate gains on another machine too. */
     struct rusage used;
     if (getrusage(RUSAGE_CHILDREN, &used) == 0 &&

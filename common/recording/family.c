@@ -12,17 +12,16 @@
 #define INHERITED_VARIABLE "_LINESMAN_RECORDING"
 #define REGISTER_DIRECTORY ".running"
 
-/* A link is named by a pid and holds "STAMP:ROLE:RECORDING". */
+/* A link is named by a pid and holds "STAMP:ROLE:LENGTH:RECORDING", then any guest directory. */
 struct entry {
-    char name[16];
+    char name[32];
     char stamp[24];
     long parent;
 };
 
 static int open_register(const char *output, bool create) {
     char home[HOME_PATH_SIZE], path[PATH_MAX];
-    home_path(home);
-    int fd = directory_open_own(home, create);
+    int fd = home_open(create, home);
     if (fd >= 0)
         close(fd);
     else if (output[0] != '/')
@@ -44,6 +43,11 @@ static const char *stat_field(const char *stat, int number) {
     return at ? at + 1 : NULL;
 }
 
+/* Every pid namespace has a pid 1, so the stamp has to tell them apart. */
+static void name_as_init(struct entry *entry) {
+    snprintf(entry->name, sizeof entry->name, "1-%.16s", entry->stamp);
+}
+
 static bool describe(const char *process, uint64_t seed, struct entry *entry) {
     enum { PARENT_FIELD = 4, START_TIME_FIELD = 22 };
     char path[48], stat[1024];
@@ -58,6 +62,8 @@ static bool describe(const char *process, uint64_t seed, struct entry *entry) {
     snprintf(entry->name, sizeof entry->name, "%d", (int)strtol(stat, NULL, 10));
     snprintf(entry->stamp, sizeof entry->stamp, "%016" PRIx64 ":",
              hash_text(seed, started, strcspn(started, " ")));
+    if (strcmp(entry->name, "1") == 0)
+        name_as_init(entry);
     return true;
 }
 
@@ -67,8 +73,13 @@ static bool read_entry(int directory, const struct entry *entry, struct family *
     if (!link_read(directory, entry->name, text, sizeof text) ||
         strncmp(text, entry->stamp, length) != 0 || strlen(text) < length + 2)
         return false;
+    char *paths;
+    size_t split = strtoul(text + length + 2, &paths, 10);
+    if (*paths++ != ':' || split > strlen(paths))
+        return false;
     family->founder = text[length] == 'F';
-    snprintf(family->recording, sizeof family->recording, "%s", text + length + 2);
+    snprintf(family->recording, sizeof family->recording, "%.*s", (int)split, paths);
+    snprintf(family->guest_directory, sizeof family->guest_directory, "%s", paths + split);
     return true;
 }
 
@@ -120,26 +131,41 @@ bool family_find(const char *output, char *const *environment, struct family *fa
            (find_inherited(output, environment, family) && access(family->recording, W_OK) == 0);
 }
 
-void family_enter(const char *output, const struct family *family) {
+/* The first process of a pid namespace begins with the outer /proc. Once the namespace has its own,
+ * that process is pid 1 there, and the last ancestor that anyone inside can see. */
+static bool rename_if_init(struct entry *entry, pid_t pid) {
+    if (pid != 1 || strchr(entry->name, '-'))
+        return false;
+    name_as_init(entry);
+    return true;
+}
+
+void family_enter(const char *output, const struct family *family, pid_t pid) {
     int directory = open_register(output, true);
     if (directory < 0)
         return;
     struct entry entry;
-    if (describe("self", stamp_seed(output), &entry)) {
-        char text[PATH_MAX];
-        snprintf(text, sizeof text, "%s%c:%.*s", entry.stamp, family->founder ? 'F' : 'M',
-                 PATH_MAX - 32, family->recording);
+    char text[PATH_MAX];
+    if (describe("self", stamp_seed(output), &entry) &&
+        snprintf(text, sizeof text, "%s%c:%zu:%s%s", entry.stamp, family->founder ? 'F' : 'M',
+                 strlen(family->recording), family->recording,
+                 family->guest_directory) < PATH_MAX) {
         link_replace(directory, entry.name, text);
+        if (rename_if_init(&entry, pid))
+            link_replace(directory, entry.name, text);
     }
     close(directory);
 }
 
-void family_leave(const char *output) {
+void family_leave(const char *output, pid_t pid) {
     int directory = open_register(output, false);
     if (directory < 0)
         return;
     struct entry entry;
-    if (describe("self", 0, &entry))
+    if (describe("self", stamp_seed(output), &entry)) {
         unlinkat(directory, entry.name, 0);
+        if (rename_if_init(&entry, pid))
+            unlinkat(directory, entry.name, 0);
+    }
     close(directory);
 }

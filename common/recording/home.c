@@ -7,18 +7,62 @@
 #include "linesman/version.h"
 
 #include <ctype.h>
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #define LONGEST_PROGRAM_NAME 40
+#define NO_USER ((uid_t)-1)
+
+/* The id that `user` has outside this user namespace, or NO_USER if it has yet to be given one. */
+static uid_t outer_id(uid_t user) {
+    char map[KIB] = "", *at = map;
+    if (file_read("/proc/self/uid_map", map, sizeof map) == 0)
+        return NO_USER;
+    for (;;) {
+        uint64_t inner = strtoul(at, &at, 10), outer = strtoul(at, &at, 10);
+        uint64_t count = strtoul(at, &at, 10);
+        if (!count)
+            return user;
+        if (user - inner < count)
+            return (uid_t)(user - inner + outer);
+    }
+}
+
+static int open_home_of(uid_t user, bool create, char path[HOME_PATH_SIZE]) {
+    snprintf(path, HOME_PATH_SIZE, "/tmp/linesman-%u", user);
+    return directory_open_own(path, create);
+}
+
+/* A user namespace may share /tmp with the outside, where its root is some other user. */
+int home_open(bool create, char path[HOME_PATH_SIZE]) {
+    static uid_t known_user = NO_USER, owner;
+    uid_t user = geteuid();
+    if (known_user == NO_USER) {
+        owner = user;
+        /* The usual case needs no look at the map. */
+        int fd = open_home_of(user, false, path);
+        if (fd >= 0) {
+            known_user = user;
+            return fd;
+        }
+    }
+    if (user != known_user) {
+        uid_t outer = outer_id(user);
+        owner = outer == NO_USER ? owner : outer;
+        known_user = user;
+    }
+    return open_home_of(owner, create, path);
+}
 
 void home_path(char path[HOME_PATH_SIZE]) {
-    snprintf(path, HOME_PATH_SIZE, "/tmp/linesman-%u", geteuid());
+    int fd = home_open(false, path);
+    if (fd >= 0)
+        close(fd);
 }
 
 uint64_t boot_identity(void) {
@@ -55,8 +99,7 @@ static void name_recording(const char *program, char *name, size_t capacity) {
 
 static void mark_as_latest(const char *path) {
     char home[HOME_PATH_SIZE];
-    home_path(home);
-    int directory = directory_open_own(home, true);
+    int directory = home_open(true, home);
     if (directory >= 0) {
         link_replace(directory, LATEST_LINK, path);
         close(directory);
@@ -64,10 +107,8 @@ static void mark_as_latest(const char *path) {
 }
 
 static int open_output(const char *output, bool create, char path[PATH_MAX]) {
-    if (!*output) {
-        home_path(path);
-        return directory_open_own(path, create);
-    }
+    if (!*output)
+        return home_open(create, path);
     errno = ENAMETOOLONG;
     return path_make_absolute(output, path, PATH_MAX / 2) ? directory_open(path, create) : -errno;
 }
@@ -124,50 +165,6 @@ int recording_add_problem(const char *path, enum problem problem, const char *ex
     return recording_add_record(
         path, MANIFEST_FILE,
         &(struct record){RECORD_PROBLEM, .problem = {problem, bytes_of(explanation)}});
-}
-
-/* Any other directory is the user's, and keeps its permissions. */
-static bool holds_only_recordings(int directory) {
-    _Alignas(struct dirent64) char buffer[4 * KIB];
-    for (ssize_t size; (size = getdents64(directory, buffer, sizeof buffer)) > 0;) {
-        for (char *at = buffer; at < buffer + size; at += ((struct dirent64 *)at)->d_reclen) {
-            const char *name = ((struct dirent64 *)at)->d_name;
-            char manifest[NAME_MAX + sizeof "/" MANIFEST_FILE];
-            snprintf(manifest, sizeof manifest, "%.*s/" MANIFEST_FILE, NAME_MAX, name);
-            if (strcmp(name, ".") != 0 && strcmp(name, "..") != 0 &&
-                faccessat(directory, manifest, F_OK, 0) != 0)
-                return false;
-        }
-    }
-    return true;
-}
-
-static void allow_passage(int recording, const char *name, bool only_if_ours) {
-    struct stat status;
-    int fd = openat(recording, name, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (fd < 0)
-        return;
-    if (fstat(fd, &status) == 0 && (!only_if_ours || holds_only_recordings(fd)))
-        fchmod(fd, status.st_mode | S_IXGRP | S_IXOTH);
-    close(fd);
-}
-
-void recording_admit_user(const char *path, uid_t user, char directory[PATH_MAX]) {
-    int recording = directory_open_own(path, false);
-    if (recording < 0)
-        return;
-    char name[32], home[HOME_PATH_SIZE];
-    snprintf(name, sizeof name, USER_DIRECTORY_PREFIX "%u", user);
-    home_path(home);
-    if ((directory_create(recording, name) == 0 || errno == EEXIST) &&
-        fchownat(recording, name, user, (gid_t)-1, AT_SYMLINK_NOFOLLOW) == 0) {
-        allow_passage(recording, ".", false);
-        allow_passage(recording, "..",
-                      path + strlen(home) + 1 != path_basename(path) ||
-                          strncmp(path, home, strlen(home)) != 0);
-        snprintf(directory, PATH_MAX, "%.*s/%s", PATH_MAX - 64, path, name);
-    }
-    close(recording);
 }
 
 void recording_explain_failure(const char *output, int error, char *text, size_t capacity) {

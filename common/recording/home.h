@@ -12,6 +12,8 @@
 /* This user's own directory. It holds recordings unless `output` is set, and always the link to
  * the latest one. It ignores TMPDIR, because a program and its children must agree on it. */
 void home_path(char path[HOME_PATH_SIZE]);
+/* Opens it too, as directory_open_own() does. */
+int home_open(bool create, char path[HOME_PATH_SIZE]);
 
 /* Creates a new recording for `program` inside `output`, or in the home if that is empty, and
  * makes it the latest. `path` receives its absolute path. */
@@ -27,10 +29,6 @@ int recording_add_record(const char *path, const char *file, const struct record
 
 /* Adds a problem that concerns the whole recording to its manifest. */
 int recording_add_problem(const char *path, enum problem problem, const char *explanation);
-
-/* Gives `user` a directory of their own inside root's recording, and the right to pass through the
- * directories that linesman made on the way to it. `directory` is unchanged on failure. */
-void recording_admit_user(const char *path, uid_t user, char directory[PATH_MAX]);
 
 /* Says why recording_create() failed and what to do. */
 void recording_explain_failure(const char *output, int error, char *text, size_t capacity);

@@ -107,6 +107,15 @@ def test_recording_outlasts_a_borrowed_id_and_a_strict_umask(public):
     assert (summary["threads"], summary["lost_samples"]) == (3, 0) and summary["samples"] > 250
 
 
+def test_the_hosts_descriptors_are_not_borrowed(public):
+    """Without a free one, anything that the agent opened in the host's table would fail."""
+    need_root()
+    done = run([build("programs/full_table.c", public)], under_agent(public / "out"), check=True)
+    assert list((public / "out").glob(f"*/user-{NOBODY}/process-*/thread-*"))
+    assert "cannot" not in done.stderr
+    assert not os.path.lexists(f"/tmp/linesman-{NOBODY}/.running/{done.stdout.strip()}")
+
+
 @pytest.mark.parametrize("call", ["mkdirat", "clone"])
 def test_the_children_of_a_sandbox_are_left_alone(tmp_path, call):
     compare([build("programs/confine.c", tmp_path), "kill", call, "echo", "ran"], tmp_path / "out")

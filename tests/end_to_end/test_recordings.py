@@ -7,6 +7,7 @@ import resource
 import shutil
 import subprocess
 import time
+from pathlib import Path
 
 import pytest
 
@@ -100,16 +101,71 @@ def test_a_bad_disk_costs_only_samples(server, tmp_path, options, words):
     assert "incomplete" not in done.stdout
 
 
-@pytest.mark.parametrize("reachable", [True, False])
-def test_a_server_that_drops_root(server, public, reachable):
+@pytest.mark.parametrize("launcher", [[], [LINESMAN, "record", "--"]], ids=["preload", "record"])
+@pytest.mark.parametrize("earlier, output", [
+    ("out", "out"), ("out/a", "out"), ("out", "out/a"), ("out/%e", "out/%e"),
+    ("out", "closed/out")])
+def test_a_server_that_drops_root(server, public, launcher, earlier, output):
     need_root()
     (public / "closed").mkdir(mode=0o700)
-    output = public / "out" if reachable else public / "closed/out"
-    done = record([server, "exit", "500", NOBODY], output)
-    recording = done.stderr.split()[-1]
+    run(["true"], under_agent(public / earlier))
+    done = record([*launcher, server, "exit", "500", NOBODY], public / output)
+    recording = Path(done.stderr.split()[-1])
+    assert recording.parent == public / output.replace("%e", "server")
     assert variables(findings(report(recording))[0]) == SHARED
-    assert recording.startswith(str(output)) == reachable
+    assert report(recording.parent)["summary"]["recording"] == str(recording)
+    linked = (recording / f"user-{NOBODY}").is_symlink()
+    assert linked == ("cannot reach" in done.stderr) == ((earlier, output) != ("out", "out"))
     assert (public / "closed").stat().st_mode & 0o777 == 0o700
+    shutil.rmtree((recording / f"user-{NOBODY}").resolve())
+
+
+@pytest.mark.parametrize("launcher", [[], ["linesman", "record", "--"]], ids=["preload", "record"])
+def test_a_launcher_that_drops_root(server, public, launcher):
+    need_root()
+    need("setpriv")
+    shutil.copy(server, public)
+    loaded = {**under_agent(public / "out"), "LD_PRELOAD": str(public / "libagent.so")}
+    loaded["PATH"] = f"{public}:{loaded['PATH']}"
+    done = record([*launcher, "setpriv", "--reuid", NOBODY, "server", "exit", "500"], None, loaded)
+    [recording] = (public / "out").iterdir()
+    assert done.stderr.count("\n") == 1 and done.stderr.endswith(f" {recording}\n")
+    assert variables(findings(report(recording))[0]) == SHARED
+
+
+def need_namespaces(sandbox, **user):
+    need("unshare")
+    if run([*sandbox, "true"], **user).returncode:
+        pytest.skip("this user cannot create a pid namespace")
+
+
+@pytest.mark.parametrize("user", [{}, {"user": NOBODY, "group": NOBODY}], ids=["own", "nobody"])
+@pytest.mark.parametrize("script", ["exec {}", "{}; true"])
+def test_a_new_pid_namespace_joins_the_recording(server, public, user, script):
+    if user:
+        need_root()
+    sandbox = ["unshare", "-Urpf", "--mount-proc"]
+    need_namespaces(sandbox, **user)
+    shutil.copy(server, public)
+    loaded = {**under_agent(public / "out"), "LD_PRELOAD": str(public / "libagent.so")}
+    done = run([*sandbox, "sh", "-c", script.format("./server exit 100")], loaded, cwd=public,
+               **user)
+    [recording] = (public / "out").iterdir()
+    assert done.stderr.count("\n") == 1 and report(recording)["summary"]["threads"] >= 3
+
+
+@pytest.mark.parametrize("during", [True, False])
+def test_an_empty_recording_hides_only_a_finished_one(server, tmp_path, during):
+    with subprocess.Popen([server, "wait", "100"], env=under_agent(tmp_path, quiet="yes"),
+                          stdin=subprocess.PIPE) as running:
+        while not list(tmp_path.glob("*/process-*")) and running.poll() is None:
+            time.sleep(0.01)
+        if not during:
+            running.communicate()
+        run(["true"], under_agent(tmp_path, delay="1min"))
+        time.sleep(0.05)  # file times are coarse
+    latest = Path(report(tmp_path)["summary"]["recording"])
+    assert latest.name.startswith("server" if during else "true")
 
 
 @pytest.mark.parametrize("flags", [[], ["-Wl,--build-id=none"]])

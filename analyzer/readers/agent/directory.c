@@ -1,5 +1,8 @@
 #include "analyzer/readers/agent/directory.h"
 
+#include "analyzer/model/each.h"
+#include "linesman/format.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -18,6 +21,14 @@ GPtrArray *directory_list(const char *directory, const char *prefix) {
     }
     g_ptr_array_sort(paths, compare_names);
     return paths;
+}
+
+GPtrArray *directory_list_processes(const char *recording) {
+    GPtrArray *processes = directory_list(recording, PROCESS_DIRECTORY_PREFIX);
+    g_autoptr(GPtrArray) users = directory_list(recording, USER_DIRECTORY_PREFIX);
+    EACH_POINTER (char, user, users)
+        g_ptr_array_extend_and_steal(processes, directory_list(user, PROCESS_DIRECTORY_PREFIX));
+    return processes;
 }
 
 bool directory_has(const char *directory, const char *name) {

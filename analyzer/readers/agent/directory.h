@@ -10,6 +10,8 @@
 
 /* The paths in a directory whose names have a prefix, in order. */
 GPtrArray *directory_list(const char *directory, const char *prefix);
+/* The process directories of a recording, whichever user wrote them. */
+GPtrArray *directory_list_processes(const char *recording);
 bool directory_has(const char *directory, const char *name);
 
 /* Fails, with the reason in `fault`, unless it is a readable regular file. */

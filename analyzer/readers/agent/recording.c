@@ -10,14 +10,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static GPtrArray *list_processes(const char *recording) {
-    GPtrArray *processes = directory_list(recording, PROCESS_DIRECTORY_PREFIX);
-    g_autoptr(GPtrArray) users = directory_list(recording, USER_DIRECTORY_PREFIX);
-    EACH_POINTER (char, user, users)
-        g_ptr_array_extend_and_steal(processes, directory_list(user, PROCESS_DIRECTORY_PREFIX));
-    return processes;
-}
-
 struct loader {
     struct profile *profile;
     struct builder *builder;
@@ -162,7 +154,7 @@ static void read_file(struct loader *loader, const char *name) {
 static bool read_all(struct loader *loader, GError **error) {
     struct profile *profile = loader->profile;
     guint earlier_processes = profile->processes->len;
-    g_autoptr(GPtrArray) processes = list_processes(profile->path);
+    g_autoptr(GPtrArray) processes = directory_list_processes(profile->path);
     if (total_size(processes) > RECORDING_SIZE_LIMIT)
         return FAIL(error, "%s is larger than 8 GiB, the most that linesman reads", profile->path);
     read_file(loader, MANIFEST_FILE);

@@ -204,10 +204,12 @@ void enrolment_leave(const struct subject *subject, bool sandboxed) {
     else if (family.founder && time_now() < subject->sampling_starts)
         recording_add_problem(family.recording, PROBLEM_ENDED_IN_DELAY,
                               "the program ended before the delay was over");
-    if (!sandboxed) {
+    /* The founder's link stays for the programs that later exit handlers run, as LeakSanitizer's
+     * does its symbolizer. */
+    if (sandboxed) {
+        family.recording[0] = '\0';
+        family_enter(subject->settings.output, &family, subject->pid);
+    } else if (!family.founder) {
         family_leave(subject->settings.output, subject->pid);
-        return;
     }
-    family.recording[0] = '\0';
-    family_enter(subject->settings.output, &family, subject->pid);
 }

@@ -1,9 +1,11 @@
-"""Servers and language runtimes. LOAD_SECONDS sets how long each server is loaded."""
+"""Servers and language runtimes. LOAD_SECONDS sets how long each server is loaded, and LISTINGS how
+often Samba lists a directory."""
 import contextlib
 import glob
 import os
 import re
 import shutil
+import signal
 import socket
 import subprocess
 import sys
@@ -12,10 +14,12 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from support import NOBODY, ROOT, TESTS, environment, need, report, run, text_report, under_agent
+from support import (NOBODY, ROOT, TESTS, environment, need, need_root, report, run, text_report,
+                     under_agent)
 
 pytestmark = pytest.mark.usefixtures("sampling")
 SECONDS = int(os.environ.get("LOAD_SECONDS", "2"))
+LISTINGS = int(os.environ.get("LISTINGS", "20"))
 UNPRIVILEGED = {"user": NOBODY, "group": NOBODY, "extra_groups": []} if os.geteuid() == 0 else {}
 
 
@@ -25,12 +29,13 @@ def free_port():
 
 
 @contextlib.contextmanager
-def serving(command, public, port):
+def serving(command, public, port, status=0, **options):
     """Runs a server under the agent, and then checks its exit and its recording."""
     need(command[0])
     variables = {**under_agent(public / "out"), "LD_PRELOAD": str(public / "libagent.so")}
     with open(public / "log", "w") as log, subprocess.Popen(
-            command, env=variables, cwd=public, stdout=log, stderr=log, **UNPRIVILEGED) as server:
+            command, env=variables, cwd=public, stdout=log, stderr=log, stdin=subprocess.DEVNULL,
+            **options or UNPRIVILEGED) as server:
         try:
             for _ in range(300):
                 with contextlib.suppress(OSError), socket.create_connection(("127.0.0.1", port)):
@@ -39,7 +44,7 @@ def serving(command, public, port):
             yield
         finally:
             server.terminate()
-    assert server.returncode == 0, (public / "log").read_text()
+    assert server.returncode == status, (public / "log").read_text()
     summary = report(public / "out")["summary"]
     assert summary["samples"] > 50 and summary["lost_samples"] <= summary["samples"] / 100
     print(text_report(public / "out"))
@@ -93,6 +98,34 @@ def test_memcached(public):
     with serving(["memcached", "-l", "127.0.0.1", "-p", str(port), "-U", "0", "-t", "2"], public,
                  port), ThreadPoolExecutor() as pool:
         list(pool.map(exercise_memcached, [port] * 4, range(4)))
+
+
+def test_samba(public):
+    """As root it changes identity for every request, by raw system calls."""
+    need_root()
+    need("/usr/sbin/smbd", "smbclient")
+    port, config = free_port(), public / "smb.conf"
+    folders = ["state directory", "lock directory", "cache directory", "private dir",
+               "pid directory", "ncalrpc dir"]
+    for name in ["share", *folders]:
+        (public / name.split()[0]).mkdir()
+        (public / name.split()[0]).chmod(0o755)
+    (public / "share/greeting").touch()
+    config.write_text("\n".join([
+        "[global]", "interfaces = 127.0.0.1", "bind interfaces only = yes", f"smb ports = {port}",
+        "map to guest = bad user", "load printers = no", f"log file = {public}/log",
+        *(f"{name} = {public}/{name.split()[0]}" for name in folders),
+        "[share]", f"path = {public}/share", "guest ok = yes", ""]))
+    client = ["smbclient", "-s", config, "-N", "-p", port, "//127.0.0.1/share"]
+    # At its end it signals its whole process group.
+    with serving(["/usr/sbin/smbd", "-F", "--no-process-group", "-s", config], public, port,
+                 status=-signal.SIGTERM, start_new_session=True):
+        # One connection lists many times, and then many connections once each.
+        for count in [LISTINGS] + [1] * (LISTINGS // 4):
+            done = run([*client, "-c", "ls;" * count])
+            assert (done.returncode, done.stdout.count("greeting")) == (0, count), done.stderr
+    assert len(list((public / "out").iterdir())) == 1
+    assert "suspended" not in text_report(public / "out")
 
 
 @pytest.mark.parametrize("command", [

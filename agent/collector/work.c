@@ -111,7 +111,7 @@ static void tell_of_limits(struct work *work) {
     const char *limit =
         work->census.overflowed ? "it has too many threads to follow"
         : work->subject->suspended
-            ? "it changes namespaces or gives up privileges so often that sampling was suspended"
+            ? "sampling was suspended because of its changes of namespace or privilege"
         : modules_overflowed          ? "it has loaded too many libraries"
         : work->map.shared.incomplete ? "its shared mappings could not all be read"
                                       : NULL;

@@ -27,3 +27,11 @@ bool credentials_cover(const struct credentials *own, const struct credentials *
            (own->permitted >> CAP_SETUID & 1 || has_all_ids(own->users, other->users)) &&
            (own->permitted >> CAP_SETGID & 1 || has_all_ids(own->groups, other->groups));
 }
+
+void credentials_lower(struct credentials *least, const struct credentials *other) {
+    struct credentials lowered = *other;
+    lowered.permitted &= least->permitted;
+    if (credentials_cover(least, &lowered))
+        *least = lowered;
+    least->permitted = lowered.permitted;
+}

@@ -17,3 +17,7 @@ struct credentials credentials_read(void);
 
 /* Whether a thread with `own` can regain all that one with `other` has. */
 bool credentials_cover(const struct credentials *own, const struct credentials *other);
+
+/* Lowers `least` to what `other` has too. Of two sets of ids it keeps the lesser, or else its own.
+ */
+void credentials_lower(struct credentials *least, const struct credentials *other);

@@ -33,7 +33,9 @@ static atomic_bool active; /* false before the start, after the end, and when no
 static atomic_int live_threads = 1;
 static bool collector_wanted, dropping_root;
 static unsigned starts;
-static struct credentials collector_credentials;
+static struct credentials collector_credentials, least_credentials;
+/* The thread that the collector takes after, if it may be the last to have some privilege. */
+static _Atomic pthread_t privileged_thread;
 static atomic_bool unlike_host; /* the collector, in its ids, capabilities or filter */
 /* Wiped by any fork, since a child in a new pid namespace can have its parent's pid. */
 static bool *is_own_memory;
@@ -64,6 +66,17 @@ static bool may_start(void) {
     return starts < FREE_STARTS + (time_now() - subject.start_time) / TIME_PER_START;
 }
 
+static void note_collector_credentials(void) {
+    collector_credentials = credentials_read();
+    if (!unlike_host || starts == 1)
+        least_credentials = collector_credentials;
+    credentials_lower(&least_credentials, &collector_credentials);
+    /* What threads gave up while there was no collector is unknown. */
+    bool exceeds =
+        subject.suspended || !credentials_cover(&least_credentials, &collector_credentials);
+    privileged_thread = unlike_host && exceeds ? pthread_self() : 0;
+}
+
 static void start_collector(void *unused) {
     (void)unused;
     collector_wanted = true;
@@ -72,9 +85,9 @@ static void start_collector(void *unused) {
         return;
     starts++;
     subject.confined = false;
-    collector_credentials = credentials_read();
     /* The thread that it takes after may end before the others. */
     unlike_host = unlike_host && live_threads > 1;
+    note_collector_credentials();
     subject.start_error = collector_start(&subject) ?: subject.start_error;
 }
 
@@ -157,11 +170,21 @@ void session_count_thread(int change) {
         run_exclusively(end, &(struct ending){PROCESS_ENDED, true, true});
 }
 
+/* Only another thread can start a collector without this one's privileges. */
+static void suspend(void *unused) {
+    (void)unused;
+    privileged_thread = 0;
+    subject.suspended = true;
+    collector_stop();
+}
+
 static void on_thread_exit(void *thread) {
     if (active)
         host_thread_leave(thread);
     else if (isolation_line_size && !collector_is_started())
         host_thread_set_state(thread, THREAD_FREE);
+    if (privileged_thread == pthread_self() && live_threads > 1 && session_is_recording())
+        run_exclusively(suspend, NULL);
     session_count_thread(-1);
 }
 
@@ -195,9 +218,10 @@ void session_note_shared_mapping(uint64_t start, uint64_t size) {
     widen(&subject.shared, start, start + size);
     widen(&subject.newly_shared, start, start + size);
     subject.mappings_changed = time_now();
-    /* Starting a thread calls an allocator that comes before the hooks, and it may be the caller.
-     */
-    if (subject.sees_heap)
+    /* The caller may be an allocator. Starting a thread would call it, if it comes before the
+     * hooks, and takes a lock of the loader's, whose holder in another thread may be waiting for
+     * it. */
+    if (subject.sees_heap && live_threads == 1)
         session_need_collector();
 }
 

@@ -3,6 +3,7 @@ import glob
 import os
 import re
 import resource
+import shutil
 
 import pytest
 
@@ -110,7 +111,8 @@ def test_recording_outlasts_a_borrowed_id_and_a_strict_umask(public):
 def test_the_hosts_descriptors_are_not_borrowed(public):
     """Without a free one, anything that the agent opened in the host's table would fail."""
     need_root()
-    done = run([build("programs/full_table.c", public)], under_agent(public / "out"), check=True)
+    program = build("programs/full_table.c", public)
+    done = run(["sh", "-c", f"{program} && true"], under_agent(public / "out"), check=True)
     assert list((public / "out").glob(f"*/user-{NOBODY}/process-*/thread-*"))
     assert "cannot" not in done.stderr
     assert not os.path.lexists(f"/tmp/linesman-{NOBODY}/.running/{done.stdout.strip()}")
@@ -147,7 +149,9 @@ def test_a_filter_is_noticed_behind_a_long_list_of_groups(tmp_path):
 def test_the_agent_does_without_some_calls(public, call):
     need_root()
     done = run(confined(public, call, build("programs/server.c", public), "exit", 100, NOBODY))
-    assert done.returncode == 0 and report(done.stderr.split()[-1])["summary"]["samples"]
+    recording = done.stderr.split()[-1]
+    assert done.returncode == 0 and report(recording)["summary"]["samples"]
+    shutil.rmtree(recording)
 
 
 def test_a_filter_of_the_hosts_own_may_forbid_scheduling(tmp_path):
@@ -204,6 +208,35 @@ def test_a_thread_sanitizer_build_runs(compiler, tmp_path):
     program = build("hosts/heap_after_threads.c", tmp_path, "-fsanitize=thread", compiler=compiler)
     assert compare([program], tmp_path / "out").returncode == 0
     assert report(tmp_path / "out")["summary"]["threads"] >= 3
+
+
+@pytest.mark.parametrize("compiler, flags", [
+    ("gcc", []), ("gcc", ["-DOWN_OPTIONS"]), ("clang", []), ("clang", ["-shared-libasan"])])
+@pytest.mark.parametrize("fault", ["none", "leak", "overflow"])
+def test_an_address_sanitizer_build_finds_the_same(compiler, flags, fault, tmp_path):
+    need(compiler)
+    if "-shared-libasan" in flags:
+        flags = [*flags, "-Wl,-rpath," + run([compiler, "-print-runtime-dir"]).stdout.strip()]
+    program = build("programs/sanitized.c", tmp_path, "-fsanitize=address",
+                    "-fno-omit-frame-pointer", *flags, compiler=compiler)
+    done = compare([program, fault], tmp_path / "out")
+    assert done.returncode == (0 if fault == "none" else 42 if "-DOWN_OPTIONS" in flags else 1)
+    assert ("in make_block" in done.stderr) == (fault != "none"), done.stderr
+    [recording] = (tmp_path / "out").iterdir()
+    assert report(recording)["summary"]["threads"] >= 2
+
+
+def test_sampling_resumes_after_the_last_capable_thread(tmp_path):
+    need_root()
+    run([build("hosts/last_capable_thread.c", tmp_path)], under_agent(tmp_path / "out"), check=True)
+    assert report(tmp_path / "out")["summary"]["threads"] == 3
+    assert "sampling was suspended" in text_report(tmp_path / "out")
+
+
+def test_an_allocator_may_map_while_the_loader_waits_for_it(tmp_path):
+    need_root()
+    assert compare([build("programs/maps_while_loading.c", tmp_path)],
+                   tmp_path / "out").returncode == 0
 
 
 def test_another_preload_may_fake_the_time(tmp_path):

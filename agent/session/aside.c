@@ -2,6 +2,7 @@
 
 #include "agent/base/pages.h"
 #include "agent/threads/scheduling.h"
+#include "common/perf/calls.h"
 
 #include <linux/close_range.h>
 #include <sched.h>
@@ -29,7 +30,7 @@ static int run(void *context) {
 
 void run_aside(void (*task)(void *), void *argument) {
     /* Not pthread_create(), which takes locks, for this may be _exit() in a signal handler. */
-    char *stack = pages_map(STACK_SIZE);
+    char *stack = calls_are_safe(CALLS_USUAL) ? pages_map(STACK_SIZE) : NULL;
     pid_t tid = stack ? __clone(run, stack + STACK_SIZE, THREAD_FLAGS | CLONE_VFORK,
                                 &(struct job){task, argument})
                       : -1;

@@ -84,7 +84,7 @@ unsigned filter_fatal_groups(const struct sock_fprog *program) {
         readable = host_read((uint64_t)copy.filter, analysis->code, size) == size;
     }
     unsigned fatal = readable ? 0 : CALLS_ALL;
-    for (const struct call *call = AGENT_CALLS; call->name; call++) {
+    for (const struct call *call = AGENT_CALLS; readable && call->name; call++) {
         if (!(fatal & call->group) && may_kill_for(analysis, call->number))
             fatal |= call->group;
     }

@@ -8,7 +8,7 @@ const char *__asan_default_options(void) {
 #endif
 
 __attribute__((noinline)) static char *make_block(void) {
-    return keep(malloc(40));
+    return keep(malloc(40)); // NOLINT(clang-analyzer-unix.Malloc): the leak is on purpose
 }
 
 static void *leak(void *unused) {

@@ -3,9 +3,11 @@
 #include "agent/base/say.h"
 #include "agent/session/repeats.h"
 #include "agent/threads/scheduling.h"
+#include "common/perf/calls.h"
 #include "common/perf/counters.h"
 #include "common/perf/trial.h"
 #include "common/recording/family.h"
+#include "common/recording/guests.h"
 #include "common/recording/home.h"
 #include "common/settings/placeholders.h"
 #include "common/system/files.h"
@@ -53,6 +55,11 @@ static void found_recording(const struct subject *subject, const char *output) {
     }
 }
 
+static void choose_directory(struct subject *subject) {
+    memcpy(subject->directory, *family.guest_directory ? family.guest_directory : family.recording,
+           sizeof subject->directory);
+}
+
 static bool refuse(const char *explanation) {
     recording_add_problem(family.recording, PROBLEM_SAMPLING_REFUSED, explanation);
     if (family.founder)
@@ -68,7 +75,6 @@ bool enrol(struct subject *subject, int arguments, char *const *environment) {
     char file[PATH_MAX], first_fault[SETTINGS_MESSAGE_SIZE] = "";
     identify(subject);
     find_executable(subject->executable);
-    prctl(PR_GET_NAME, subject->first_name);
     struct settings_request request = {.app = path_basename(subject->executable),
                                        .alias = path_basename((const char *)getauxval(AT_EXECFN)),
                                        .environment = environment,
@@ -89,6 +95,7 @@ bool enrol(struct subject *subject, int arguments, char *const *environment) {
         say("not recording: %s", explanation);
         return false;
     }
+    prctl(PR_GET_NAME, subject->first_name);
     if (!joined) {
         if (faults)
             say("%s (ignored%s)", first_fault,
@@ -98,8 +105,8 @@ bool enrol(struct subject *subject, int arguments, char *const *environment) {
 
         found_recording(subject, settings->output);
     }
-    family_enter(settings->output, &family);
-    memcpy(subject->directory, family.recording, sizeof subject->directory);
+    family_enter(settings->output, &family, subject->pid);
+    choose_directory(subject);
     subject->sampling_starts = subject->start_time + settings->delay;
     subject->sampling_ends =
         settings->duration ? subject->sampling_starts + settings->duration : UINT64_MAX;
@@ -125,7 +132,7 @@ bool enrol_forked_child(struct subject *subject) {
     /* After a chroot, nothing is to be created in the new root. */
     if (access(subject->directory, F_OK) != 0)
         return false;
-    family_enter(subject->settings.output, &family);
+    family_enter(subject->settings.output, &family, subject->pid);
     return enrolment_start_sampling(subject);
 }
 
@@ -143,27 +150,33 @@ bool enrolment_start_sampling(struct subject *subject) {
 }
 
 void enrolment_admit_user(struct subject *subject, uid_t user) {
-    memcpy(subject->directory, family.recording, sizeof subject->directory);
-    if (user)
-        recording_admit_user(family.recording, user, subject->directory);
+    family.guest_directory[0] = '\0';
+    if (user && calls_are_safe(CALLS_FOR_OTHER_USERS) &&
+        recording_admit_user(family.recording, user, family.guest_directory))
+        say("uid %u cannot reach %s, which gets a link to its samples in %s", user,
+            family.recording, family.guest_directory);
+    choose_directory(subject);
 }
 
 void enrolment_follow_user(struct subject *subject) {
-    int directory = directory_open_own(subject->directory, false);
+    int directory = *family.guest_directory ? directory_open_own(subject->directory, false) : -1;
     if (directory >= 0) {
         close(directory);
-        return;
+    } else {
+        family.guest_directory[0] = '\0';
+        found_recording(subject, "");
+        if (*family.recording)
+            say("uid %u cannot reach %s; the recording continues in %s", geteuid(),
+                subject->directory, family.recording);
+        choose_directory(subject);
     }
-    found_recording(subject, "");
-    if (*family.recording)
-        say("uid %u cannot reach %s; the recording continues in %s", geteuid(), subject->directory,
-            family.recording);
-    memcpy(subject->directory, family.recording, sizeof subject->directory);
+    /* A program that it runs from now on looks for its family in the new user's home. */
+    family_enter(subject->settings.output, &family, subject->pid);
 }
 
-static bool is_full(void) {
+static bool is_full(const struct subject *subject) {
     char marker[PATH_MAX + sizeof FULL_FILE];
-    snprintf(marker, sizeof marker, "%s/" FULL_FILE, family.recording);
+    snprintf(marker, sizeof marker, "%s/" FULL_FILE, subject->directory);
     return access(marker, F_OK) == 0;
 }
 
@@ -177,7 +190,7 @@ void enrolment_say_closing_line(const struct subject *subject) {
         say("cannot write all of the recording %s: %s", quoted, error_text(subject->write_error));
     else if (!subject->settings.quiet)
         say("recorded %s%s; next: linesman report %s", path_basename(subject->executable),
-            is_full() ? " until max_size was reached" : "", quoted);
+            is_full(subject) ? " until max_size was reached" : "", quoted);
 }
 
 void enrolment_leave(const struct subject *subject, bool sandboxed) {
@@ -199,11 +212,12 @@ void enrolment_leave(const struct subject *subject, bool sandboxed) {
     else if (family.founder && time_now() < subject->sampling_starts)
         recording_add_problem(family.recording, PROBLEM_ENDED_IN_DELAY,
                               "the program ended before the delay was over");
-    if (!sandboxed) {
-        if (!subject->on_probation)
-            family_leave(subject->settings.output);
-        return;
+    /* The founder's link stays for the programs that later exit handlers run, as LeakSanitizer's
+     * does its symbolizer. */
+    if (sandboxed) {
+        family.recording[0] = '\0';
+        family_enter(subject->settings.output, &family, subject->pid);
+    } else if (!family.founder && !subject->on_probation) {
+        family_leave(subject->settings.output, subject->pid);
     }
-    family.recording[0] = '\0';
-    family_enter(subject->settings.output, &family);
 }

@@ -8,6 +8,7 @@
 #include "agent/heap/isolation.h"
 #include "agent/heap/tracking.h"
 #include "agent/maps/host_threads.h"
+#include "agent/session/aside.h"
 #include "agent/session/credentials.h"
 #include "agent/session/enrolment.h"
 #include "agent/session/repeats.h"
@@ -36,7 +37,9 @@ static atomic_bool active; /* false before the start, after the end, and when no
 static atomic_int live_threads = 1;
 static bool collector_wanted, dropping_root, is_forked;
 static unsigned starts;
-static struct credentials collector_credentials;
+static struct credentials collector_credentials, least_credentials;
+/* The thread that the collector takes after, if it may be the last to have some privilege. */
+static _Atomic pthread_t privileged_thread;
 static atomic_bool unlike_host; /* the collector, in its ids, capabilities or filter */
 /* Wiped by any fork, since a child in a new pid namespace can have its parent's pid. */
 static bool *is_own_memory;
@@ -67,6 +70,17 @@ static bool may_start(void) {
     return starts < FREE_STARTS + (time_now() - subject.start_time) / TIME_PER_START;
 }
 
+static void note_collector_credentials(void) {
+    collector_credentials = credentials_read();
+    if (!unlike_host || starts == 1)
+        least_credentials = collector_credentials;
+    credentials_lower(&least_credentials, &collector_credentials);
+    /* What threads gave up while there was no collector is unknown. */
+    bool exceeds =
+        subject.suspended || !credentials_cover(&least_credentials, &collector_credentials);
+    privileged_thread = unlike_host && exceeds ? pthread_self() : 0;
+}
+
 static void start_collector(void *unused) {
     (void)unused;
     collector_wanted = true;
@@ -81,9 +95,9 @@ static void start_collector(void *unused) {
     subject.dormant = false;
     tracking_note_collector();
     subject.confined = false;
-    collector_credentials = credentials_read();
     /* The thread that it takes after may end before the others. */
     unlike_host = unlike_host && live_threads > 1;
+    note_collector_credentials();
     subject.start_error = collector_start(&subject) ?: subject.start_error;
 }
 
@@ -114,10 +128,22 @@ static void deactivate(void) {
     session_awaits_threads = false;
 }
 
+/* A process that never wanted a collector has one thread, which cannot notice a descriptor. */
+static void run_with_files(void (*task)(void *), void *argument) {
+    if (collector_wanted)
+        run_aside(task, argument);
+    else
+        task(argument);
+}
+
 struct ending {
     enum process_state state;
     bool may_start_collector, removes_collector;
 };
+
+static void leave(void *ending) {
+    enrolment_leave(&subject, ((struct ending *)ending)->state == PROCESS_SANDBOXED);
+}
 
 static void end(void *context) {
     const struct ending *ending = context;
@@ -136,7 +162,7 @@ static void end(void *context) {
     if (!is_forked && ending->state == PROCESS_ENDED)
         repeats_note(false);
     enrolment_say_closing_line(&subject);
-    enrolment_leave(&subject, ending->state == PROCESS_SANDBOXED);
+    run_with_files(leave, context);
     deactivate();
 }
 
@@ -156,11 +182,21 @@ void session_count_thread(int change) {
         run_exclusively(end, &(struct ending){PROCESS_ENDED, true, true});
 }
 
+/* Only another thread can start a collector without this one's privileges. */
+static void suspend(void *unused) {
+    (void)unused;
+    privileged_thread = 0;
+    subject.suspended = true;
+    collector_stop();
+}
+
 static void on_thread_exit(void *thread) {
     if (active)
         host_thread_leave(thread);
     else if (isolation_line_size && !collector_is_started())
         host_thread_set_state(thread, THREAD_FREE);
+    if (privileged_thread == pthread_self() && live_threads > 1 && session_is_recording())
+        run_exclusively(suspend, NULL);
     session_count_thread(-1);
 }
 
@@ -194,9 +230,10 @@ void session_note_shared_mapping(uint64_t start, uint64_t size) {
     widen(&subject.shared, start, start + size);
     widen(&subject.newly_shared, start, start + size);
     subject.mappings_changed = time_now();
-    /* Starting a thread calls an allocator that comes before the hooks, and it may be the caller.
-     */
-    if (subject.sees_heap)
+    /* The caller may be an allocator. Starting a thread would call it, if it comes before the
+     * hooks, and takes a lock of the loader's, whose holder in another thread may be waiting for
+     * it. */
+    if (subject.sees_heap && live_threads == 1)
         session_need_collector();
 }
 
@@ -245,9 +282,13 @@ bool session_pause_if_unlike_host(void) {
 }
 
 static void admit_user(void *user) {
+    enrolment_admit_user(&subject, *(uid_t *)user);
+}
+
+static void prepare_for_user(void *user) {
     stop_collector(NULL);
     dropping_root = true;
-    enrolment_admit_user(&subject, *(uid_t *)user);
+    run_with_files(admit_user, user);
 }
 
 bool session_pause_for_user(uid_t real, uid_t effective, uid_t saved) {
@@ -256,17 +297,23 @@ bool session_pause_for_user(uid_t real, uid_t effective, uid_t saved) {
                     saved != unchanged;
     if (!for_good || !session_is_recording() || geteuid() != 0)
         return false;
-    run_exclusively(admit_user, &effective);
+    run_exclusively(prepare_for_user, &effective);
     return true;
 }
 
-static void resume(void *unused) {
-    if (dropping_root && geteuid() != 0) {
+static void follow_user(void *unused) {
+    (void)unused;
+    if (geteuid() != 0) {
         subject.user = geteuid();
         enrolment_follow_user(&subject);
-    } else if (dropping_root) {
+    } else {
         enrolment_admit_user(&subject, 0);
     }
+}
+
+static void resume(void *unused) {
+    if (dropping_root)
+        run_with_files(follow_user, NULL);
     dropping_root = false;
     if (collector_wanted)
         start_collector(unused);

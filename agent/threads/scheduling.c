@@ -1,12 +1,13 @@
 #include "agent/threads/scheduling.h"
 
+#include "common/perf/calls.h"
 #include "common/system/files.h"
 
 #include <sched.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -41,6 +42,11 @@ char scheduling_state(pid_t tid) {
     return name_end && name_end[1] ? name_end[2] : '\0';
 }
 
+void scheduling_await_removal(pid_t tid, uint64_t deadline) {
+    while (tgkill(getpid(), tid, 0) == 0 && time_now() < deadline)
+        sched_yield();
+}
+
 static cpu_set_t first_cpus[CPU_SETS];
 
 void scheduling_note_first_cpus(void) {
@@ -57,8 +63,7 @@ void scheduling_set_up_collector(pthread_t thread) {
         uint64_t runtime, deadline, period;
     } attributes;
     clockid_t clock;
-    /* Service managers' filters commonly kill for these calls. */
-    if (prctl(PR_GET_SECCOMP) != 0 || pthread_getcpuclockid(thread, &clock) != 0)
+    if (!calls_are_safe(CALLS_TO_SCHEDULE) || pthread_getcpuclockid(thread, &clock) != 0)
         return;
     pid_t tid = ~(clock >> CLOCK_KIND_BITS);
     if (syscall(SYS_sched_getattr, tid, &attributes, sizeof attributes, 0) != 0)

@@ -3,12 +3,13 @@ import glob
 import os
 import re
 import resource
+import shutil
 
 import pytest
 
 from support import (AGENT, LINESMAN, NOBODY, TESTS, build, environment, find_library, findings,
                      header, names, need, need_root, record, report, run, text_report, under_agent,
-                     variables)
+                     variables, with_agent)
 
 pytestmark = pytest.mark.usefixtures("sampling")
 HOSTS = sorted(path.name for path in (TESTS / "hosts").glob("*.c*") if path.name[0] != ".")
@@ -107,16 +108,55 @@ def test_recording_outlasts_a_borrowed_id_and_a_strict_umask(public):
     assert (summary["threads"], summary["lost_samples"]) == (3, 0) and summary["samples"] > 250
 
 
+def test_the_hosts_descriptors_are_not_borrowed(public):
+    """Without a free one, anything that the agent opened in the host's table would fail."""
+    need_root()
+    program = build("programs/full_table.c", public)
+    done = run(["sh", "-c", f"{program} && true"], under_agent(public / "out"), check=True)
+    assert list((public / "out").glob(f"*/user-{NOBODY}/process-*/thread-*"))
+    assert "cannot" not in done.stderr
+    assert not os.path.lexists(f"/tmp/linesman-{NOBODY}/.running/{done.stdout.strip()}")
+
+
 @pytest.mark.parametrize("call", ["mkdirat", "clone"])
 def test_the_children_of_a_sandbox_are_left_alone(tmp_path, call):
     compare([build("programs/confine.c", tmp_path), "kill", call, "echo", "ran"], tmp_path / "out")
     assert "seccomp" in text_report(tmp_path / "out")
 
 
-def test_a_filter_that_kills_file_calls_is_noticed_first(tmp_path):
-    done = run([build("programs/confine.c", tmp_path), "kill", "mkdirat", "env",
-                f"LD_PRELOAD={AGENT}", f"LINESMAN_OUTPUT={tmp_path}/out", "echo", "ran"])
-    assert done.stdout == "ran\n" and "forbids mkdirat" in done.stderr
+def confined(folder, call, program, *arguments):
+    """A command whose agent inherits a filter that kills for `call`, and has not seen it."""
+    return [build("programs/confine.c", folder), "kill", call,
+            *with_agent(program, folder / "out"), *arguments]
+
+
+@pytest.mark.parametrize("call", ["mkdirat", "prctl"])
+def test_a_filter_that_kills_the_first_calls_is_noticed_first(tmp_path, call):
+    hard = resource.getrlimit(resource.RLIMIT_CORE)[1]
+    done = run(confined(tmp_path, call, "echo", "ran"), cwd=tmp_path,
+               preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_CORE, (hard, hard)))
+    assert done.stdout == "ran\n" and f"forbids {call}" in done.stderr
+    assert [path.name for path in tmp_path.iterdir()] == ["confine"]
+
+
+def test_a_filter_is_noticed_behind_a_long_list_of_groups(tmp_path):
+    need_root()
+    done = run(confined(tmp_path, "prctl", "echo", "ran"), extra_groups=range(1000, 5000))
+    assert done.stdout == "ran\n" and "forbids prctl" in done.stderr
+
+
+@pytest.mark.parametrize("call", ["sched_setattr", "fchownat"])
+def test_the_agent_does_without_some_calls(public, call):
+    need_root()
+    done = run(confined(public, call, build("programs/server.c", public), "exit", 100, NOBODY))
+    recording = done.stderr.split()[-1]
+    assert done.returncode == 0 and report(recording)["summary"]["samples"]
+    shutil.rmtree(recording)
+
+
+def test_a_filter_of_the_hosts_own_may_forbid_scheduling(tmp_path):
+    compare([build("programs/confine.c", tmp_path), "kill", "sched_setattr"], tmp_path / "out")
+    assert report(tmp_path / "out")["summary"]["processes"] == 2
 
 
 def test_taken_debug_registers_are_explained(tmp_path):
@@ -170,6 +210,35 @@ def test_a_thread_sanitizer_build_runs(compiler, tmp_path):
     assert report(tmp_path / "out")["summary"]["threads"] >= 3
 
 
+@pytest.mark.parametrize("compiler, flags", [
+    ("gcc", []), ("gcc", ["-DOWN_OPTIONS"]), ("clang", []), ("clang", ["-shared-libasan"])])
+@pytest.mark.parametrize("fault", ["none", "leak", "overflow"])
+def test_an_address_sanitizer_build_finds_the_same(compiler, flags, fault, tmp_path):
+    need(compiler)
+    if "-shared-libasan" in flags:
+        flags = [*flags, "-Wl,-rpath," + run([compiler, "-print-runtime-dir"]).stdout.strip()]
+    program = build("programs/sanitized.c", tmp_path, "-fsanitize=address",
+                    "-fno-omit-frame-pointer", *flags, compiler=compiler)
+    done = compare([program, fault], tmp_path / "out")
+    assert done.returncode == (0 if fault == "none" else 42 if "-DOWN_OPTIONS" in flags else 1)
+    assert ("in make_block" in done.stderr) == (fault != "none"), done.stderr
+    [recording] = (tmp_path / "out").iterdir()
+    assert report(recording)["summary"]["threads"] >= 2
+
+
+def test_sampling_resumes_after_the_last_capable_thread(tmp_path):
+    need_root()
+    run([build("hosts/last_capable_thread.c", tmp_path)], under_agent(tmp_path / "out"), check=True)
+    assert report(tmp_path / "out")["summary"]["threads"] == 3
+    assert "sampling was suspended" in text_report(tmp_path / "out")
+
+
+def test_an_allocator_may_map_while_the_loader_waits_for_it(tmp_path):
+    need_root()
+    assert compare([build("programs/maps_while_loading.c", tmp_path)],
+                   tmp_path / "out").returncode == 0
+
+
 def test_another_preload_may_fake_the_time(tmp_path):
     faketime = glob.glob("/usr/lib/*/faketime/libfaketimeMT.so.1")
     need("faketime")
@@ -179,10 +248,13 @@ def test_another_preload_may_fake_the_time(tmp_path):
     assert findings(report(tmp_path / "out"))
 
 
-def test_real_time_pollers_do_not_starve_the_collector(tmp_path):
+@pytest.mark.parametrize("filtered", [False, True])
+def test_real_time_pollers_do_not_starve_the_collector(tmp_path, filtered):
     if run(["chrt", "--fifo", "1", "true"]).returncode:
         pytest.skip("this user may not use real-time scheduling")
-    record([build("programs/pollers.c", tmp_path)], tmp_path / "out")
+    program = build("programs/pollers.c", tmp_path)
+    record(confined(tmp_path, "reboot", program) if filtered else
+           with_agent(program, tmp_path / "out"), None, environment())
     assert variables(findings(report(tmp_path / "out"))[0]) == {"polls[0]", "polls[1]"}
 
 

@@ -1,3 +1,4 @@
+#include "analyzer/commands/interruption.h"
 #include "analyzer/commands/side.h"
 #include "analyzer/findings/analyse.h"
 #include "analyzer/model/each.h"
@@ -7,6 +8,7 @@
 #include "common/system/median.h"
 #include "common/system/text.h"
 
+#include <ftw.h>
 #include <sys/wait.h>
 
 #define DEFAULT_PAIRS 5
@@ -26,9 +28,8 @@ struct trial {
 /* The program's input and output are left out, so that every run is the same. */
 static bool run_quietly(char **command, char **environment, int *status) {
     g_autoptr(GError) error = NULL;
-    if (!g_spawn_sync(NULL, command, environment, G_SPAWN_SEARCH_PATH | G_SPAWN_STDOUT_TO_DEV_NULL,
-                      NULL, NULL, NULL, NULL, status, &error))
-        return !complain("%s", error->message);
+    if (!run_unless_interrupted(command, environment, status, &error))
+        return error && !complain("%s", error->message);
     return !WIFSIGNALED(*status) || !complain("the program died of signal %d", WTERMSIG(*status));
 }
 
@@ -171,6 +172,26 @@ static int try_sites(struct trial *trial, const char *given, size_t pairs) {
     return 0;
 }
 
+static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk) {
+    (void)status, (void)kind, (void)walk;
+    remove(path);
+    return 0;
+}
+
+/* The recordings are kept only if the user has been told where they are. */
+static int try_in_new_folder(char **command, const char *sites, size_t pairs) {
+    enum { MOST_OPEN = 8 };
+    g_autoptr(GError) error = NULL;
+    g_autofree char *folder = g_dir_make_tmp("linesman-try-XXXXXX", &error);
+    if (!folder)
+        return complain("%s", error->message);
+    int status = try_sites(&(struct trial){command, folder, 0, page_open(stdout)}, sites, pairs);
+    fflush(stdout);
+    if (interruption_is_pending() || (status && status != EXIT_NOTHING_TO_TRY))
+        nftw(folder, remove_entry, MOST_OPEN, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
+    return status;
+}
+
 static int run(const struct command *command, char **arguments) {
     g_autofree char *sites = NULL;
     int pairs = DEFAULT_PAIRS;
@@ -190,11 +211,10 @@ static int run(const struct command *command, char **arguments) {
     if (sites && (!*sites || !sites_are_valid(sites)))
         return complain("bad value '%s' for --isolate; expected all, or sites such as app+0x1a2b",
                         sites);
-    g_autoptr(GError) error = NULL;
-    g_autofree char *folder = g_dir_make_tmp("linesman-try-XXXXXX", &error);
-    return folder ? try_sites(&(struct trial){operands, folder, 0, page_open(stdout)}, sites,
-                              (size_t)pairs)
-                  : complain("%s", error->message);
+    interruption_defer();
+    int status = try_in_new_folder(operands, sites, (size_t)pairs);
+    interruption_allow();
+    return status;
 }
 
 const struct command TRY_COMMAND = {

@@ -1,10 +1,12 @@
 """Heap blocks on lines of their own, without a rebuild."""
 import re
+import signal
+import subprocess
 
 import pytest
 
-from support import (AGENT, LINESMAN, build, environment, find_library, findings, line_number,
-                     report, run, run_on_two_cpus, under_agent)
+from support import (AGENT, HANG_SECONDS, LINESMAN, build, environment, find_library, findings,
+                     line_number, report, run, run_on_two_cpus, under_agent)
 
 pytestmark = pytest.mark.usefixtures("sampling")
 EXAMPLE = "../examples/meters.c"
@@ -54,3 +56,37 @@ def test_a_program_that_behaves_differently_is_not_timed(tmp_path):
 def test_too_little_data_gives_no_figure(tmp_path):
     done = run([LINESMAN, "try", "--isolate", "all", "true"], environment(TMPDIR=tmp_path))
     assert done.returncode == 3 and "Cannot tell" in done.stderr and not done.stdout
+    assert not list(tmp_path.iterdir())
+
+
+def start_try(script, folder, number, action):
+    """Returns once the script has written an empty line to stderr."""
+    process = subprocess.Popen([LINESMAN, "try", "--isolate", "all", "--", "sh", "-c", script],
+                               env=environment(TMPDIR=folder), stderr=subprocess.PIPE, text=True,
+                               preexec_fn=lambda: signal.signal(number, action))
+    assert process.stderr.readline() == "\n"
+    return process
+
+
+@pytest.mark.parametrize("number, start", [
+    (signal.SIGINT, ""), (signal.SIGTERM, ""), (signal.SIGHUP, ""),
+    (signal.SIGTERM, "trap '' TERM;")])
+def test_a_signal_ends_the_program_and_removes_the_folder(tmp_path, number, start):
+    script = f"{start} sleep {2 * HANG_SECONDS} & echo >&2; wait"
+    process = start_try(script, tmp_path, number, signal.SIG_DFL)
+    assert list(tmp_path.iterdir())
+    process.send_signal(number)
+    # The pipe closes only when the shell and its child have both ended.
+    process.communicate(timeout=HANG_SECONDS)
+    assert process.returncode == -number
+    assert not list(tmp_path.iterdir())
+
+
+def test_an_ignored_signal_stays_ignored(tmp_path):
+    (tmp_path / "wait").touch()
+    script = f"echo >&2; while [ -e {tmp_path}/wait ]; do sleep 0.1; done"
+    process = start_try(script, tmp_path, signal.SIGHUP, signal.SIG_IGN)
+    process.send_signal(signal.SIGHUP)
+    (tmp_path / "wait").unlink()
+    process.communicate(timeout=HANG_SECONDS)
+    assert process.returncode >= 0

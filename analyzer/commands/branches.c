@@ -20,7 +20,7 @@ static int run(const struct command *command, char **arguments) {
         return EXIT_ERROR;
     g_autoptr(Namer) namer = namer_new(profile);
     struct history *history = history_new(namer, profile);
-    bool read = command_read_input(profile, (struct sink){history_add, history});
+    bool read = command_read_input(profile, (struct sink){history_add, history, false});
     if (read) {
         history_finish(history, least_share);
         history_write(history, namer, stdout);

@@ -31,16 +31,13 @@ static bool explain_events(const struct stacks *stacks, const char *glob) {
 }
 
 /* The file is opened last, so that a failure before that leaves it as it was. */
-static bool write_out(const struct stacks *stacks, bool as_pprof, const char *path) {
+static bool write_out(struct stacks *stacks, bool as_pprof, const char *path) {
     FILE *stream = path ? fopen(path, "we") : stdout;
     if (!stream)
         return !complain("cannot write %s: %s", path, g_strerror(errno));
-    bool written = true;
-    if (as_pprof)
-        written = can_take_pprof(stream) &&
-                  (pprof_write(stacks, stream) || !complain("the profile is too large for pprof"));
-    else
-        folded_write(stacks, stream);
+    bool written = !as_pprof || can_take_pprof(stream);
+    if (written)
+        (as_pprof ? pprof_write : folded_write)(stacks, stream);
     bool failed = ferror(stream);
     if (path && (fclose(stream) != 0 || failed))
         return !complain("cannot write %s: %s", path, g_strerror(errno));
@@ -76,7 +73,7 @@ static int run(const struct command *command, char **arguments) {
         return EXIT_ERROR;
     g_autoptr(Namer) namer = namer_new(profile);
     g_autoptr(Stacks) stacks = stacks_new(profile, namer, glob, as_pprof || variables);
-    if (!command_read_input(profile, (struct sink){stacks_add, stacks}) ||
+    if (!command_read_input(profile, (struct sink){stacks_add, stacks, true}) ||
         !explain_events(stacks, glob) || !write_out(stacks, as_pprof, path))
         return EXIT_ERROR;
     command_warn(profile, namer);

@@ -47,7 +47,7 @@ bool command_read_input(struct profile *profile, struct sink sink) {
 }
 
 bool command_load_input(struct profile *profile) {
-    bool read = command_read_input(profile, (struct sink){store_event, profile});
+    bool read = command_read_input(profile, store_sink(profile));
     store_finish(profile);
     return read;
 }
@@ -59,8 +59,7 @@ struct profile *command_load_inputs(const struct input_options *options, char **
     if (!profile || !merges)
         return profile && command_load_input(profile) ? g_steal_pointer(&profile) : NULL;
     g_autoptr(GError) error = NULL;
-    bool read = merge_inputs(profile, operands, progress_start((struct sink){store_event, profile}),
-                             &error);
+    bool read = merge_inputs(profile, operands, progress_start(store_sink(profile)), &error);
     progress_end();
     store_finish(profile);
     return read || !complain("%s", error->message) ? g_steal_pointer(&profile) : NULL;

@@ -81,7 +81,7 @@ static int pack(struct profile *profile) {
     if (!g_file_test(profile->path, G_FILE_TEST_IS_DIR))
         return complain(
             "pack takes a recording. For a perf.data, copy the binaries and use --symfs");
-    if (!command_read_input(profile, (struct sink){note_event, used}))
+    if (!command_read_input(profile, (struct sink){note_event, used, true}))
         return EXIT_ERROR;
     note_maps(profile, used);
     g_autoptr(Namer) namer = namer_new(profile);

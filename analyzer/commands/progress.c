@@ -68,5 +68,5 @@ struct sink progress_start(struct sink sink) {
     progress = (struct progress){
         .sink = sink, .active = true, .due = g_get_monotonic_time() + FIRST_DELAY};
     hold_output();
-    return (struct sink){take, NULL};
+    return (struct sink){take, NULL, sink.any_order};
 }

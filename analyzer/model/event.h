@@ -63,10 +63,14 @@ struct event {
     int16_t word; /* ORIGIN_WATCH: the watched word's distance from `address` */
 };
 
-/* Readers hand over events one by one, in order of time. */
+/* Readers hand over events one by one, in order of time. They may do so on another thread, which
+ * then has the profile to itself. */
 struct sink {
     void (*take)(void *context, const struct event *event);
     void *context;
+    /* Lets a reader finish one thread before it starts the next. That saves merging them, and keeps
+     * what the sink knows of the thread in the cache. */
+    bool any_order;
 };
 
 static inline bool is_hit(const struct event *event) {

@@ -12,5 +12,8 @@
 
 /* The function of a sink, whose context is the profile. */
 void store_event(void *profile, const struct event *event);
+static inline struct sink store_sink(struct profile *profile) {
+    return (struct sink){store_event, profile, true};
+}
 /* Sorts the events and the watches, and settles the profile's measure. */
 void store_finish(struct profile *profile);

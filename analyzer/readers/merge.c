@@ -41,7 +41,7 @@ static bool read_one(struct merger *merger, GError **error) {
     /* An input that does not give its boot is a machine of its own. */
     profile->boot = profile->inputs->len;
     profile->wall_time = 0;
-    if (!input_read(profile, (struct sink){take_shifted, merger}, error))
+    if (!input_read(profile, (struct sink){take_shifted, merger, false}, error))
         return false;
     uint64_t shift = merger->has_shift ? merger->shift : 0;
     for (; watch < profile->watches->len; watch++)

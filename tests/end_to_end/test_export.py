@@ -4,13 +4,14 @@ import os
 import pty
 import re
 import shutil
+from collections import Counter
 from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
 
 from perf_data import PerfData
-from support import line_number, linesman, missing, need, real_recording, report, run
+from support import BUILD, line_number, linesman, missing, need, real_recording, report, run
 
 SOURCE = "../examples/counters.c"
 NAMES = [b"a;b 7", b"x\nfake 99", b"\x1b[31mred", b"\xff\xfebad", b"<b>&\"'", b"# no"]
@@ -112,6 +113,23 @@ def test_inlined_frames_and_array_elements(tmp_path):
     path = data.write(tmp_path / "perf.data")
     assert folded(path, "--variables") == {("main", "main", "inner", "[data] slots[].hits"): 8000}
     assert re.search(r"inner \(inline\)\n +main\n", pprof(path, tmp_path, "-traces"))
+
+
+def test_a_large_recording_is_added_up_exactly(tmp_path):
+    """It is read and compressed on two threads, and most of its names come from a cache."""
+    samples = 30_000
+    assert run([BUILD / "tests/tools/generate_recording", 8, samples, tmp_path]).returncode == 0
+    recording, expected, labelled = next(tmp_path.glob("generated-*")), Counter(), Counter()
+    for line in linesman("script", "-F", "period,variable", recording).stdout.splitlines():
+        period, name = line.split(maxsplit=1)
+        expected[re.sub(r"\[[\d.]+]", "[]", name)] += int(period)
+    for stack, weight in folded(recording, "--variables").items():
+        named = re.fullmatch(r"\[data] (?!heap block)(.*)", stack[-1])
+        labelled[named[1] if named else "-"] += weight
+    assert labelled == expected and len(expected) > 10
+    rows = re.findall(r"^ +(\d+) +(\d+): ", pprof(recording, tmp_path, "-raw"), re.M)
+    assert sum(int(count) for count, _ in rows) == samples
+    assert sum(int(time) for _, time in rows) == sum(expected.values())
 
 
 def test_flame_graph(counters_recording):

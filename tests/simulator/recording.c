@@ -15,8 +15,8 @@ struct recording {
 struct recording *recording_new(void) {
     struct recording *recording = g_new(struct recording, 1);
     recording->profile = profile_new("simulated");
-    recording->builder = builder_new(
-        recording->profile, (struct sink){store_event, recording->profile}, PROFILE_MEMORY_LIMIT);
+    recording->builder =
+        builder_new(recording->profile, store_sink(recording->profile), PROFILE_MEMORY_LIMIT);
     return recording;
 }
 

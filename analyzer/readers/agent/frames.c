@@ -113,6 +113,8 @@ bool stream_next(struct frame_reader *frames, struct stream_reader *stream, stru
          (result = record_decode(&stream->cursor, record)) != DECODE_RECORD;
          next_frame(frames, stream)) {
         stream->damage.skipped_bytes += result == DECODE_MALFORMED ? stream->frame_size : 0;
+        if (stream->leaves_spent && !stream->spent)
+            stream->spent = g_steal_pointer(&stream->content);
         if (!refill(stream)) {
             stream_abandon(stream);
             return false;

@@ -30,6 +30,10 @@ struct stream_reader {
     struct stream_damage damage;
     uint8_t *content;
     struct cursor cursor;
+    /* If this is set, records last until the caller frees `spent`, which it must take after each
+     * call. That is the content of a frame whose last record has been returned, or NULL. */
+    bool leaves_spent;
+    uint8_t *spent;
     size_t frame_size, false_starts;
 };
 

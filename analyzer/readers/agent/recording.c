@@ -2,11 +2,13 @@
 
 #include "analyzer/model/each.h"
 #include "analyzer/model/error.h"
+#include "analyzer/model/relay.h"
 #include "analyzer/readers/agent/directory.h"
 #include "analyzer/readers/agent/frames.h"
 #include "analyzer/readers/agent/records.h"
 #include "analyzer/readers/earliest.h"
 
+#include <stdatomic.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -24,6 +26,11 @@ struct loader {
     struct frame_reader *frames;
     uint64_t newer_version;
     GArray *streams; /* a heap of struct thread_stream */
+    bool any_order;
+    GPtrArray *scopes; /* of each stream, by its rank */
+    /* While the streams are merged, this thread decodes, and the relay's has the builder. */
+    struct relay *relay;
+    atomic_bool full;
 };
 
 PRINTF_LIKE(3)
@@ -74,18 +81,63 @@ static void parse(struct loader *loader, struct file file) {
 
 struct thread_stream {
     char *path;
-    struct scope *scope;
+    guint rank;
     struct stream_reader reader;
-    struct record sample; /* the next */
+    struct record next;
 };
 
-/* Takes in the records before the stream's next sample. Frees the stream if there is none. */
+/* What the relay carries: a record, or the memory that earlier ones pointed into. */
+struct delivery {
+    uint8_t *spent;
+    guint rank;
+    uint64_t thread;
+    struct record record;
+};
+
+static void build_one(struct loader *loader, const struct delivery *delivery) {
+    if (delivery->spent) {
+        g_free(delivery->spent);
+    } else if (builder_is_full(loader->builder)) {
+        loader->full = true;
+    } else {
+        gpointer *scope = &loader->scopes->pdata[delivery->rank];
+        builder_set_scope(loader->builder, *scope);
+        builder_add(loader->builder, delivery->thread, &delivery->record);
+        *scope = builder_scope(loader->builder);
+    }
+}
+
+static void build_block(void *loader, const GString *block) {
+    for (size_t at = 0; at < block->len; at += sizeof(struct delivery))
+        build_one(loader, (const void *)(block->str + at));
+}
+
+static void deliver(struct loader *loader, const struct thread_stream *stream, uint8_t *spent) {
+    struct delivery alone, *delivery = &alone;
+    if (loader->relay) {
+        GString *block = relay_block(loader->relay);
+        g_string_set_size(block, block->len + sizeof *delivery);
+        delivery = (struct delivery *)(void *)(block->str + block->len) - 1;
+    }
+    delivery->spent = spent;
+    delivery->rank = stream->rank;
+    delivery->thread = stream->reader.thread;
+    delivery->record = stream->next;
+    if (!loader->relay)
+        build_one(loader, delivery);
+}
+
+/* Delivers the records before the stream's next sample. Frees the stream if there is none. */
 static bool advance(struct loader *loader, struct thread_stream *stream) {
-    while (!builder_is_full(loader->builder) &&
-           stream_next(loader->frames, &stream->reader, &stream->sample)) {
-        if (stream->sample.type == RECORD_SAMPLE)
+    while (!loader->full) {
+        bool goes_on = stream_next(loader->frames, &stream->reader, &stream->next);
+        if (stream->reader.spent)
+            deliver(loader, stream, g_steal_pointer(&stream->reader.spent));
+        if (!goes_on)
+            break;
+        if (stream->next.type == RECORD_SAMPLE)
             return true;
-        builder_add(loader->builder, stream->reader.thread, &stream->sample);
+        deliver(loader, stream, NULL);
     }
     note_stream_damage(loader, stream->path, stream->reader.damage);
     stream_abandon(&stream->reader);
@@ -97,28 +149,32 @@ static bool advance(struct loader *loader, struct thread_stream *stream) {
 static void add_stream(struct loader *loader, struct file file) {
     struct thread_stream *stream = g_new(struct thread_stream, 1);
     char *path = g_strdup(file.path);
-    *stream = (struct thread_stream){path, builder_scope(loader->builder),
-                                     .reader = {.path = path, .unread = file.size}};
+    *stream =
+        (struct thread_stream){path, loader->scopes->len,
+                               .reader = {.path = path, .unread = file.size, .leaves_spent = true}};
+    g_ptr_array_add(loader->scopes, builder_scope(loader->builder));
     if (!advance(loader, stream))
         return;
     builder_charge(loader->builder,
                    stream->reader.window_size +
                        (uint64_t)(stream->reader.cursor.end - stream->reader.content));
-    earliest_add(loader->streams,
-                 (struct waiting){stream->sample.sample.time, loader->streams->len, stream});
+    earliest_add(loader->streams, (struct waiting){stream->next.sample.time, stream->rank, stream});
 }
 
 static void merge_streams(struct loader *loader) {
+    loader->relay = relay_new(build_block, loader);
     for (struct waiting *first; (first = earliest_of(loader->streams));) {
         struct thread_stream *stream = first->sequence;
-        builder_set_scope(loader->builder, stream->scope);
-        builder_add(loader->builder, stream->reader.thread, &stream->sample);
-        stream->scope = builder_scope(loader->builder);
-        if (advance(loader, stream))
-            earliest_advance(loader->streams, stream->sample.sample.time);
+        bool goes_on;
+        do
+            deliver(loader, stream, NULL);
+        while ((goes_on = advance(loader, stream)) && loader->any_order);
+        if (goes_on)
+            earliest_advance(loader->streams, stream->next.sample.time);
         else
             earliest_remove(loader->streams);
     }
+    g_clear_pointer(&loader->relay, relay_finish);
 }
 
 /* The agent writes a thing before what refers to it. Measuring in the opposite order therefore
@@ -190,8 +246,13 @@ static bool read_all(struct loader *loader, GError **error) {
 
 bool recording_read(struct profile *profile, struct sink sink, GError **error) {
     g_autoptr(GArray) streams = NEW_ARRAY(struct waiting);
-    struct loader loader = {profile, builder_new(profile, sink, PROFILE_MEMORY_LIMIT),
-                            frame_reader_new(), 0, streams};
+    g_autoptr(GPtrArray) scopes = g_ptr_array_new();
+    struct loader loader = {.profile = profile,
+                            .builder = builder_new(profile, sink, PROFILE_MEMORY_LIMIT),
+                            .frames = frame_reader_new(),
+                            .streams = streams,
+                            .any_order = sink.any_order,
+                            .scopes = scopes};
     bool read = read_all(&loader, error);
     builder_finish(loader.builder);
     frame_reader_free(loader.frames);

@@ -20,64 +20,88 @@ static void join_last_number(GString *line) {
     g_strdelimit(line->str + end, " ", '_');
 }
 
-static void add_frames(GString *line, struct namer *namer, uint64_t location,
-                       const struct stack *callers) {
-    g_autoptr(GArray) frames = namer_frames(namer, location, callers);
+static void spell_thread(const struct stacks *stacks, guint index, GString *text) {
+    const struct thread *thread = stacks->profile->threads->pdata[index];
+    if (stacks->profile->processes->len > 1 && *program_of(thread))
+        add_name(text, "", program_of(thread), "/");
+    add_name(text, "", name_thread(stacks->namer, thread), "");
+    /* Some readers drop leading spaces, or take such a line for a comment. */
+    if (text->str[0] == '#' || text->str[0] == ' ')
+        text->str[0] = '_';
+}
+
+static void spell_path(const struct stacks *stacks, guint index, GString *text) {
+    const struct call_path *path = stacks->paths->pdata[index];
+    g_autoptr(GArray) frames = namer_frames(stacks->namer, path->location, path->callers);
     for (guint i = frames->len; i-- > 0;) {
         const struct source_frame *frame = &g_array_index(frames, struct source_frame, i);
         if (frame->function)
-            add_name(line, ";", frame->function, "");
+            add_name(text, ";", frame->function, "");
         else
-            add_name(line, ";[", frame->module ? frame->module : "unknown", "]");
+            add_name(text, ";[", frame->module ? frame->module : "unknown", "]");
     }
 }
 
-/* Many totals have the same callers, so their text is kept in `known`. */
-static const char *callers_text(struct namer *namer, GHashTable *known,
-                                const struct stack *callers) {
-    char *text = g_hash_table_lookup(known, callers);
-    if (!text) {
-        GString *line = g_string_new("");
-        add_frames(line, namer, 0, callers);
-        g_hash_table_insert(known, (gpointer)callers, text = g_string_free(line, FALSE));
+static void spell_variable(const struct stacks *stacks, guint index, GString *text) {
+    if (index)
+        add_name(text, ";[data] ", stacks->variables->pdata[index], "");
+}
+
+static gint compare_texts(gconstpointer a, gconstpointer b) {
+    return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+/* Returns the distinct texts of one part in order, and renumbers the totals to index those. So the
+ * instructions of one function become one, as do the threads of one name. */
+static GPtrArray *spell_part(struct stacks *stacks, enum stack_part part) {
+    static void (*const spell[PART_COUNT])(const struct stacks *, guint,
+                                           GString *) = {spell_thread, spell_path, spell_variable};
+    const GPtrArray *const things[PART_COUNT] = {stacks->profile->threads, stacks->paths,
+                                                 stacks->variables};
+    GPtrArray *texts = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GHashTable) ranks = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
+    g_autofree guint **rank_of = g_new0(guint *, things[part]->len);
+    g_autoptr(GString) text = g_string_new("");
+    EACH_ELEMENT (struct stack_total, total, stacks->totals) {
+        guint index = total->parts[part];
+        if (rank_of[index])
+            continue;
+        spell[part](stacks, index, g_string_truncate(text, 0));
+        if (!(rank_of[index] = g_hash_table_lookup(ranks, text->str))) {
+            char *kept = g_strdup(text->str);
+            g_ptr_array_add(texts, kept);
+            g_hash_table_insert(ranks, kept, rank_of[index] = g_new(guint, 1));
+        }
     }
-    return text;
+    g_ptr_array_sort(texts, compare_texts);
+    for (guint i = 0; i < texts->len; i++)
+        *(guint *)g_hash_table_lookup(ranks, texts->pdata[i]) = i;
+    EACH_ELEMENT (struct stack_total, total, stacks->totals)
+        total->parts[part] = *rank_of[total->parts[part]];
+    return texts;
 }
 
-static void fold(const struct stacks *stacks, GHashTable *callers, const struct stack_total *total,
-                 GString *line) {
-    g_string_truncate(line, 0);
-    if (stacks->profile->processes->len > 1 && *program_of(total->thread))
-        add_name(line, "", program_of(total->thread), "/");
-    add_name(line, "", name_thread(stacks->namer, total->thread), "");
-    /* Some readers drop leading spaces, or take such a line for a comment. */
-    if (line->str[0] == '#' || line->str[0] == ' ')
-        line->str[0] = '_';
-    g_string_append(line, callers_text(stacks->namer, callers, total->callers));
-    add_frames(line, stacks->namer, total->location, NULL);
-    if (total->variable)
-        add_name(line, ";[data] ", total->variable, "");
-    join_last_number(line);
-}
-
-static gint compare_lines(gconstpointer a, gconstpointer b) {
-    return strcmp(a, b);
-}
-
-void folded_write(const struct stacks *stacks, FILE *stream) {
-    /* Instructions of one function, and threads of one name, make one line. */
-    g_autoptr(GHashTable) weights = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-    g_autoptr(GHashTable) callers = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+void folded_write(struct stacks *stacks, FILE *stream) {
+    GPtrArray *texts[PART_COUNT];
+    for (enum stack_part part = PART_COUNT; part-- > 0;) {
+        texts[part] = spell_part(stacks, part);
+        if (texts[part]->len > 1)
+            stacks_sort(stacks, part);
+    }
     g_autoptr(GString) line = g_string_new("");
-    EACH_POINTER (struct stack_total, total, stacks->totals) {
-        fold(stacks, callers, total, line);
-        uint64_t *weight = g_hash_table_lookup(weights, line->str);
-        if (!weight)
-            g_hash_table_insert(weights, g_strdup(line->str), weight = g_new0(uint64_t, 1));
-        *weight += total->weight;
+    uint64_t weight = 0;
+    EACH_ELEMENT (struct stack_total, total, stacks->totals) {
+        weight += total->weight;
+        if (total + 1 < total_end && memcmp(total->parts, total[1].parts, sizeof total->parts) == 0)
+            continue;
+        g_string_truncate(line, 0);
+        for (enum stack_part part = 0; part < PART_COUNT; part++)
+            g_string_append(line, texts[part]->pdata[total->parts[part]]);
+        join_last_number(line);
+        if (fprintf(stream, "%s %lu\n", line->str, weight) < 0)
+            break;
+        weight = 0;
     }
-    g_autoptr(GList) lines = g_list_sort(g_hash_table_get_keys(weights), compare_lines);
-    for (GList *at = lines; at && !ferror(stream); at = at->next)
-        fprintf(stream, "%s %lu\n", (char *)at->data,
-                *(uint64_t *)g_hash_table_lookup(weights, at->data));
+    for (enum stack_part part = 0; part < PART_COUNT; part++)
+        g_ptr_array_unref(texts[part]);
 }

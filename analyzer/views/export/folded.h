@@ -5,4 +5,5 @@
 
 #include <stdio.h>
 
-void folded_write(const struct stacks *stacks, FILE *stream);
+/* Uses up the totals. */
+void folded_write(struct stacks *stacks, FILE *stream);

@@ -1,6 +1,7 @@
 #include "analyzer/views/export/pprof.h"
 
 #include "analyzer/model/each.h"
+#include "analyzer/model/relay.h"
 #include "analyzer/naming/data.h"
 #include "analyzer/views/export/wire.h"
 #include "analyzer/views/page.h"
@@ -40,8 +41,9 @@ enum { FUNCTION_ID = 1, FUNCTION_NAME, FUNCTION_FILE = 4 };
 /* Fields may come in any order, so each thing is written when it is first referred to. */
 struct writer {
     const struct stacks *stacks;
-    GString *profile;
+    GString *profile;                                       /* the part that is being written */
     GHashTable *strings, *mappings, *locations, *functions; /* to their ids */
+    GPtrArray *fields[PART_COUNT]; /* what each thread, path and variable adds to a sample */
 };
 
 static uint64_t id_of(GHashTable *ids, gconstpointer key, bool *fresh) {
@@ -131,23 +133,59 @@ static void add_label(struct writer *writer, GString *sample, const char *key, c
     wire_nest(sample, SAMPLE_LABEL, wire_numbers(label, COUNT_OF(label)));
 }
 
-static void add_sample(struct writer *writer, const struct stack_total *total) {
-    GString *sample = g_string_new(""), *locations = g_string_new(""), *values = g_string_new("");
-    const struct stack *callers = total->callers;
-    wire_varint(locations, location_id(writer, total->location));
+static void encode_thread(struct writer *writer, guint index, GString *sample) {
+    const struct thread *thread = writer->stacks->profile->threads->pdata[index];
+    add_label(writer, sample, "program", program_of(thread), 0);
+    add_label(writer, sample, "thread", name_thread(writer->stacks->namer, thread), 0);
+    add_label(writer, sample, "pid", NULL, thread->process->pid);
+    add_label(writer, sample, "tid", NULL, thread->tid);
+}
+
+static void encode_path(struct writer *writer, guint index, GString *sample) {
+    const struct call_path *path = writer->stacks->paths->pdata[index];
+    const struct stack *callers = path->callers;
+    GString *locations = g_string_new("");
+    wire_varint(locations, location_id(writer, path->location));
     /* The byte before a return address is part of the call. */
     for (unsigned i = 0; callers && i < callers->depth && location_address(callers->frames[i]); i++)
         wire_varint(locations, location_id(writer, callers->frames[i] - 1));
     wire_nest(sample, SAMPLE_LOCATIONS, locations);
-    wire_varint(values, total->samples);
+}
+
+static void encode_variable(struct writer *writer, guint index, GString *sample) {
+    add_label(writer, sample, "variable", writer->stacks->variables->pdata[index], 0);
+}
+
+static const GString *fields_of(struct writer *writer, enum stack_part part, guint index) {
+    static void (*const encode[PART_COUNT])(struct writer *, guint, GString *) = {
+        encode_thread, encode_path, encode_variable};
+    GPtrArray *known = writer->fields[part];
+    if (index >= known->len)
+        g_ptr_array_set_size(known, (gint)index + 1);
+    if (!known->pdata[index])
+        encode[part](writer, index, known->pdata[index] = g_string_new(""));
+    return known->pdata[index];
+}
+
+static void fields_free(gpointer fields) {
+    if (fields)
+        g_string_free(fields, TRUE);
+}
+
+/* `sample` and `values` are only room to work in. */
+static void add_sample(struct writer *writer, const struct stack_total *total, GString *sample,
+                       GString *values) {
+    /* What changes least from one sample to the next comes first, as one long repeat. */
+    static const enum stack_part order[] = {PART_PATH, PART_THREAD, PART_VARIABLE};
+    g_string_truncate(sample, 0);
+    for (size_t i = 0; i < COUNT_OF(order); i++) {
+        const GString *fields = fields_of(writer, order[i], total->parts[order[i]]);
+        g_string_append_len(sample, fields->str, (gssize)fields->len);
+    }
+    wire_varint(g_string_truncate(values, 0), total->samples);
     wire_varint(values, total->weight);
-    wire_nest(sample, SAMPLE_VALUES, values);
-    add_label(writer, sample, "program", program_of(total->thread), 0);
-    add_label(writer, sample, "thread", name_thread(writer->stacks->namer, total->thread), 0);
-    add_label(writer, sample, "variable", total->variable, 0);
-    add_label(writer, sample, "pid", NULL, total->thread->process->pid);
-    add_label(writer, sample, "tid", NULL, total->thread->tid);
-    wire_nest(writer->profile, PROFILE_SAMPLE, sample);
+    wire_bytes(sample, SAMPLE_VALUES, values->str, values->len);
+    wire_bytes(writer->profile, PROFILE_SAMPLE, sample->str, sample->len);
 }
 
 static void add_type(struct writer *writer, unsigned field, const char *name, const char *unit) {
@@ -172,39 +210,63 @@ static void add_header(struct writer *writer) {
     wire_number(writer->profile, PROFILE_DURATION, stacks->last_time - stacks->first_time);
 
     /* The first mapping is taken for the program. */
-    const struct stack_total *first = stacks->totals->pdata[0];
+    const struct thread *first =
+        stacks->profile->threads
+            ->pdata[g_array_index(stacks->totals, struct stack_total, 0).parts[PART_THREAD]];
     for (guint i = 1; i < stacks->profile->modules->len; i++) {
         const struct module *module = stacks->profile->modules->pdata[i];
-        if (g_strcmp0(module->path, first->thread->process->executable) == 0)
+        if (g_strcmp0(module->path, first->process->executable) == 0)
             mapping_id(writer, location_make(i, 0));
     }
 }
 
-static bool write_gzip(const GString *data, FILE *stream) {
-    enum { GZIP_WINDOW = MAX_WBITS + 16, MEMORY_LEVEL = 8 };
-    z_stream zip = {.next_in = (Bytef *)data->str, .avail_in = (uInt)data->len};
-    if (data->len > INT32_MAX || deflateInit2(&zip, Z_BEST_SPEED, Z_DEFLATED, GZIP_WINDOW,
-                                              MEMORY_LEVEL, Z_DEFAULT_STRATEGY) != Z_OK)
-        return false;
-    zip.avail_out = (uInt)deflateBound(&zip, data->len);
-    g_autofree Bytef *packed = g_malloc(zip.avail_out);
-    zip.next_out = packed;
-    bool done = deflate(&zip, Z_FINISH) == Z_STREAM_END;
-    if (done)
-        fwrite(packed, 1, zip.total_out, stream);
-    deflateEnd(&zip);
-    return done;
+struct gzip {
+    z_stream zip;
+    FILE *stream;
+};
+
+static void write_compressed(struct gzip *gzip, int flush) {
+    do {
+        Bytef packed[16 * KIB];
+        gzip->zip.next_out = packed;
+        gzip->zip.avail_out = sizeof packed;
+        deflate(&gzip->zip, flush);
+        fwrite(packed, 1, sizeof packed - gzip->zip.avail_out, gzip->stream);
+    } while (!gzip->zip.avail_out);
 }
 
-bool pprof_write(const struct stacks *stacks, FILE *stream) {
-    g_autoptr(GString) profile = g_string_new("");
+static void compress_block(void *context, const GString *block) {
+    struct gzip *gzip = context;
+    gzip->zip.next_in = (Bytef *)block->str;
+    gzip->zip.avail_in = (uInt)block->len;
+    write_compressed(gzip, Z_NO_FLUSH);
+}
+
+void pprof_write(struct stacks *stacks, FILE *stream) {
+    enum { GZIP_WINDOW = MAX_WBITS + 16, MEMORY_LEVEL = 8 };
+    g_autoptr(GString) sample = g_string_new(""), values = g_string_new("");
     g_autoptr(GHashTable) strings = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GHashTable) mappings = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) locations = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) functions = g_hash_table_new(NULL, NULL);
-    struct writer writer = {stacks, profile, strings, mappings, locations, functions};
+    struct gzip gzip = {.stream = stream};
+    deflateInit2(&gzip.zip, Z_BEST_SPEED, Z_DEFLATED, GZIP_WINDOW, MEMORY_LEVEL,
+                 Z_DEFAULT_STRATEGY);
+    struct relay *relay = relay_new(compress_block, &gzip);
+    struct writer writer = {stacks,    relay_block(relay), strings, mappings,
+                            locations, functions,          {0}};
+    for (enum stack_part part = 0; part < PART_COUNT; part++)
+        writer.fields[part] = g_ptr_array_new_with_free_func(fields_free);
     add_header(&writer);
-    EACH_POINTER (struct stack_total, total, stacks->totals)
-        add_sample(&writer, total);
-    return write_gzip(profile, stream);
+    /* Samples that follow their like compress faster, and to far less. */
+    stacks_sort(stacks, PART_PATH);
+    EACH_ELEMENT (struct stack_total, total, stacks->totals) {
+        writer.profile = relay_block(relay);
+        add_sample(&writer, total, sample, values);
+    }
+    relay_finish(relay);
+    write_compressed(&gzip, Z_FINISH);
+    deflateEnd(&gzip.zip);
+    for (enum stack_part part = 0; part < PART_COUNT; part++)
+        g_ptr_array_unref(writer.fields[part]);
 }

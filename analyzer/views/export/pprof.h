@@ -5,5 +5,5 @@
 
 #include <stdio.h>
 
-/* There must be a sample. Fails only if the profile cannot be compressed. */
-bool pprof_write(const struct stacks *stacks, FILE *stream);
+/* There must be a sample. */
+void pprof_write(struct stacks *stacks, FILE *stream);

@@ -1,8 +1,7 @@
 #include "analyzer/views/script/labels.h"
 
-#include "analyzer/naming/data.h"
-#include "analyzer/naming/shape.h"
 #include "analyzer/views/page.h"
+#include "analyzer/views/variables.h"
 #include "common/system/files.h"
 
 #include <json.h>
@@ -13,6 +12,7 @@
 struct labels {
     const struct profile *profile;
     struct namer *namer;
+    struct variables *variables;
     GHashTable *texts, *symbols, *quoted; /* by the address of the name */
     GHashTable *source_lines;             /* by location */
     /* Most samples repeat an earlier one's names, and these answer without a search. */
@@ -29,6 +29,7 @@ struct labels *labels_new(const struct profile *profile, struct namer *namer) {
     struct labels *labels = g_new0(struct labels, 1);
     labels->profile = profile;
     labels->namer = namer;
+    labels->variables = variables_new(namer, VARIABLE_EXACT);
     labels->texts = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     labels->symbols = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     labels->quoted = g_hash_table_new_full(NULL, NULL, NULL, g_free);
@@ -41,6 +42,7 @@ void labels_free(struct labels *labels) {
     g_hash_table_unref(labels->symbols);
     g_hash_table_unref(labels->quoted);
     g_hash_table_unref(labels->source_lines);
+    variables_free(labels->variables);
     g_free(labels);
 }
 
@@ -124,8 +126,5 @@ const char *label_source_line(struct labels *labels, uint64_t location) {
 }
 
 const char *label_variable(struct labels *labels, const struct event *event) {
-    struct event whole = event_with_shape(labels->namer, event);
-    if (!whole.flags)
-        return NULL;
-    return label_text(labels, name_event(labels->namer, &whole).variable);
+    return label_text(labels, variables_name(labels->variables, event));
 }

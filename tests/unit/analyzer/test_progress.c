@@ -20,7 +20,7 @@ static void print_late(int terminal, int keyboard) {
     dup2(terminal, STDERR_FILENO);
     setvbuf(stdout, NULL, _IOLBF, 0);
     bool asked = false;
-    struct sink sink = progress_start((struct sink){print_if_asked, &asked});
+    struct sink sink = progress_start((struct sink){print_if_asked, &asked, false});
     while (poll(&(struct pollfd){keyboard, POLLIN, 0}, 1, 1) == 0)
         sink.take(sink.context, &(struct event){0});
     asked = true;

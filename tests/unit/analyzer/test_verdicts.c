@@ -72,8 +72,7 @@ static struct {
 
 static void run(struct scenario scenario) {
     struct profile *profile = profile_new("generated");
-    struct builder *builder =
-        builder_new(profile, (struct sink){store_event, profile}, PROFILE_MEMORY_LIMIT);
+    struct builder *builder = builder_new(profile, store_sink(profile), PROFILE_MEMORY_LIMIT);
     builder_add(
         builder, 0,
         &(struct record){RECORD_STATUS, .status = {.state = PROCESS_ENDED, .trap_time = TRAP}});

@@ -28,48 +28,47 @@ static bool needs_several_threads(enum c2c_sort sort) {
     return sort >= SORT_LLC;
 }
 
-bool sort_has_data(const struct c2c_tally *tally, enum c2c_sort sort) {
-    if (!needs_several_threads(sort))
-        return sort_value(sort, &tally->total);
-    EACH_POINTER (struct c2c_line, line, tally->lines) {
-        if (line->several_threads && sort_value(sort, &line->tally))
-            return true;
+bool sort_has_data(const struct ranking *ranking, enum c2c_sort sort) {
+    return needs_several_threads(sort) ? ranking->coverage[sort].samples
+                                       : sort_value(sort, &ranking->tally->total);
+}
+
+/* A line that has one thread and no snoop is in no sort's coverage, and most lines are such. */
+static void survey(struct ranking *ranking) {
+    const struct c2c_tally *tally = ranking->tally;
+    EACH_POINTER (struct line_entry, entry, tally->lines) {
+        if (!entry->several_threads && !entry->snooped)
+            continue;
+        struct tally line = c2c_line_tally(tally, entry);
+        bool may_be_written = line.counts[COUNT_STORES] || !tally->total.counts[COUNT_STORES];
+        for (enum c2c_sort sort = 0; sort < SORT_COUNT; sort++) {
+            struct sort_coverage *coverage = &ranking->coverage[sort];
+            uint64_t value = entry->several_threads || !needs_several_threads(sort)
+                                 ? sort_value(sort, &line)
+                                 : 0;
+            coverage->samples += value;
+            if (value)
+                coverage->listed_cost += line.cost;
+            else if (entry->several_threads && may_be_written)
+                coverage->missed_cost = MAX(coverage->missed_cost, line.cost);
+        }
     }
-    return false;
 }
 
-/* What a sort would list. */
-struct coverage {
-    uint64_t samples;
-    bool misses_hot_line;
-};
-
-static struct coverage coverage_of(const struct c2c_tally *tally, enum c2c_sort sort) {
-    uint64_t samples = 0, listed_cost = 0, missed_cost = 0;
-    EACH_POINTER (struct c2c_line, line, tally->lines) {
-        uint64_t value = line->several_threads || !needs_several_threads(sort)
-                             ? sort_value(sort, &line->tally)
-                             : 0;
-        bool may_be_written =
-            line->tally.counts[COUNT_STORES] || !tally->total.counts[COUNT_STORES];
-        samples += value;
-        if (value)
-            listed_cost += line->tally.cost;
-        else if (line->several_threads && may_be_written)
-            missed_cost = MAX(missed_cost, line->tally.cost);
-    }
-    return (struct coverage){samples, missed_cost > FAR_COSTLIER * listed_cost};
+static bool misses_hot_line(const struct sort_coverage *coverage) {
+    return coverage->missed_cost > FAR_COSTLIER * coverage->listed_cost;
 }
 
-static bool is_worth_sorting_on(const struct c2c_tally *tally, enum c2c_sort sort) {
-    struct coverage coverage = coverage_of(tally, sort);
-    return sort_has_data(tally, sort) &&
-           (coverage.samples >= LEAST_TO_SORT_ON || !coverage.misses_hot_line);
+static bool is_worth_sorting_on(const struct ranking *ranking, enum c2c_sort sort) {
+    const struct sort_coverage *coverage = &ranking->coverage[sort];
+    return sort_has_data(ranking, sort) &&
+           (coverage->samples >= LEAST_TO_SORT_ON || !misses_hot_line(coverage));
 }
 
-static enum c2c_sort best_sort(const struct c2c_tally *tally) {
-    enum c2c_sort sort = sort_has_data(tally, SORT_REMOTE_HITM) ? SORT_TOTAL_HITM : SORT_LOCAL_HITM;
-    while (sort < SORT_COST && !is_worth_sorting_on(tally, sort))
+static enum c2c_sort best_sort(const struct ranking *ranking) {
+    enum c2c_sort sort =
+        sort_has_data(ranking, SORT_REMOTE_HITM) ? SORT_TOTAL_HITM : SORT_LOCAL_HITM;
+    while (sort < SORT_COST && !is_worth_sorting_on(ranking, sort))
         sort++;
     return sort;
 }
@@ -86,7 +85,7 @@ static char *explain_sort(const struct ranking *ranking, enum c2c_sort wanted) {
                             ? "No sample has a data address. Record with 'linesman record' or "
                               "'perf c2c record'."
                             : "There are no samples.");
-    if (!sort_has_data(tally, ranking->sort))
+    if (!sort_has_data(ranking, ranking->sort))
         return g_strdup(
             "No line was seen in use by several threads, so these are merely the costliest.");
     const char *option = SORT_KINDS[ranking->sort].option;
@@ -96,7 +95,7 @@ static char *explain_sort(const struct ranking *ranking, enum c2c_sort wanted) {
                    : g_strdup_printf("-d %s has no data here, but -d %s has, and is shown instead.",
                                      SORT_KINDS[wanted].option, option);
     for (enum c2c_sort passed = 0; passed < ranking->sort; passed++) {
-        if (ranking->sort >= SORT_PEER && sort_has_data(tally, passed))
+        if (ranking->sort >= SORT_PEER && sort_has_data(ranking, passed))
             return g_strdup_printf("-d %s has too few samples, and misses the costliest shared "
                                    "line, so this is -d %s.",
                                    SORT_KINDS[passed].option, option);
@@ -110,20 +109,23 @@ static char *explain_sort(const struct ranking *ranking, enum c2c_sort wanted) {
 
 /* Takes the note. */
 static char *point_to_hot_line(const struct ranking *ranking, char *note) {
-    if (!coverage_of(ranking->tally, ranking->sort).misses_hot_line)
+    if (!misses_hot_line(&ranking->coverage[ranking->sort]))
         return note;
     g_autofree char *first = note;
     return g_strconcat(first ? first : "", first ? " " : "",
                        "A far costlier shared line shows with -d time.", NULL);
 }
 
-static gint compare_lines(gconstpointer first, gconstpointer second, gpointer context) {
-    const struct c2c_line *a = *(void *const *)first, *b = *(void *const *)second;
-    enum c2c_sort sort = ((struct ranking *)context)->sort;
-    int order = COMPARE(sort_value(sort, &b->tally), sort_value(sort, &a->tally));
-    if (!order && sort < SORT_PEER)
-        order = COMPARE(tally_count(&b->tally, ANY_HITM), tally_count(&a->tally, ANY_HITM));
-    return order ? order : COMPARE(a->address, b->address);
+struct ranked_line {
+    struct line_entry *entry;
+    uint64_t value, hitms, address;
+};
+
+static gint compare_lines(gconstpointer first, gconstpointer second) {
+    const struct ranked_line *a = first, *b = second;
+    return COMPARE(b->value, a->value)
+               ?: COMPARE(b->hitms, a->hitms)
+               ?: COMPARE(a->address, b->address);
 }
 
 static bool is_worth_showing(enum c2c_sort sort, const struct tally *tally) {
@@ -131,35 +133,53 @@ static bool is_worth_showing(enum c2c_sort sort, const struct tally *tally) {
            tally->hits;
 }
 
+/* Keeps a short list of the best lines in order. */
+static void keep_if_among_best(GArray *best, struct ranked_line line) {
+    guint place = best->len;
+    while (place && compare_lines(&line, &g_array_index(best, struct ranked_line, place - 1)) < 0)
+        place--;
+    if (place < SHOWN_ANYWAY)
+        g_array_insert_val(best, place, line);
+    if (best->len > SHOWN_ANYWAY)
+        g_array_set_size(best, SHOWN_ANYWAY);
+}
+
 static void choose_lines(struct ranking *ranking, bool show_all) {
     const struct c2c_tally *tally = ranking->tally;
     enum c2c_sort sort = ranking->sort;
-    bool shared_only = needs_several_threads(sort) && sort_has_data(tally, sort);
-    EACH_POINTER (struct c2c_line, line, tally->lines) {
-        if (needs_several_threads(sort) ? line->several_threads
-                                        : tally_count(&line->tally, ANY_HITM | ANY_PEER)) {
+    bool shared_only = !needs_several_threads(sort) || sort_has_data(ranking, sort);
+    g_autoptr(GArray) best = NEW_ARRAY(struct ranked_line);
+    EACH_POINTER (struct line_entry, entry, tally->lines) {
+        bool is_shared = needs_several_threads(sort) ? entry->several_threads : entry->snooped;
+        if (!is_shared && shared_only && !show_all)
+            continue;
+        struct tally counts = c2c_line_tally(tally, entry);
+        if (is_shared) {
             ranking->shared_count++;
-            tally_add(&ranking->shared, &line->tally);
+            tally_add(&ranking->shared, &counts);
         }
-        if (show_all || ((line->several_threads || !shared_only) && sort_value(sort, &line->tally)))
-            g_ptr_array_add(ranking->lines, line);
+        struct ranked_line line = {entry, sort_value(sort, &counts),
+                                   sort < SORT_PEER ? tally_count(&counts, ANY_HITM) : 0,
+                                   c2c_line_address(tally, entry)};
+        if (show_all || (line.value && (double)line.value >= LEAST_SHARE * (double)ranking->total))
+            g_array_append_val(ranking->lines, line);
+        else if (line.value && !ranking->lines->len)
+            keep_if_among_best(best, line);
     }
-    g_ptr_array_sort_with_data(ranking->lines, compare_lines, ranking);
-    guint count = 0;
-    EACH_POINTER (struct c2c_line, line, ranking->lines)
-        count += show_all ||
-                 (double)sort_value(sort, &line->tally) >= LEAST_SHARE * (double)ranking->total;
-    g_ptr_array_set_size(ranking->lines,
-                         (gint)(count ? count : MIN(ranking->lines->len, SHOWN_ANYWAY)));
+    if (!ranking->lines->len)
+        g_array_append_vals(ranking->lines, best->data, best->len);
+    g_array_sort(ranking->lines, compare_lines);
 }
 
-struct ranking *ranking_new(const struct c2c_tally *tally, struct namer *namer,
-                            enum c2c_sort wanted, bool show_all) {
+struct ranking *ranking_new(struct c2c_tally *tally, struct namer *namer, enum c2c_sort wanted,
+                            bool show_all) {
     const struct profile *profile = tally->profile;
     struct ranking *ranking = g_new0(struct ranking, 1);
     ranking->tally = tally;
     ranking->namer = namer;
-    ranking->sort = wanted != SORT_BEST && sort_has_data(tally, wanted) ? wanted : best_sort(tally);
+    survey(ranking);
+    ranking->sort =
+        wanted != SORT_BEST && sort_has_data(ranking, wanted) ? wanted : best_sort(ranking);
     ranking->has_accesses = !profile->from_perf || tally->memory_samples;
     ranking->sort_title = ranking->sort != SORT_COST || tally->has_clock
                               ? SORT_KINDS[ranking->sort].title
@@ -170,15 +190,20 @@ struct ranking *ranking_new(const struct c2c_tally *tally, struct namer *namer,
     ranking->has_stores = tally->total.counts[COUNT_STORES] || !ranking->has_levels;
     ranking->total = sort_value(ranking->sort, &tally->total);
     ranking->note = point_to_hot_line(ranking, explain_sort(ranking, wanted));
-    ranking->lines = g_ptr_array_new();
+    ranking->lines = NEW_ARRAY(struct ranked_line);
     choose_lines(ranking, show_all);
     return ranking;
 }
 
 void ranking_free(struct ranking *ranking) {
-    g_ptr_array_unref(ranking->lines);
+    g_array_unref(ranking->lines);
     g_free(ranking->note);
     g_free(ranking);
+}
+
+const struct c2c_line *ranking_line(const struct ranking *ranking, guint index) {
+    return c2c_line_of(ranking->tally,
+                       g_array_index(ranking->lines, struct ranked_line, index).entry);
 }
 
 static gint compare_rows(gconstpointer first, gconstpointer second, gpointer context) {

@@ -22,8 +22,15 @@ struct sort_kind {
 
 extern const struct sort_kind SORT_KINDS[SORT_COUNT];
 
+/* What a sort would list. */
+struct sort_coverage {
+    uint64_t samples; /* or cost, for SORT_COST */
+    uint64_t listed_cost;
+    uint64_t missed_cost; /* of the costliest shared, written line that it would not */
+};
+
 struct ranking {
-    const struct c2c_tally *tally;
+    struct c2c_tally *tally;
     struct namer *namer;
     enum c2c_sort sort;
     const char *sort_title;
@@ -33,18 +40,20 @@ struct ranking {
     uint64_t total;                        /* of what is sorted on */
     unsigned shared_count;
     struct tally shared;
-    GPtrArray *lines;
+    struct sort_coverage coverage[SORT_COUNT];
+    GArray *lines; /* see ranking_line() */
 };
 
 /* Takes the best sort that has data instead of one that has none. Without `show_all`, lines with
  * less than a thousandth of the total are left out. */
-struct ranking *ranking_new(const struct c2c_tally *tally, struct namer *namer,
-                            enum c2c_sort wanted, bool show_all);
+struct ranking *ranking_new(struct c2c_tally *tally, struct namer *namer, enum c2c_sort wanted,
+                            bool show_all);
 void ranking_free(struct ranking *ranking);
 
-bool sort_has_data(const struct c2c_tally *tally, enum c2c_sort sort);
+bool sort_has_data(const struct ranking *ranking, enum c2c_sort sort);
 uint64_t sort_value(enum c2c_sort sort, const struct tally *tally);
 
+const struct c2c_line *ranking_line(const struct ranking *ranking, guint index);
 /* A line's rows, by offset. */
 GPtrArray *ranking_rows(const struct ranking *ranking, const struct c2c_line *line);
 /* The variable, or else the kind of memory, or else "". */

@@ -1,16 +1,18 @@
 #include "analyzer/c2c/tally.h"
 
 #define BLOCK_SIZE MIB
+/* This many samples take the room of some twenty rows, which is more than most lines have. */
+#define MOST_WAITING 256
+#define NOWHERE UINT32_MAX
 
 static guint hash_line(gconstpointer key) {
-    const struct c2c_line *line = key;
-    return (guint)hash_combine(line->place.space, line->place.offset);
+    const struct line_entry *entry = key;
+    return (guint)hash_combine(entry->space, entry->offset);
 }
 
 static gboolean same_line(gconstpointer first, gconstpointer second) {
-    const struct c2c_line *a = first, *b = second;
-    return a->place.space == b->place.space && a->place.offset == b->place.offset &&
-           a->in_kernel == b->in_kernel;
+    const struct line_entry *a = first, *b = second;
+    return a->space == b->space && a->offset == b->offset && a->in_kernel == b->in_kernel;
 }
 
 static guint hash_row(gconstpointer data) {
@@ -37,6 +39,8 @@ struct c2c_tally *c2c_tally_new(const struct profile *profile, struct tally_opti
         profile,
         options,
         .lines = g_ptr_array_new(),
+        .counted = g_ptr_array_new(),
+        .backlog = backlog_new(profile, options.line_size),
         .blocks = g_ptr_array_new_with_free_func(g_free),
         .caller_tables = g_ptr_array_new_with_free_func((GDestroyNotify)g_hash_table_unref),
         .lines_by_place = g_hash_table_new(hash_line, same_line),
@@ -48,6 +52,8 @@ void c2c_tally_free(struct c2c_tally *tally) {
     g_hash_table_unref(tally->rows);
     g_hash_table_unref(tally->lines_by_place);
     g_ptr_array_unref(tally->lines);
+    g_ptr_array_unref(tally->counted);
+    backlog_free(tally->backlog);
     g_ptr_array_unref(tally->caller_tables);
     g_ptr_array_unref(tally->blocks);
     g_free(tally);
@@ -66,13 +72,6 @@ uint64_t tally_count(const struct tally *tally, count_set counts) {
         sum += tally->counts[__builtin_ctz(counts)];
     return sum;
 }
-
-/* What one event adds. */
-struct share {
-    count_set counts;
-    bool is_hit;
-    uint64_t cost;
-};
 
 static void add_share(struct tally *tally, struct share share) {
     for (count_set counts = share.counts; counts; counts &= counts - 1)
@@ -100,25 +99,30 @@ static struct share share_of(const struct c2c_tally *tally, const struct event *
     return (struct share){has_hardware_samples(tally->profile) ? 0 : counts, false, event->weight};
 }
 
-static struct c2c_line *line_for(struct c2c_tally *tally, const struct event *event) {
-    uint64_t size = tally->options.line_size;
-    struct c2c_line key, *line;
-    key.place = line_of(event, size);
-    key.in_kernel = event->details->in_kernel;
-    if (!(line = g_hash_table_lookup(tally->lines_by_place, &key))) {
-        line = allocate(tally, sizeof *line);
-        *line = (struct c2c_line){.place = key.place,
-                                  .in_kernel = key.in_kernel,
-                                  .address = event->address - event->address % size};
-        g_hash_table_add(tally->lines_by_place, line);
-        g_ptr_array_add(tally->lines, line);
+static struct line_entry *entry_for(struct c2c_tally *tally, const struct event *event) {
+    struct place place = line_of(event, tally->options.line_size);
+    struct line_entry key = {.offset = place.offset,
+                             .space = place.space,
+                             .first_thread = event->thread->index,
+                             .where = NOWHERE,
+                             .in_kernel = event->details->in_kernel},
+                      *entry = g_hash_table_lookup(tally->lines_by_place, &key);
+    if (!entry) {
+        entry = memcpy(allocate(tally, sizeof key), &key, sizeof key);
+        g_hash_table_add(tally->lines_by_place, entry);
+        g_ptr_array_add(tally->lines, entry);
     }
-    line->several_threads |= line->rows && line->rows->example.thread != event->thread;
-    return line;
+    return entry;
+}
+
+static struct c2c_line *counted_line(const struct c2c_tally *tally,
+                                     const struct line_entry *entry) {
+    return entry->waiting || entry->where == NOWHERE ? NULL : tally->counted->pdata[entry->where];
 }
 
 static struct c2c_row *row_for(struct c2c_tally *tally, struct c2c_line *line,
-                               const struct event *event) {
+                               const struct c2c_sample *sample) {
+    const struct event *event = &sample->event;
     unsigned by = tally->options.coalescing;
     uint64_t instruction = event->instruction ? event->instruction : event->location;
     struct c2c_row_key key = {line, event->address % tally->options.line_size,
@@ -138,8 +142,7 @@ static struct c2c_row *row_for(struct c2c_tally *tally, struct c2c_line *line,
         *row = (struct c2c_row){.key = key,
                                 .next = line->rows,
                                 .example = *event,
-                                .ip = event->details->ip + (instruction - event->location)};
-        row->example.details = NULL;
+                                .ip = sample->ip + (instruction - event->location)};
         line->rows = row;
     }
     row->example.callers = row->example.callers ? row->example.callers : event->callers;
@@ -207,6 +210,71 @@ static void note_callers(struct c2c_tally *tally, struct c2c_row *row,
         GSIZE_TO_POINTER(GPOINTER_TO_SIZE(g_hash_table_lookup(row->callers, callers)) + 1));
 }
 
+static void count_in_rows(struct c2c_tally *tally, struct c2c_line *line,
+                          const struct c2c_sample *sample) {
+    struct c2c_row *row = row_for(tally, line, sample);
+    struct user *user = user_for(tally, row, &sample->event);
+    add_share(&line->tally, sample->share);
+    add_share(&row->tally, sample->share);
+    user->samples++;
+    user->stores += (sample->share.counts & IN(STORES)) != 0;
+    note_load(row, user, sample->share.counts, sample->latency);
+    if (sample->physical_address) {
+        note_physical(tally->profile, &line->physical, sample->physical_address);
+        note_physical(tally->profile, &row->physical, sample->physical_address);
+    }
+    if (tally->options.callers && sample->event.callers)
+        note_callers(tally, row, sample->event.callers);
+}
+
+/* The indices of a line's samples in the backlog, oldest first. */
+static void list_waiting(const struct c2c_tally *tally, const struct line_entry *entry,
+                         uint32_t indices[MOST_WAITING]) {
+    uint32_t index = entry->where;
+    for (unsigned i = entry->waiting; i-- > 0; index = backlog_previous(tally->backlog, index))
+        indices[i] = index;
+}
+
+struct tally c2c_line_tally(const struct c2c_tally *tally, const struct line_entry *entry) {
+    if (!entry->waiting)
+        return counted_line(tally, entry)->tally;
+    struct tally sum = {0};
+    uint32_t indices[MOST_WAITING];
+    list_waiting(tally, entry, indices);
+    for (unsigned i = 0; i < entry->waiting; i++)
+        add_share(&sum, backlog_share(tally->backlog, indices[i]));
+    return sum;
+}
+
+/* Processes may map a line at different addresses. This is the first sample's. */
+uint64_t c2c_line_address(const struct c2c_tally *tally, const struct line_entry *entry) {
+    if (!entry->waiting)
+        return counted_line(tally, entry)->address;
+    uint32_t indices[MOST_WAITING];
+    list_waiting(tally, entry, indices);
+    uint64_t address = backlog_sample(tally->backlog, indices[0], entry->offset).event.address;
+    return address - address % tally->options.line_size;
+}
+
+const struct c2c_line *c2c_line_of(struct c2c_tally *tally, struct line_entry *entry) {
+    if (!entry->waiting)
+        return counted_line(tally, entry);
+    struct c2c_line *line = allocate(tally, sizeof *line);
+    *line = (struct c2c_line){.place = {entry->space, entry->offset},
+                              .in_kernel = entry->in_kernel,
+                              .address = c2c_line_address(tally, entry)};
+    uint32_t indices[MOST_WAITING];
+    list_waiting(tally, entry, indices);
+    for (unsigned i = 0; i < entry->waiting; i++) {
+        struct c2c_sample sample = backlog_sample(tally->backlog, indices[i], entry->offset);
+        count_in_rows(tally, line, &sample);
+    }
+    entry->waiting = 0;
+    entry->where = tally->counted->len;
+    g_ptr_array_add(tally->counted, line);
+    return line;
+}
+
 void c2c_tally_add(void *context, const struct event *event) {
     struct c2c_tally *tally = context;
     const struct event_details *details = event->details;
@@ -218,20 +286,20 @@ void c2c_tally_add(void *context, const struct event *event) {
     tally->has_clock |= event->origin == ORIGIN_CLOCK;
     if (!has_address || event->origin == ORIGIN_PROBE)
         return;
-    struct c2c_line *line = line_for(tally, event);
-    struct c2c_row *row = row_for(tally, line, event);
-    struct user *user = user_for(tally, row, event);
-    add_share(&line->tally, share);
-    add_share(&row->tally, share);
-    user->samples++;
-    user->stores += (share.counts & IN(STORES)) != 0;
-    note_load(row, user, share.counts, details->latency);
     tally->has_latency |= details->latency != 0;
-    if (details->physical_address) {
-        tally->has_physical = true;
-        note_physical(tally->profile, &line->physical, details->physical_address);
-        note_physical(tally->profile, &row->physical, details->physical_address);
+    tally->has_physical |= details->physical_address != 0;
+    struct line_entry *entry = entry_for(tally, event);
+    entry->several_threads |= entry->first_thread != event->thread->index;
+    entry->snooped |= (share.counts & (ANY_HITM | ANY_PEER)) != 0;
+    struct c2c_sample sample = {*event, share, details->latency, details->ip,
+                                details->physical_address};
+    sample.event.details = NULL;
+    struct c2c_line *line = counted_line(tally, entry);
+    if (line) {
+        count_in_rows(tally, line, &sample);
+        return;
     }
-    if (tally->options.callers && event->callers)
-        note_callers(tally, row, event->callers);
+    entry->where = backlog_add(tally->backlog, &sample, entry->where);
+    if (++entry->waiting == MOST_WAITING)
+        c2c_line_of(tally, entry);
 }

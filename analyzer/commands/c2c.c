@@ -68,7 +68,7 @@ static void tally_and_store(void *context, const struct event *event) {
     store_event((struct profile *)tally->profile, event);
 }
 
-static bool browse(struct profile *profile, const struct c2c_tally *tally) {
+static bool browse(struct profile *profile, struct c2c_tally *tally) {
     store_finish(profile);
     struct report *report =
         analyse(profile, (struct options){.line_size = tally->options.line_size});
@@ -79,7 +79,7 @@ static bool browse(struct profile *profile, const struct c2c_tally *tally) {
     return browsed;
 }
 
-static void print(const struct profile *profile, const struct c2c_tally *tally) {
+static void print(const struct profile *profile, struct c2c_tally *tally) {
     g_autoptr(Namer) namer = namer_new(profile);
     struct ranking *ranking = ranking_new(tally, namer, wanted.sort, wanted.show_all);
     c2c_write_statistics(ranking, stdout);
@@ -93,7 +93,7 @@ static int show(struct profile *profile) {
     bool interactive = isatty(STDOUT_FILENO) && !wanted.as_text && !wanted.statistics_only;
     struct c2c_tally *tally = c2c_tally_new(profile, wanted.tally);
     bool read = command_read_input(
-        profile, (struct sink){interactive ? tally_and_store : c2c_tally_add, tally});
+        profile, (struct sink){interactive ? tally_and_store : c2c_tally_add, tally, true});
     if (read && !(interactive && tally->lines->len && browse(profile, tally)))
         print(profile, tally);
     c2c_tally_free(tally);

@@ -31,7 +31,7 @@ static const char *const HELP[] = {
 enum view { SCREEN_LINES, SCREEN_LINE, SCREEN_STATISTICS, SCREEN_HELP };
 
 struct browser {
-    const struct c2c_tally *tally;
+    struct c2c_tally *tally;
     const struct report *report;
     struct c2c_display display;
     struct ranking *ranking;
@@ -98,9 +98,8 @@ static void draw_text(struct browser *browser) {
 static char *title_of(const struct browser *browser) {
     const struct ranking *ranking = browser->ranking;
     if (browser->screen == SCREEN_LINE)
-        return g_strdup_printf(
-            " Cacheline 0x%lx",
-            ((const struct c2c_line *)ranking->lines->pdata[browser->selected])->address);
+        return g_strdup_printf(" Cacheline 0x%lx",
+                               ranking_line(ranking, (guint)browser->selected)->address);
     if (browser->screen != SCREEN_LINES)
         return g_strdup(browser->screen == SCREEN_HELP ? " Keys" : " Statistics");
     return g_strdup_printf(" Shared Data Cache Line Table: %u line%s, sorted on %s",
@@ -138,7 +137,7 @@ static enum c2c_sort next_sort(const struct browser *browser) {
     enum c2c_sort sort = browser->ranking->sort;
     do
         sort = (sort + 1) % SORT_COUNT;
-    while (sort != browser->ranking->sort && !sort_has_data(browser->tally, sort));
+    while (sort != browser->ranking->sort && !sort_has_data(browser->ranking, sort));
     return sort;
 }
 
@@ -196,7 +195,12 @@ static void browse(struct browser *browser) {
     }
 }
 
-bool c2c_browse(const struct c2c_tally *tally, const struct report *report, enum c2c_sort sort,
+static void restore_terminal(void) {
+    if (stdscr && !isendwin())
+        endwin();
+}
+
+bool c2c_browse(struct c2c_tally *tally, const struct report *report, enum c2c_sort sort,
                 bool show_all, struct c2c_display display) {
     /* Standard input may be the perf.data. */
     FILE *keyboard = fopen("/dev/tty", "re");
@@ -205,6 +209,7 @@ bool c2c_browse(const struct c2c_tally *tally, const struct report *report, enum
                            : NULL;
     if (terminal) {
         struct browser browser = {tally, report, display, .show_all = show_all};
+        at_quick_exit(restore_terminal); /* for when memory runs out */
         cbreak();
         noecho();
         keypad(stdscr, TRUE);

@@ -5,5 +5,5 @@
 #include "analyzer/views/c2c/tables.h"
 
 /* Returns false at once if the terminal cannot do it. */
-bool c2c_browse(const struct c2c_tally *tally, const struct report *report, enum c2c_sort sort,
+bool c2c_browse(struct c2c_tally *tally, const struct report *report, enum c2c_sort sort,
                 bool show_all, struct c2c_display display);

@@ -57,7 +57,7 @@ void c2c_add_line(struct grid *grid, const struct ranking *ranking, guint index)
         {{"Total", "Loads", 3, false}, ranking->has_levels ? LOAD_LEVELS : IN(LOADS)},
         {{"Total", "Stores", 3, false}, IN(STORES)},
         {{0}, 0}};
-    const struct c2c_line *line = ranking->lines->pdata[index];
+    const struct c2c_line *line = ranking_line(ranking, index);
     const struct c2c_tally *all = ranking->tally;
     grid_add(grid, (struct column){NULL, "Index", 0, false}, "%u", index);
     grid_add(grid, (struct column){"Cacheline", "Address", 0, false}, "0x%lx", line->address);

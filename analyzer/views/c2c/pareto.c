@@ -167,7 +167,7 @@ void c2c_add_row(struct grid *grid, const struct ranking *ranking,
                  const struct c2c_display *display, guint index, const struct c2c_row *row) {
     static const char *const node_titles[] = {"Node", "Node{cpus %hitms %stores}",
                                               "Node{cpu list}"};
-    const struct c2c_line *line = ranking->lines->pdata[index];
+    const struct c2c_line *line = ranking_line(ranking, index);
     const struct c2c_tally *all = ranking->tally;
     g_autoptr(GString) text = g_string_new("");
     if (!row)

@@ -29,7 +29,7 @@ static GPtrArray *lines_of(FILE *stream, char **text) {
 static void write_offsets(FILE *stream, const struct ranking *ranking,
                           const struct c2c_display *display, guint index, unsigned width) {
     struct grid *grid = grid_new();
-    g_autoptr(GPtrArray) rows = ranking_rows(ranking, ranking->lines->pdata[index]);
+    g_autoptr(GPtrArray) rows = ranking_rows(ranking, ranking_line(ranking, index));
     EACH_POINTER (struct c2c_row, row, rows)
         c2c_add_row(grid, ranking, display, index, row);
     g_autoptr(GPtrArray) lines = grid_lines(grid, width);
@@ -69,7 +69,7 @@ GPtrArray *screen_of_line(const struct ranking *ranking, const struct c2c_displa
     struct page page = {.stream = open_memstream(&text, &size),
                         .width = MAX(width, LEAST_PAGE_WIDTH)};
     write_offsets(page.stream, ranking, display, index, width);
-    write_closeup(&page, report, ((const struct c2c_line *)ranking->lines->pdata[index])->place);
+    write_closeup(&page, report, ranking_line(ranking, index)->place);
     return lines_of(page.stream, &text);
 }
 

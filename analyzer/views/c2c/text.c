@@ -161,7 +161,7 @@ static void write_pareto(const struct ranking *ranking, const struct c2c_display
     for (guint i = 0; i < ranking->lines->len; i++) {
         guint first = all->len;
         g_ptr_array_add(all, NULL);
-        g_ptr_array_extend_and_steal(all, ranking_rows(ranking, ranking->lines->pdata[i]));
+        g_ptr_array_extend_and_steal(all, ranking_rows(ranking, ranking_line(ranking, i)));
         for (guint row = first; row < all->len; row++)
             c2c_add_row(grid, ranking, display, i, all->pdata[row]);
     }

@@ -112,13 +112,17 @@ static int print(struct script *script, struct profile *profile, const struct me
     g_autoptr(Namer) namer = namer_new(profile);
     g_autoptr(GString) out = g_string_sized_new(2 * BLOCK_SIZE);
     g_autoptr(GArray) values = NEW_ARRAY(struct metric_value);
+    g_autofree struct phrases *phrases = g_new0(struct phrases, 3);
     script->view.out = out;
+    script->view.tasks = &phrases[0];
+    script->view.events = &phrases[1];
+    script->view.code = &phrases[2];
     script->view.labels = labels_new(profile, namer);
     script->view.profile = profile;
     script->meter = meter_new(metrics);
     script->values = values;
     setvbuf(stdout, NULL, _IONBF, 0); /* `out` is the buffer */
-    bool read = command_read_input(profile, (struct sink){take, script});
+    bool read = command_read_input(profile, (struct sink){take, script, false});
     flush(out);
     if (read) {
         command_warn(profile, namer);

@@ -148,35 +148,35 @@ static void add_branches(struct reader *reader, struct task *task, struct bytes 
 }
 
 static void hand_over(struct reader *reader, const struct perf_event *sampled,
-                      struct perf_sample sample, uint16_t misc) {
-    struct task *task = tasks_find(reader->tasks, sample.pid, sample.tid);
+                      const struct perf_sample *sample, uint16_t misc) {
+    struct task *task = tasks_find(reader->tasks, sample->pid, sample->tid);
     struct event event = {
-        .time = sample.time,
-        .address = sample.address,
+        .time = sample->time,
+        .address = sample->address,
         .thread = task_thread(reader->tasks, task),
-        .callers = callers_of(reader, task, &sample),
-        .weight = is_primary(reader, sampled) ? (uint32_t)MIN(sample.period, UINT32_MAX) : 0,
-        .cpu = sample.cpu,
+        .callers = callers_of(reader, task, sample),
+        .weight = is_primary(reader, sampled) ? (uint32_t)MIN(sample->period, UINT32_MAX) : 0,
+        .cpu = sample->cpu,
         .origin = ORIGIN_EVENT};
     struct event_details details = {
         .name = sampled->name,
         .command = event.thread->name,
-        .ip = sample.ip,
-        .period = sample.period,
-        .data_source = sample.data_source,
-        .physical_address = sample.physical_address,
-        .latency = (uint32_t)MIN(sample.latency, UINT32_MAX),
+        .ip = sample->ip,
+        .period = sample->period,
+        .data_source = sample->data_source,
+        .physical_address = sample->physical_address,
+        .latency = (uint32_t)MIN(sample->latency, UINT32_MAX),
         .in_kernel = (misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL,
         .exact = (misc & PERF_RECORD_MISC_EXACT_IP) || sampled->attributes.precise_ip > 1};
-    event.location = task_location(reader->tasks, task, sample.ip, &details.unmapped);
+    event.location = task_location(reader->tasks, task, sample->ip, &details.unmapped);
     event.details = &details;
     struct branch branches[MOST_BRANCHES];
     struct reading readings[MOST_READINGS];
-    add_branches(reader, task, sample.branches, branches, &details);
-    add_readings(reader, &sample, readings, &details);
+    add_branches(reader, task, sample->branches, branches, &details);
+    add_readings(reader, sample, readings, &details);
     if (details.reading_count)
-        discount_other_cpus(reader, sampled, &sample, &details);
-    if (is_memory_sample(&sampled->attributes, sample.data_source))
+        discount_other_cpus(reader, sampled, sample, &details);
+    if (is_memory_sample(&sampled->attributes, sample->data_source))
         describe_access(&event, &details);
     if (event.address)
         event.object =
@@ -188,7 +188,7 @@ static void take_sample(struct reader *reader, const struct perf_record *record)
     const struct perf_event *sampled = perf_header_event_of(&reader->header, record);
     struct perf_sample sample;
     if (sampled && perf_sample_parse(&sampled->attributes, record->content, &sample))
-        hand_over(reader, sampled, sample, record->header.misc);
+        hand_over(reader, sampled, &sample, record->header.misc);
     else
         reader->malformed++;
 }
@@ -198,7 +198,7 @@ static void take_spe_sample(struct reader *reader, const struct perf_record *rec
     static const struct perf_event memory = {
         {.type = PERF_TYPE_MAX, .sample_type = PERF_SAMPLE_DATA_SRC}, "memory", "", 1};
     struct perf_sample sample = spe_trace_sample(reader->spe, record);
-    hand_over(reader, &memory, sample,
+    hand_over(reader, &memory, &sample,
               PERF_RECORD_MISC_EXACT_IP |
                   (is_kernel_address(sample.ip) ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER));
 }

@@ -5,25 +5,35 @@
 
 #include <glib.h>
 
-/* g_string_append_len(), without its checks for overlap. */
+#define LONGEST_NUMBER 32
+
+/* Lengthens the text, and returns where the new bytes go. LONGEST_NUMBER bytes can be written there
+ * in any case. It is g_string_set_size() without the call, and leaves no NUL at the end. */
+static inline char *put_room(GString *out, size_t size) {
+    size_t start = out->len;
+    if (G_UNLIKELY(start + size + LONGEST_NUMBER >= out->allocated_len))
+        g_string_set_size(out, start + size + LONGEST_NUMBER);
+    out->len = start + size;
+    return out->str + start;
+}
+
 static inline void put_bytes(GString *out, const char *bytes, size_t size) {
-    if (out->len + size >= out->allocated_len) {
-        g_string_append_len(out, bytes, (gssize)size);
-        return;
-    }
-    memcpy(out->str + out->len, bytes, size);
-    out->str[out->len += size] = '\0';
+    memcpy(put_room(out, size), bytes, size);
 }
 
 static inline void put_text(GString *out, const char *text) {
     put_bytes(out, text, strlen(text));
 }
 
+/* Filling a fixed length takes an instruction or two, and any other a call. */
+static inline char *put_filled(GString *out, char fill, size_t size) {
+    char *start = put_room(out, size);
+    return size <= LONGEST_NUMBER ? memset(start, fill, LONGEST_NUMBER) : memset(start, fill, size);
+}
+
 static inline void put_padding(GString *out, char fill, size_t used, size_t width) {
-    if (used >= width)
-        return;
-    g_string_set_size(out, out->len + width - used);
-    memset(out->str + out->len - (width - used), fill, width - used);
+    if (used < width)
+        put_filled(out, fill, width - used);
 }
 
 /* These align to the right. */
@@ -34,25 +44,31 @@ static inline void put_aligned(GString *out, const char *text, size_t width) {
     put_bytes(out, text, length);
 }
 
-/* `width` is at most 20. */
-static inline void put_number(GString *out, uint64_t number, unsigned base, size_t width,
-                              char fill) {
-    char digits[20], *end = digits + sizeof digits, *at = end;
-    memset(digits, fill, sizeof digits);
-    do {
-        *--at = "0123456789abcdef"[base == 16 ? number % 16 : number % 10];
-        number = base == 16 ? number / 16 : number / 10;
-    } while (number);
-    size_t length = MAX(width, (size_t)(end - at));
-    put_bytes(out, end - length, length);
+/* Two digits at a time, which halves the divisions. */
+static inline void put_number(GString *out, uint64_t number, size_t width, char fill) {
+    static const char pairs[] = "00010203040506070809101112131415161718192021222324"
+                                "25262728293031323334353637383940414243444546474849"
+                                "50515253545556575859606162636465666768697071727374"
+                                "75767778798081828384858687888990919293949596979899";
+    size_t digits = 1;
+    for (uint64_t power = 10; digits < 20 && number >= power; power *= 10)
+        digits++;
+    size_t length = MAX(width, digits);
+    char *at = put_filled(out, fill, length) + length;
+    for (; digits >= 2; digits -= 2, number /= 100)
+        memcpy(at -= 2, &pairs[number % 100 * 2], 2);
+    if (digits)
+        at[-1] = (char)('0' + number);
 }
 
 static inline void put_decimal(GString *out, uint64_t number, size_t width) {
-    put_number(out, number, 10, width, ' ');
+    put_number(out, number, width, ' ');
 }
 
 static inline void put_hexadecimal(GString *out, uint64_t number, size_t width) {
-    put_number(out, number, 16, width, ' ');
+    size_t digits = (size_t)(67 - __builtin_clzll(number | 1)) / 4, length = MAX(width, digits);
+    for (char *at = put_filled(out, ' ', length) + length; digits--; number /= 16)
+        *--at = "0123456789abcdef"[number % 16];
 }
 
 static inline void put_real(GString *out, double value, unsigned decimals, size_t width) {
@@ -67,6 +83,6 @@ static inline void put_real(GString *out, double value, unsigned decimals, size_
     put_decimal(out, (uint64_t)rounded / one, width - MIN(width, decimals + (decimals > 0)));
     if (decimals) {
         put_text(out, ".");
-        put_number(out, (uint64_t)rounded % one, 10, decimals, '0');
+        put_number(out, (uint64_t)rounded % one, decimals, '0');
     }
 }

@@ -111,7 +111,7 @@ static void set_origin(const struct script_view *view, const struct script_sampl
     if (view->fields & FIELD_TIME) {
         put_decimal(key(out, "time"), event->time / SECOND, 0);
         put_text(out, ".");
-        put_number(out, event->time % SECOND, 10, 9, '0');
+        put_number(out, event->time % SECOND, 9, '0');
     }
     if (view->fields & FIELD_EVENT)
         set_label(view, "event", label_text(view->labels, event->details->name));

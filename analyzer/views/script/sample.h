@@ -4,12 +4,14 @@
 #include "analyzer/metrics/metrics.h"
 #include "analyzer/views/script/fields.h"
 #include "analyzer/views/script/labels.h"
+#include "analyzer/views/script/phrases.h"
 
 struct script_view {
     GString *out;
     unsigned fields;
     struct labels *labels;
     const struct profile *profile;
+    struct phrases *tasks, *events, *code;
     size_t event_width; /* of the longest name so far */
 };
 

@@ -16,7 +16,7 @@ static size_t put_id(GString *out, uint64_t id, size_t width) {
     return out->len - start;
 }
 
-static void write_start(const struct script_view *view, const struct script_sample *sample) {
+static void write_task(const struct script_view *view, const struct script_sample *sample) {
     const struct event *event = sample->event;
     GString *out = view->out;
     unsigned ids = view->fields & (FIELD_PID | FIELD_TID);
@@ -34,15 +34,25 @@ static void write_start(const struct script_view *view, const struct script_samp
         put_text(out, " ");
     if ((view->fields & FIELD_CPU) && event->cpu != NO_CPU) {
         put_text(out, "[");
-        put_number(out, event->cpu, 10, 3, '0');
+        put_number(out, event->cpu, 3, '0');
         put_text(out, "] ");
     } else if ((view->fields & FIELD_CPU) && !view->profile->from_perf) {
         put_text(out, "[-01] "); /* the other lines have the column */
     }
+}
+
+static void write_start(const struct script_view *view, const struct script_sample *sample) {
+    const struct event *event = sample->event;
+    GString *out = view->out;
+    struct phrase_key task = {(uintptr_t)event->thread, event->cpu, (uintptr_t)sample->command};
+    if (!phrase_recall(view->tasks, task, out)) {
+        write_task(view, sample);
+        phrase_remember(view->tasks, out);
+    }
     if (view->fields & FIELD_TIME) {
         put_decimal(out, event->time / SECOND, 5);
         put_text(out, ".");
-        put_number(out, event->time % SECOND / MICROSECOND, 10, 6, '0');
+        put_number(out, event->time % SECOND / MICROSECOND, 6, '0');
         put_text(out, ": ");
     }
 }
@@ -102,7 +112,11 @@ static void write_end(const struct script_view *view, const struct script_sample
     GString *out = view->out;
     if (view->fields & FIELD_ADDR)
         put_hexadecimal(out, event->address, 16);
-    write_code(view, sample);
+    struct phrase_key code = {event->details->ip, 1U + event->origin, event->location};
+    if (!phrase_recall(view->code, code, out)) {
+        write_code(view, sample);
+        phrase_remember(view->code, out);
+    }
     if (view->fields & FIELD_VARIABLE) {
         const char *variable = label_variable(view->labels, event);
         put_text(out, " ");
@@ -126,11 +140,13 @@ static void write_line(struct script_view *view, const struct script_sample *sam
         put_decimal(view->out, period, 10);
         put_text(view->out, " ");
     }
-    if (view->fields & FIELD_EVENT) {
+    struct phrase_key event = {(uintptr_t)name, view->event_width, 0};
+    if ((view->fields & FIELD_EVENT) && !phrase_recall(view->events, event, view->out)) {
         name = label_text(view->labels, name);
         view->event_width = MAX(view->event_width, strlen(name));
         put_aligned(view->out, name, view->event_width);
         put_text(view->out, ": ");
+        phrase_remember(view->events, view->out);
     }
     write_end(view, sample);
 }

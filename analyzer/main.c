@@ -1,10 +1,12 @@
 #include "analyzer/commands/closed_pipe.h"
 #include "analyzer/commands/command.h"
+#include "analyzer/commands/out_of_memory.h"
 #include "common/system/text.h"
 #include "linesman/version.h"
 
 #include <errno.h>
 #include <locale.h>
+#include <malloc.h>
 #include <stdio.h>
 
 static const struct command *const COMMANDS[] = {
@@ -57,7 +59,17 @@ static int dispatch(int argc, char **argv) {
     return 0;
 }
 
+/* Readers free and refill megabytes of buffers many times a second, and glibc would give them back
+ * to the kernel each time. It would also set aside 64 MiB of addresses for the second thread. */
+static void tune_allocator(void) {
+    mallopt(M_MMAP_THRESHOLD, MIB);
+    mallopt(M_TRIM_THRESHOLD, 32 * MIB);
+    mallopt(M_ARENA_MAX, 1);
+}
+
 int main(int argc, char **argv) {
+    end_on_lack_of_memory();
+    tune_allocator();
     setlocale(LC_CTYPE, "");
     end_on_closed_pipe();
     int status = dispatch(argc, argv);

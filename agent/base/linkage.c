@@ -51,6 +51,13 @@ void *linkage_find_in_libc(const char *name) {
     return address_in(find_libc(), name);
 }
 
+void *linkage_find_next(const char *name) {
+    void *address = NULL;
+    for (const struct link_map *map = map_of(first_map); map && !address; map = map->l_next)
+        address = address_in(map->l_next, name);
+    return address;
+}
+
 bool linkage_is_in_libc(const void *address) {
     return map_of(address) == find_libc();
 }

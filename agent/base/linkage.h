@@ -8,8 +8,11 @@
  * wrappers may not be ready yet, may not know the collector's thread, or may fake the time. */
 void linkage_bind_to_libc(void);
 
-/* NULL if there is none. */
+/* These return NULL if there is none. */
 void *linkage_find_in_libc(const char *name);
+/* In the first library after the agent that defines it. */
+void *linkage_find_next(const char *name);
+
 bool linkage_is_in_libc(const void *address);
 
 struct redirection {

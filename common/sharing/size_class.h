@@ -9,5 +9,5 @@
 
 static inline unsigned size_class(uint64_t size) {
     uint64_t units = (size + 7) / 16;
-    return LIKELY(units < SMALL_SIZE_CLASSES) ? (unsigned)units : floor_log2(units) + 12;
+    return (unsigned)MIN(units, floor_log2(units | 1) + SMALL_SIZE_CLASSES - 4);
 }

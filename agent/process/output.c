@@ -11,8 +11,11 @@
 #include <sys/fsuid.h>
 #include <unistd.h>
 
-/* Processes share the cap through the usage file: each byte appended to it reserves this much. */
+/* Processes share the cap through the usage file: each byte appended to it reserves this much. It
+ * is also a block of the disk, which is what a directory takes and what a file can waste. */
 #define RESERVATION (4 * KIB)
+/* For the recording's own directories and files. */
+#define FIXED_RESERVATIONS 6
 
 bool output_init(struct output *output, struct subject *subject) {
     output->subject = subject;
@@ -41,14 +44,14 @@ void output_deinit(struct output *output) {
 
 /* Returns 0, or a negative errno. */
 static int reserve(struct output *output, uint64_t size) {
-    static const char marks[FRAME_MAX_SIZE / RESERVATION + 1];
+    static const char marks[FRAME_MAX_SIZE / RESERVATION + 2];
     if (output->allowance >= size)
         return 0;
     size_t count = howmany(size - output->allowance, RESERVATION);
     ssize_t written = write(output->usage, marks, count);
     if (written != (ssize_t)count)
         return written < 0 ? -errno : -ENOSPC;
-    if ((uint64_t)lseek(output->usage, 0, SEEK_CUR) * RESERVATION >
+    if (((uint64_t)lseek(output->usage, 0, SEEK_CUR) + FIXED_RESERVATIONS) * RESERVATION >
         output->subject->settings.max_size) {
         output->subject->state = PROCESS_SIZE_CAP_REACHED;
         close(file_open_private(output->parent, FULL_FILE, O_WRONLY));
@@ -70,6 +73,7 @@ static int open_directory(struct output *output) {
     int error = output->usage < 0 ? output->usage : reserve(output, RESERVATION);
     if (error)
         return error;
+    output->allowance -= RESERVATION;
     char name[48];
     snprintf(name, sizeof name, PROCESS_DIRECTORY_PREFIX "%d", output->subject->pid);
     output->directory = directory_create_unique(output->parent, name, sizeof name);
@@ -89,8 +93,13 @@ static int write_frame(struct output *output, struct stream *stream) {
     if (geteuid() != output->subject->user && calls_are_safe(CALLS_FOR_OTHER_USERS))
         setfsuid(output->subject->user);
     int error = open_directory(output);
+    struct stat file;
+    uint64_t waste =
+        error || stream->has_file || fstatat(output->directory, stream->file, &file, 0) == 0
+            ? 0
+            : RESERVATION;
     if (!error)
-        error = reserve(output, stream_largest_size(stream));
+        error = reserve(output, stream_largest_size(stream) + waste);
     if (error)
         return error;
     unsigned records = stream->records;
@@ -98,7 +107,8 @@ static int write_frame(struct output *output, struct stream *stream) {
     if (written < 0)
         return (int)written;
     output->subject->totals.written += stream->thread ? records : 0;
-    output->allowance -= MIN(output->allowance, (uint64_t)written);
+    stream->has_file = true;
+    output->allowance -= MIN(output->allowance, (uint64_t)written + waste);
     return 0;
 }
 

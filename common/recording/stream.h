@@ -13,6 +13,7 @@ struct stream {
     size_t capacity;
     struct cursor cursor;
     unsigned records;
+    bool has_file; /* left for the caller to fill */
 };
 
 struct compressor;

@@ -18,6 +18,7 @@ BUILD = Path(os.environ.get("BUILD_DIRECTORY", ROOT / "build"))
 AGENT = BUILD / "libagent.so"
 LINESMAN = BUILD / "linesman"
 SANITIZED = BUILD / "linesman-sanitized"
+ALLOCATORS = ["libjemalloc.so.2", "libtcmalloc_minimal.so.4", "libmimalloc.so.2"]
 NOBODY = 65534
 HANG_SECONDS = 120
 BOTH_CPUS = 1.5  # a program with less CPU time than this for each second did not use two CPUs

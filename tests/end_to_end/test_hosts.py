@@ -7,13 +7,12 @@ import shutil
 
 import pytest
 
-from support import (AGENT, LINESMAN, NOBODY, TESTS, build, environment, find_library, findings,
+from support import (AGENT, ALLOCATORS, LINESMAN, NOBODY, TESTS, build, environment, find_library, findings,
                      header, names, need, need_root, record, report, run, text_report, under_agent,
                      variables, with_agent)
 
 pytestmark = pytest.mark.usefixtures("sampling")
 HOSTS = sorted(path.name for path in (TESTS / "hosts").glob("*.c*") if path.name[0] != ".")
-ALLOCATORS = ["libjemalloc.so.2", "libtcmalloc_minimal.so.4", "libmimalloc.so.2"]
 
 
 def compare(command, output, plain=None, loaded=None, **options):
@@ -44,17 +43,6 @@ def test_host_above_another_allocator(allocator, host, tmp_path):
     assert (actual.returncode, actual.stdout) == (0, expected.stdout)
 
 
-@pytest.mark.parametrize("allocator", [None, *ALLOCATORS])
-@pytest.mark.parametrize("linked", [False, True])
-def test_objects_from_new_are_attributed(allocator, linked, tmp_path):
-    library = find_library(allocator) if allocator else ""
-    flags = ["-Wl,--no-as-needed", library] if linked and library else ["-O0"] * linked
-    program = build("programs/new_neighbours.cpp", tmp_path, *flags)
-    record([LINESMAN, "record", "-o", tmp_path / "out", program], None,
-           environment(LD_PRELOAD="" if linked else library))
-    assert {"new_upload_meter", "new_retry_meter"} <= names(findings(report(tmp_path / "out"))[0])
-
-
 def test_an_allocator_that_comes_first_is_pointed_out(tmp_path):
     loaded = {**under_agent(tmp_path / "out"),
               "LD_PRELOAD": f"{find_library(ALLOCATORS[0])} {AGENT}"}
@@ -69,7 +57,7 @@ def test_the_agent_brings_nothing_into_the_hosts_namespace():
     assert " TLS " not in headers
     hooked = set(re.findall(r"X\((\w+)\)", (TESTS / "../agent/hooks/next.h").read_text()))
     exported = re.findall(r" [A-Z] (\w+)$", run(["nm", "-D", "--defined-only", AGENT]).stdout, re.M)
-    assert {name for name in exported if not re.match("_Z[nd]", name)} == hooked | {"_Exit"}
+    assert set(exported) == hooked | {"_Exit"}
 
 
 def test_the_environment_is_untouched(tmp_path):

@@ -1,100 +1,110 @@
 #include "agent/maps/blocks.h"
 #include "tests/unit/unit.h"
 
+#define NEVER UINT64_MAX
+
 static int set_up(void **state) {
     (void)state;
-    return !blocks_init(true);
+    return !blocks_init();
 }
 
-static uint32_t owner_at(uint64_t address, uint16_t epoch) {
+/* A time that is later than every earlier call's, and earlier than whatever comes next. */
+static uint64_t moment(void) {
+    uint64_t before = time_now(), now;
+    while ((now = time_now()) == before)
+        continue;
+    while (time_now() == now)
+        continue;
+    return now;
+}
+
+static bool add(uint64_t start, uint64_t size, uint32_t owner, uint64_t unbroken_since) {
+    return blocks_add(&(struct block){start, size, moment(), .owner = owner}, unbroken_since);
+}
+
+static uint32_t owner_at(uint64_t address, uint64_t time) {
     struct block block;
-    return blocks_find(address, epoch, &block) ? block.owner : 0;
+    return blocks_find(address, time, &block) ? block.owner : 0;
 }
 
 TEST(blocks_of_every_size_are_found_to_their_last_byte) {
-    uint64_t start = 0x100000000008, seed = 1;
-    uint16_t epoch = blocks_next_epoch();
+    uint64_t seed = 1, start = 1ULL << 40;
     for (uint32_t owner = 1; owner < 2000; owner++) {
-        uint64_t size = 1 + (next_random(&seed) >> (30 + next_random(&seed) % 34));
-        blocks_add(start, size, owner);
-        assert_int_equal(owner_at(start, epoch), owner);
-        assert_int_equal(owner_at(start + size - 1, epoch), owner);
-        assert_int_equal(owner_at(start + size, epoch), 0);
-        if (owner % 2)
-            assert_non_null(blocks_remove(start));
+        uint64_t size = 1 + next_random(&seed) % (1ULL << owner % 36);
+        assert_true(add(start, size, owner, NEVER));
+        uint64_t now = moment();
+        assert_int_equal(owner_at(start, now), owner);
+        assert_int_equal(owner_at(start + size - 1, now), owner);
+        assert_int_equal(owner_at(start + size, now), 0);
+        assert_true(blocks_may_start_at(start) && blocks_remove(start, NULL));
+        assert_false(blocks_may_start_at(start));
         start += roundup(size, WORD_SIZE);
     }
+    assert_int_equal(blocks_count_live(), 0);
 }
 
-TEST(a_freed_block_names_only_samples_from_its_time) {
-    blocks_add(0x1000, 100, 5);
-    uint16_t last = blocks_next_epoch();
-    assert_non_null(blocks_remove(0x1000));
-    assert_null(blocks_remove(0x1000));
-    assert_int_equal(owner_at(0x1010, blocks_next_epoch()), 0);
-    assert_int_equal(owner_at(0x1010, last), 5);
+TEST(a_block_is_found_only_in_its_own_time) {
+    uint64_t before = moment();
+    add(0x2000, 64, 5, NEVER);
+    uint64_t first = moment();
+    assert_true(blocks_remove(0x2000, NULL));
+    assert_false(blocks_remove(0x2000, NULL));
+    uint64_t between = moment();
+    add(0x2000, 4000, 6, NEVER);
+    assert_int_equal(owner_at(0x2008, before), 0);
+    assert_int_equal(owner_at(0x2008, first), 5);
+    assert_int_equal(owner_at(0x2008, between), 0);
+    assert_int_equal(owner_at(0x2008, moment()), 6);
 }
 
-TEST(reuse_by_another_site_is_unknown_until_the_next_epoch) {
-    blocks_add(0x2000, 64, 5);
-    uint16_t epoch = blocks_next_epoch();
-    blocks_remove(0x2000);
-    blocks_add(0x2000, 64, 6);
-    assert_int_equal(owner_at(0x2000, epoch), 0);
-    assert_int_equal(owner_at(0x2000, blocks_next_epoch()), 6);
-}
-
-TEST(reuse_by_the_same_site_stays_certain) {
-    uint16_t epoch = blocks_next_epoch();
-    for (int i = 0; i < 3; i++) {
-        blocks_add(0x3000, 4000, 5);
-        blocks_remove(0x3000);
+TEST(lives_are_joined_unless_an_untracked_block_may_have_come_between) {
+    add(0x4000, 48, 5, 0);
+    uint64_t first = moment();
+    for (int i = 0; i < 100; i++) {
+        blocks_remove(0x4000, NULL);
+        add(0x4000, 48, 5, 0);
     }
-    assert_int_equal(owner_at(0x3100, epoch), 5);
+    assert_int_equal(owner_at(0x4000, first), 5);
+    blocks_remove(0x4000, NULL);
+    uint64_t gap = moment();
+    add(0x4000, 48, 5, gap);
+    assert_int_equal(owner_at(0x4000, gap), 0);
 }
 
-TEST(overlapping_blocks_of_one_epoch_are_unknown) {
-    uint16_t epoch = blocks_next_epoch();
-    blocks_add(0x8040, 32, 5);
-    blocks_remove(0x8040);
-    blocks_add(0x8000, 1000, 6);
-    assert_int_equal(owner_at(0x8048, epoch), 0);
-    assert_int_equal(owner_at(0x8048, blocks_next_epoch()), 6);
+TEST(overlapping_blocks_are_unknown) {
+    add(0x8040, 32, 5, NEVER);
+    add(0x8000, 1000, 6, NEVER);
+    assert_int_equal(owner_at(0x8048, moment()), 0);
 }
 
-TEST(a_block_outlives_the_wrapping_of_epochs) {
-    blocks_add(0x9000, 16, 5);
-    for (int i = 0; i < 100000; i++)
-        blocks_next_epoch();
-    assert_int_equal(owner_at(0x9000, blocks_next_epoch()), 5);
+TEST(packed_blocks_are_told_apart) {
+    for (uint32_t i = 0; i < 16; i++)
+        assert_true(add(0xa000 + i * WORD_SIZE, WORD_SIZE, i + 1, NEVER));
+    for (uint32_t i = 0; i < 16; i++)
+        assert_int_equal(owner_at(0xa000 + i * WORD_SIZE + 4, moment()), i + 1);
 }
 
-TEST(blocks_that_share_a_granule_are_told_apart) {
-    uint16_t epoch = blocks_next_epoch();
-    for (uint32_t i = 0; i < 8; i++)
-        blocks_add(0xa000 + i * WORD_SIZE, WORD_SIZE, i + 1);
-    for (uint32_t i = 0; i < 8; i++)
-        assert_int_equal(owner_at(0xa007 + i * WORD_SIZE, epoch), i + 1);
+TEST(spare_blocks_are_dropped_unless_they_have_been_sampled) {
+    for (uint64_t start = 0xb000; start <= 0xb100; start += 0x100)
+        blocks_add(&(struct block){start, 16, moment(), 5, .spare = true}, NEVER);
+    assert_int_equal(owner_at(0xb000, moment()), 5);
+    blocks_drop_spares(moment());
+    assert_int_equal(owner_at(0xb000, moment()), 5);
+    assert_int_equal(owner_at(0xb100, moment()), 0);
 }
 
-TEST(glibc_blocks_are_told_apart_by_their_half) {
-    assert_true(blocks_init(false));
-    uint16_t epoch = blocks_next_epoch();
-    blocks_add(0xb010, 24, 5);
-    blocks_add(0xb030, 255, 6);
-    assert_int_equal(owner_at(0xb00f, epoch), 0);
-    assert_int_equal(owner_at(0xb027, epoch), 5);
-    assert_int_equal(owner_at(0xb030 + 254, epoch), 6);
-    assert_null(blocks_remove(0xb000));
-    assert_non_null(blocks_remove(0xb010));
-    assert_true(blocks_init(true));
+TEST(a_full_table_keeps_what_it_has) {
+    add(0xc000, 16, 5, NEVER);
+    unsigned refused = 0;
+    for (uint64_t i = 0; i < 100000; i++)
+        refused += !add((1ULL << 32) + i * 32, 24, 6, NEVER);
+    assert_in_range(refused, 30000, 50000);
+    assert_int_equal(owner_at(0xc000, moment()), 5);
 }
 
-RUN_TESTS(set_up, CASE(blocks_that_share_a_granule_are_told_apart),
-          CASE(glibc_blocks_are_told_apart_by_their_half),
-          CASE(blocks_of_every_size_are_found_to_their_last_byte),
-          CASE(a_freed_block_names_only_samples_from_its_time),
-          CASE(reuse_by_another_site_is_unknown_until_the_next_epoch),
-          CASE(reuse_by_the_same_site_stays_certain),
-          CASE(overlapping_blocks_of_one_epoch_are_unknown),
-          CASE(a_block_outlives_the_wrapping_of_epochs))
+RUN_TESTS(set_up, CASE(blocks_of_every_size_are_found_to_their_last_byte),
+          CASE(a_block_is_found_only_in_its_own_time),
+          CASE(lives_are_joined_unless_an_untracked_block_may_have_come_between),
+          CASE(overlapping_blocks_are_unknown), CASE(packed_blocks_are_told_apart),
+          CASE(spare_blocks_are_dropped_unless_they_have_been_sampled),
+          CASE(a_full_table_keeps_what_it_has))

@@ -63,7 +63,7 @@ void warn_of_recording(GPtrArray *warnings, const struct profile *profile,
         [PROBLEM_HARDWARE_REFUSED] = "Some hardware samples are missing",
         [PROBLEM_ENDED_IN_DELAY] = "A process was not sampled",
         [PROBLEM_LIMIT_REACHED] = "A process was not followed whole",
-        [PROBLEM_HEAP_UNSEEN] = "Heap blocks are not named"};
+        [PROBLEM_HEAP_UNSEEN] = "Some heap blocks are not named"};
     for (guint i = 0; i < MIN(profile->damage->len, MOST_LISTED); i++)
         warn(warnings, "The recording is incomplete: %s.", (char *)profile->damage->pdata[i]);
     if (profile->damage->len > MOST_LISTED)

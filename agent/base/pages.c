@@ -6,10 +6,10 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
-static void *map_with_advice(size_t size, int advice) {
+static void *map(size_t size, int sharing, int advice) {
     int saved_errno = errno;
-    void *address = mmap(NULL, size, PROT_READ | PROT_WRITE,
-                         MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    void *address =
+        mmap(NULL, size, PROT_READ | PROT_WRITE, sharing | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (address != MAP_FAILED) {
         /* The tables are sparse, and huge pages would make them dense. */
         madvise(address, size, MADV_NOHUGEPAGE);
@@ -21,15 +21,19 @@ static void *map_with_advice(size_t size, int advice) {
 }
 
 void *pages_map(size_t size) {
-    return map_with_advice(size, MADV_NORMAL);
+    return map(size, MAP_PRIVATE, MADV_NORMAL);
 }
 
 void *pages_map_wiped_on_fork(size_t size) {
-    return map_with_advice(size, MADV_WIPEONFORK);
+    return map(size, MAP_PRIVATE, MADV_WIPEONFORK);
 }
 
 void *pages_map_unforked(size_t size) {
-    return map_with_advice(size, MADV_DONTFORK);
+    return map(size, MAP_PRIVATE, MADV_DONTFORK);
+}
+
+void *pages_map_shared(size_t size) {
+    return map(size, MAP_SHARED, MADV_NORMAL);
 }
 
 void pages_unmap(void *pages, size_t size) {

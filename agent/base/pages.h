@@ -11,6 +11,8 @@ void *pages_map(size_t size);
 void *pages_map_unforked(size_t size);
 /* A child finds them all zeros. */
 void *pages_map_wiped_on_fork(size_t size);
+/* A child shares them. */
+void *pages_map_shared(size_t size);
 void pages_unmap(void *pages, size_t size);
 
 /* Copies host memory that may have been unmapped. Returns how many bytes could be read. */

@@ -19,8 +19,9 @@
 
 #define STACK_SIZE (1 * MIB)
 #define PATIENCE (1 * SECOND)
-/* The CPU time after which a process on probation is sampled. */
+/* A process on probation is sampled after this much CPU time, or that much time. */
 #define PROBATION_TIME (10 * MILLISECOND)
+#define LONGEST_PROBATION SECOND
 
 static struct {
     void *stack;
@@ -58,8 +59,9 @@ static bool wait_out_probation(const struct subject *subject) {
         unsigned bell = collector.bell;
         if (!collector.dozing)
             return false;
-        if (collector.has_company || clock_read(CLOCK_PROCESS_CPUTIME_ID) >=
-                                         subject->totals.cpu_time_before + PROBATION_TIME)
+        if (collector.has_company || time_now() >= subject->start_time + LONGEST_PROBATION ||
+            clock_read(CLOCK_PROCESS_CPUTIME_ID) >=
+                subject->totals.cpu_time_before + PROBATION_TIME)
             return atomic_exchange(&collector.dozing, false);
         futex_wait(&collector.bell, bell, pause);
     }
@@ -69,14 +71,12 @@ static void *run(void *context) {
     struct subject *subject = context;
     collector.tid = gettid();
     prctl(PR_SET_NAME, "linesman");
+    if (syscall(SYS_close_range, 0, ~0U, CLOSE_RANGE_UNSHARE) != 0)
+        subject->lacks_private_descriptors = true;
     if (subject->on_probation && !wait_out_probation(subject))
         return NULL;
     prctl(PR_SET_TIMERSLACK, MICROSECOND); /* joint rounds must start on time */
-    struct work *work = NULL;
-    if (syscall(SYS_close_range, 0, ~0U, CLOSE_RANGE_UNSHARE) == 0)
-        work = work_create(subject);
-    else
-        subject->lacks_private_descriptors = true;
+    struct work *work = subject->lacks_private_descriptors ? NULL : work_create(subject);
     if (!work) {
         announce_finished(subject);
         return NULL;
@@ -147,13 +147,14 @@ void collector_notice_thread(void) {
 }
 
 bool collector_dismiss(void) {
-    if (atomic_exchange(&collector.dozing, false))
+    bool dozing = collector.started && atomic_exchange(&collector.dozing, false);
+    if (dozing)
         collector.finished = true;
-    return !collector.started || collector.finished;
+    return dozing;
 }
 
 void collector_finish(void) {
-    if (collector_dismiss())
+    if (!collector.started || collector_dismiss())
         return;
     collector.stop_wanted = true;
     ring_bell();

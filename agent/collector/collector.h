@@ -19,6 +19,6 @@ void collector_stop(void);
 
 void collector_after_fork(void);
 
-/* Keeps one that is still waiting out its process's probation from ever starting. Returns false if
- * there is one at work. */
+/* Keeps one that is still waiting out its process's probation from ever starting. Fails if there is
+ * no such. */
 bool collector_dismiss(void);

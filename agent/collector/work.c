@@ -128,16 +128,18 @@ static void flush(struct work *work, uint64_t now) {
     struct totals *totals = &subject->totals;
     roster_flush(&work->roster);
     totals->collector_time = work->earlier_collector_time + clock_read(CLOCK_THREAD_CPUTIME_ID);
+    if (subject->time_on_probation)
+        totals->brief_children_time += atomic_exchange(subject->time_on_probation, 0);
     uint64_t cpu_time = clock_read(CLOCK_PROCESS_CPUTIME_ID);
     uint64_t not_ours = totals->collector_time + totals->cpu_time_before;
     /* This stands unless the next collector can write a later status. */
     bool confined = subject->confined && subject->state == PROCESS_RECORDING;
     enum process_state state = confined ? PROCESS_SANDBOXED : subject->state;
-    struct record status = {RECORD_STATUS,
-                            .status = {now, state, cpu_time - MIN(cpu_time, not_ours),
-                                       totals->collector_time, totals->lost_samples,
-                                       work->rounds.planner.trap_time, totals->written,
-                                       subject->budget.sample_cost, totals->hook_time}};
+    struct record status = {
+        RECORD_STATUS,
+        .status = {now, state, cpu_time - MIN(cpu_time, not_ours), totals->collector_time,
+                   totals->lost_samples, work->rounds.planner.trap_time, totals->written,
+                   subject->budget.sample_cost, totals->hook_time, totals->brief_children_time}};
     output_add(&work->output, &work->output.process, &status);
     output_flush(&work->output, &work->output.process);
     work->unwritten = false;
@@ -203,7 +205,8 @@ uint64_t work_tick(struct work *work, bool last) {
     rounds_close(&work->rounds, now, last);
     tell_of_limits(work);
     roster_reap(&work->roster);
-    work->unwritten |= samples || work->output.threads.records;
+    work->unwritten |= samples || work->output.threads.records ||
+                       (subject->time_on_probation && *subject->time_on_probation);
     if (last || (work->unwritten && now >= work->next_flush))
         flush(work, now);
     if (last)

@@ -5,6 +5,8 @@
 #include "agent/heap/isolation.h"
 
 #define SITE_PROBES 32
+/* It stands for all that have no entry, and has neither stack nor size. */
+#define UNKNOWN_SITE (MOST_SITES - 1)
 
 /* How many blocks a site has tracked before it goes quiet: as a rule, and when they are wanted. */
 #define USUAL_SHARE 256
@@ -66,7 +68,7 @@ bool tracking_is_on(void) {
 
 static struct site *find_site(uint64_t key) {
     for (unsigned probe = 0; probe < SITE_PROBES; probe++) {
-        struct site *site = &sites[((key >> (64 - floor_log2(MOST_SITES))) + probe) % MOST_SITES];
+        struct site *site = &sites[((key >> (64 - floor_log2(MOST_SITES))) + probe) % UNKNOWN_SITE];
         uint64_t found = site->key;
         if (found == key || (!found && atomic_compare_exchange_strong(&site->key, &found, key)) ||
             found == key)
@@ -83,8 +85,14 @@ static bool has_had_its_share(const struct site *site, size_t size) {
 }
 
 static void note_busy(struct site *site) {
-    if (site && !site->busy && !atomic_exchange(&site->busy, true))
+    site = site ? site : &sites[UNKNOWN_SITE];
+    if (!site->busy && !atomic_exchange(&site->busy, true))
         busy_sites++;
+}
+
+void tracking_note_missed_blocks(void) {
+    if (on)
+        note_busy(NULL);
 }
 
 /* A site whose place is taken stays out, or the two would keep writing what all threads read. */
@@ -111,11 +119,12 @@ void tracking_add(void *start, size_t size, bool aligned, uint64_t pc, uint64_t 
         go_quiet(key, pc, caller.slot, size);
         return;
     }
-    bool is_dear = !has_collector && size < ALWAYS_TRACKED_SIZE &&
-                   unpaid + BLOCKS_PER_RULE * (long)call_stacks_count_rules() > MOST_UNPAID_ALONE;
+    bool unwinds_briefly =
+        !has_collector && size < ALWAYS_TRACKED_SIZE &&
+        unpaid + BLOCKS_PER_RULE * (long)call_stacks_count_rules() > MOST_UNPAID_ALONE;
     struct block block = {(uint64_t)start & ARCH_ADDRESS_MASK, size, time_now(),
-                          is_dear ? allocation_site_briefly(pc, caller)
-                                  : allocation_site(pc, stack, frame),
+                          unwinds_briefly ? allocation_site_briefly(pc, caller)
+                                          : allocation_site(pc, stack, frame),
                           .aligned = aligned};
     if (site) {
         site->in_period = site->period == period ? site->in_period + 1 : 1;
@@ -133,13 +142,14 @@ void tracking_add(void *start, size_t size, bool aligned, uint64_t pc, uint64_t 
 
 static void wake_sites(uint64_t now) {
     any_quiet = false;
+    /* First, since a site can go quiet again at once. */
+    for (size_t i = 0; i < COUNT_OF(quiet_until); i++)
+        quiet_until[i] = MIN(quiet_until[i], now + MILLISECOND);
     period++;
     for (size_t i = 0; i < COUNT_OF(quiet_sites.keys); i++) {
         if (atomic_load_explicit(&quiet_sites.keys[i], memory_order_relaxed))
             atomic_store_explicit(&quiet_sites.keys[i], 0, memory_order_relaxed);
     }
-    for (size_t i = 0; i < COUNT_OF(quiet_until); i++)
-        quiet_until[i] = MIN(quiet_until[i], now);
     if (blocks_count_live() > MOST_LIVE_WITH_SPARES)
         blocks_drop_spares(now - MIN(now, SPARE_LIFE));
 }

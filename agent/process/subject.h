@@ -29,6 +29,9 @@ struct subject {
     bool dormant, was_dormant;
     /* One of many children that come in quick succession. It is sampled only if it lasts. */
     bool on_probation;
+    /* The CPU time of those with shared memory that did not last, until some collector takes it. It
+     * is shared with the children, and may be NULL. */
+    _Atomic uint64_t *time_on_probation;
     __typeof__(&pthread_create) create_thread; /* libc's own */
 
     /* Holds the first thread's first samples until there is a collector. */
@@ -36,7 +39,8 @@ struct subject {
 
     struct budget budget;
     struct totals {
-        uint64_t samples, lost_samples, collector_time, hook_time, objects, written;
+        uint64_t samples, lost_samples, collector_time, hook_time, brief_children_time, objects,
+            written;
         uint64_t cpu_time_before; /* the delay was over */
     } totals;
     /* No longer PROCESS_RECORDING once nothing more is to be recorded. */

@@ -60,17 +60,17 @@ static void choose_directory(struct subject *subject) {
            sizeof subject->directory);
 }
 
-static bool refuse(const char *explanation) {
-    recording_add_problem(family.recording, PROBLEM_SAMPLING_REFUSED, explanation);
+static bool refuse(const struct subject *subject, const char *explanation) {
+    recording_add_problem(subject->directory, PROBLEM_SAMPLING_REFUSED, explanation);
     if (family.founder)
         say("not recording: %s", explanation);
     else
-        recording_add_problem(family.recording, PROBLEM_NOT_STARTED, explanation);
+        recording_add_problem(subject->directory, PROBLEM_NOT_STARTED, explanation);
     said_closing_line = true;
     return false;
 }
 
-bool enrol(struct subject *subject, int arguments, char *const *environment) {
+bool enrol(struct subject *subject, int argument_count, char *const *environment) {
     struct settings *settings = &subject->settings;
     char file[PATH_MAX], first_fault[SETTINGS_MESSAGE_SIZE] = "";
     identify(subject);
@@ -100,9 +100,6 @@ bool enrol(struct subject *subject, int arguments, char *const *environment) {
         if (faults)
             say("%s (ignored%s)", first_fault,
                 faults > 1 ? "; linesman config lists the rest" : "");
-        family.founder = true;
-        family.recording[0] = '\0';
-
         found_recording(subject, settings->output);
     }
     family_enter(settings->output, &family, subject->pid);
@@ -113,12 +110,12 @@ bool enrol(struct subject *subject, int arguments, char *const *environment) {
     if (!*family.recording)
         return false;
     if (!system_calls_work(explanation) || !named_source_works(settings, explanation))
-        return refuse(explanation);
+        return refuse(subject, explanation);
     if (family.founder && *settings->events &&
         !counters_choose(&(struct plan){0}, settings->events, 0, explanation))
         say("recording without counters: %s", explanation);
     subject->dormant = !family.founder && !settings_sample_one_thread(settings) &&
-                       repeats_look_up(family.recording, subject->executable, arguments);
+                       repeats_look_up(family.recording, subject->executable, argument_count);
     return true;
 }
 
@@ -141,7 +138,7 @@ bool enrolment_start_sampling(struct subject *subject) {
     budget_init(&subject->budget, &subject->settings);
     if (!subject->dormant &&
         !ring_start_alone(&subject->early_ring, budget_period(&subject->budget), explanation))
-        return refuse(explanation);
+        return refuse(subject, explanation);
     subject->started_on_one_cpu = scheduling_only_cpu(0);
     /* Its samples would have no counters. */
     if (subject->start_time < subject->sampling_starts || *subject->settings.events)
@@ -208,9 +205,9 @@ void enrolment_leave(const struct subject *subject, bool sandboxed) {
     else
         problem = PROBLEM_NONE;
     if (problem)
-        recording_add_problem(family.recording, problem, explanation);
+        recording_add_problem(subject->directory, problem, explanation);
     else if (family.founder && time_now() < subject->sampling_starts)
-        recording_add_problem(family.recording, PROBLEM_ENDED_IN_DELAY,
+        recording_add_problem(subject->directory, PROBLEM_ENDED_IN_DELAY,
                               "the program ended before the delay was over");
     /* The founder's link stays for the programs that later exit handlers run, as LeakSanitizer's
      * does its symbolizer. */

@@ -5,7 +5,7 @@
 #include "agent/process/subject.h"
 
 /* Returns false if the process is not to be recorded. */
-bool enrol(struct subject *subject, int arguments, char *const *environment);
+bool enrol(struct subject *subject, int argument_count, char *const *environment);
 bool enrol_forked_child(struct subject *subject);
 
 /* Opens the calling thread's clock event and keeps only its ring. */

@@ -1,4 +1,5 @@
 /* Carries the session into a forked child. */
+#include "agent/base/pages.h"
 #include "agent/collector/collector.h"
 #include "agent/heap/isolation.h"
 #include "agent/maps/host_threads.h"
@@ -33,6 +34,8 @@ static void before_fork(void) {
     forking.interlude = interlude;
     forking.frozen = modules_freeze();
     forking.in_a_rush = forks_are_rushed() && !settings_sample_one_thread(&subject.settings);
+    if (forking.in_a_rush && subject.shared.high && !subject.time_on_probation)
+        subject.time_on_probation = pages_map_shared(sizeof *subject.time_on_probation);
     forking.thread = pthread_self();
 }
 
@@ -70,6 +73,18 @@ static void after_fork_in_child(void) {
     else
         session_deactivate();
     after_fork_in_parent();
+}
+
+bool forks_end_probation(void) {
+    if (!subject.on_probation || subject.suspended)
+        return false;
+    if (!session.collector_wanted)
+        return true;
+    if (!collector_dismiss())
+        return false;
+    if (subject.time_on_probation)
+        *subject.time_on_probation += clock_read(CLOCK_PROCESS_CPUTIME_ID);
+    return true;
 }
 
 bool forks_follow(void) {

@@ -16,12 +16,12 @@ enum { ENOUGH_LONE_RUNS = 2, NEEDS_COLLECTOR };
 static char directory[PATH_MAX], name[24];
 static off_t count = NEEDS_COLLECTOR;
 
-bool repeats_look_up(const char *recording, const char *executable, int arguments) {
+bool repeats_look_up(const char *recording, const char *executable, int argument_count) {
     char path[sizeof directory + sizeof name];
     struct stat file;
     snprintf(directory, sizeof directory, "%s/" PROGRAMS_DIRECTORY, recording);
     snprintf(name, sizeof name, "%016" PRIx64,
-             hash_text((uint64_t)arguments, executable, strlen(executable)));
+             hash_text((uint64_t)argument_count, executable, strlen(executable)));
     snprintf(path, sizeof path, "%s/%s", directory, name);
     count = stat(path, &file) == 0 ? file.st_size : 0;
     return count == ENOUGH_LONE_RUNS;

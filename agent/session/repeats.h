@@ -6,7 +6,7 @@
 
 /* A program is an executable with a number of arguments. Returns whether its runs so far have been
  * several, and none has needed a collector. */
-bool repeats_look_up(const char *recording, const char *executable, int arguments);
+bool repeats_look_up(const char *recording, const char *executable, int argument_count);
 
 /* Says how this run has turned out. Only the first call after a look-up counts. */
 void repeats_note(bool needs_collector);

@@ -75,8 +75,10 @@ bool session_may_start(void) {
 }
 
 static void start_tracking_for_threads(void) {
-    if (subject.dormant && subject.settings.heap)
+    if (subject.dormant && subject.settings.heap) {
         tracking_start();
+        tracking_note_missed_blocks();
+    }
     subject.was_dormant |= subject.dormant;
     subject.dormant = false;
     tracking_note_collector();
@@ -161,7 +163,7 @@ static void end(void *context) {
 }
 
 void session_end(bool in_a_hurry) {
-    if (session_is_active() && !(subject.on_probation && collector_dismiss()))
+    if (session_is_active() && !forks_end_probation())
         run_exclusively(end, &(struct ending){PROCESS_ENDED, !in_a_hurry, false});
 }
 
@@ -236,8 +238,8 @@ static void begin(void *context) {
     say_init();
     subject.create_thread = start->create_thread;
     subject.user = geteuid();
-    bool records =
-        enrol(&subject, start->arguments, start->environment) && enrolment_start_sampling(&subject);
+    bool records = enrol(&subject, start->argument_count, start->environment) &&
+                   enrolment_start_sampling(&subject);
     if (!records && !*subject.settings.isolate)
         return;
     if (!(is_own_memory = pages_map_wiped_on_fork(sizeof *is_own_memory)) ||

@@ -8,7 +8,7 @@
 extern atomic_bool session_awaits_threads HIDDEN;
 
 struct session_start {
-    int arguments;
+    int argument_count;
     char *const *environment;
     __typeof__(&pthread_create) create_thread;
     bool sees_heap; /* no allocator comes before the agent's hooks */

@@ -40,3 +40,5 @@ void privileges_note_thread_exit(void);
 
 /* forks.c */
 bool forks_follow(void);
+/* At exit. Returns true if the process is still on probation, and so has nothing to write. */
+bool forks_end_probation(void);

@@ -1,5 +1,7 @@
 #include "agent/threads/scheduling.h"
 
+#include "agent/base/lock.h"
+#include "agent/maps/host_threads.h"
 #include "common/perf/calls.h"
 #include "common/system/files.h"
 
@@ -43,8 +45,9 @@ char scheduling_state(pid_t tid) {
 }
 
 void scheduling_await_removal(pid_t tid, uint64_t deadline) {
-    while (tgkill(getpid(), tid, 0) == 0 && time_now() < deadline)
-        sched_yield();
+    /* A real-time thread that only yielded would keep its CPU from the other. */
+    for (atomic_uint never = 0; tgkill(getpid(), tid, 0) == 0 && time_now() < deadline;)
+        futex_wait(&never, 0, MICROSECOND);
 }
 
 static cpu_set_t first_cpus[CPU_SETS];
@@ -68,8 +71,9 @@ void scheduling_set_up_collector(pthread_t thread) {
     pid_t tid = ~(clock >> CLOCK_KIND_BITS);
     if (syscall(SYS_sched_getattr, tid, &attributes, sizeof attributes, 0) != 0)
         return;
-    if (attributes.policy == SCHED_FIFO || attributes.policy == SCHED_RR) {
+    if (host_sets_affinity || attributes.policy != SCHED_OTHER)
         syscall(SYS_sched_setaffinity, tid, sizeof first_cpus, first_cpus);
+    if (attributes.policy == SCHED_FIFO || attributes.policy == SCHED_RR) {
         attributes.policy = SCHED_OTHER;
         attributes.priority = 0;
     }

@@ -3,6 +3,7 @@
 #include "linesman/basics.h"
 
 #include <signal.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -43,25 +44,39 @@ void interruption_allow(void) {
     sigprocmask(SIG_SETMASK, &original_mask, NULL);
 }
 
-/* A group of its own lets one signal reach all that the command starts. */
 static void prepare_child(gpointer unused) {
     (void)unused;
-    setpgid(0, 0);
     interruption_allow();
 }
 
-static void end_group(pid_t leader, int number) {
-    kill(-leader, number);
-    kill(-leader, SIGCONT);
-    for (uint64_t end = time_now() + GRACE; time_now() < end; g_usleep(POLL_MICROSECONDS)) {
-        waitpid(leader, NULL, WNOHANG);
-        if (kill(-leader, 0) != 0)
-            break;
+/* Gives the signal to each child that is not yet among the `told`. */
+static void tell_children(int number, GHashTable *told) {
+    g_autofree char *path = g_strdup_printf("/proc/self/task/%d/children", getpid()), *list = NULL;
+    g_file_get_contents(path, &list, NULL, NULL);
+    pid_t child;
+    for (char *at = list; at && (child = (pid_t)strtol(at, &at, 10)) > 0;) {
+        if (!told || g_hash_table_add(told, GINT_TO_POINTER(child)))
+            kill(child, number);
     }
-    kill(-leader, SIGKILL);
-    /* It may have left its group. */
-    if (waitpid(leader, NULL, WNOHANG) == 0 && kill(leader, SIGKILL) == 0)
-        waitpid(leader, NULL, 0);
+}
+
+/* The command stays in linesman's process group, so that it keeps the terminal. What it has started
+ * comes to linesman as each parent ends. */
+static void end_descendants(pid_t child, const siginfo_t *signal) {
+    g_autoptr(GHashTable) told = g_hash_table_new(NULL, NULL);
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
+    g_hash_table_add(told, GINT_TO_POINTER(child));
+    /* What the terminal sends has reached them all. */
+    int number = signal->si_code == SI_KERNEL ? 0 : signal->si_signo;
+    kill(child, number);
+    uint64_t start = time_now();
+    for (pid_t ended;
+         (ended = waitpid(-1, NULL, WNOHANG)) >= 0 && time_now() < start + 2 * GRACE;) {
+        bool late = time_now() >= start + GRACE;
+        tell_children(late ? SIGKILL : number, late ? NULL : told);
+        if (!ended)
+            g_usleep(POLL_MICROSECONDS);
+    }
 }
 
 bool run_unless_interrupted(char **command, char **environment, int *status, GError **error) {
@@ -74,9 +89,10 @@ bool run_unless_interrupted(char **command, char **environment, int *status, GEr
     sigset_t awaited = deferred;
     sigaddset(&awaited, SIGCHLD);
     while (waitpid(child, status, WNOHANG) == 0) {
-        int number = sigwaitinfo(&awaited, NULL);
+        siginfo_t signal;
+        int number = sigwaitinfo(&awaited, &signal);
         if (number > 0 && number != SIGCHLD) {
-            end_group(child, number);
+            end_descendants(child, &signal);
             raise(number); /* to be pending again */
             return false;
         }

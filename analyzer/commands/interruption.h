@@ -11,6 +11,6 @@ bool interruption_is_pending(void);
 void interruption_allow(void);
 
 /* Runs a command to its end, with no input and its standard output discarded, and gives its status
- * as waitpid() does. If an interruption comes, it ends the command's process group and returns
+ * as waitpid() does. If an interruption comes, it ends the command and its descendants, and returns
  * false without an error. Call it only while interruptions are deferred. */
 bool run_unless_interrupted(char **command, char **environment, int *status, GError **error);

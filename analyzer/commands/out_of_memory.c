@@ -25,7 +25,8 @@ static void explain(void) {
         fputs("linesman: out of memory; allow it more, or record for a shorter time\n", stderr);
 }
 
-/* As the first handler, explain() runs last. The libraries' constructors come before that. */
+/* Exit handlers run in reverse, so explain() comes after the terminal is restored. This is false
+ * until main() starts. */
 static bool explains_at_exit;
 
 static _Noreturn void run_out(void) {

@@ -141,7 +141,7 @@ static int try_sites(struct trial *trial, const char *given, size_t pairs) {
     if (!record(trial, "before", NO_SITE, &trial->status, &before))
         return EXIT_ERROR;
     if (before.report->conclusion == CONCLUSION_UNKNOWN) {
-        complain("%s", before.report->doubt);
+        complain("%s See: linesman report %s/before", before.report->doubt, trial->folder);
         return EXIT_TOO_LITTLE_DATA;
     }
     if (trial->status)
@@ -187,7 +187,7 @@ static int try_in_new_folder(char **command, const char *sites, size_t pairs) {
         return complain("%s", error->message);
     int status = try_sites(&(struct trial){command, folder, 0, page_open(stdout)}, sites, pairs);
     fflush(stdout);
-    if (interruption_is_pending() || (status && status != EXIT_NOTHING_TO_TRY))
+    if (interruption_is_pending() || status == EXIT_ERROR)
         nftw(folder, remove_entry, MOST_OPEN, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
     return status;
 }

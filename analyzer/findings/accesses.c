@@ -80,7 +80,7 @@ static const struct object *untracked_block_of(const struct contention *contenti
     return NULL;
 }
 
-/* It knows a stack's frames only some of the time. */
+/* The agent knows a stack's frames only some of the time. */
 static const struct object *object_of(const struct contention *contention,
                                       const struct touch *touch) {
     const struct object *object = touch->source->object;

@@ -254,6 +254,13 @@ static const struct type *struct_in_block(const struct reported_access *access) 
     return type && type->language != LANGUAGE_C && type->fields->len ? type : NULL;
 }
 
+static void say_if_inferred(struct adviser *adviser) {
+    const struct object *block = adviser->cause->costliest->object;
+    if (block && block->inferred)
+        SAY(adviser, " The site is inferred. It allocates many blocks, so align only the contended "
+                     "ones if you can.");
+}
+
 static bool advise_block_types(struct adviser *adviser) {
     const struct type *first = struct_in_block(adviser->cause->costliest),
                       *second = struct_in_block(adviser->cause->other);
@@ -266,14 +273,8 @@ static bool advise_block_types(struct adviser *adviser) {
     }
     SAY(adviser, " Each object then gets whole cache lines from %s.",
         first->language == LANGUAGE_RUST ? "the allocator" : "new, though not from malloc");
+    say_if_inferred(adviser);
     return true;
-}
-
-static void say_if_inferred(struct adviser *adviser) {
-    const struct object *block = adviser->cause->costliest->object;
-    if (block && block->inferred)
-        SAY(adviser, " That site is inferred, and allocates many blocks: align only the contended "
-                     "ones.");
 }
 
 static bool advise_blocks(struct adviser *adviser) {

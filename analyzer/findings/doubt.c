@@ -163,6 +163,18 @@ static double unrepresented_time(const struct report *report) {
     return time;
 }
 
+static bool children_went_unsampled(struct report *report) {
+    double time = 0;
+    EACH_POINTER (struct process, process, report->profile->processes)
+        time += (double)process->status.brief_children_time;
+    double share = time / (time + report->totals.cpu_time);
+    return share > MOST_UNSEEN_SHARE &&
+           cannot_tell(report, "unsampled", "many brief processes went unsampled",
+                       "They had %.0f%% of the CPU time. Keep them for longer, or set "
+                       "LINESMAN_FREQUENCY=1000 to sample them all.",
+                       100 * share);
+}
+
 /* Time that has no samples, or whose samples show no accesses, is on no line's record. */
 static bool evidence_was_dropped(struct report *report) {
     const struct totals *totals = &report->totals;
@@ -193,6 +205,8 @@ static bool evidence_was_dropped(struct report *report) {
             "%lu of %lu samples are in code without unwind tables, such as a JIT compiler's. If it "
             "is your own, build it without -fno-asynchronous-unwind-tables.",
             totals->undecoded_samples, totals->kept_samples);
+    if (children_went_unsampled(report))
+        return true;
     double unrepresented = unrepresented_time(report);
     if (unrepresented > MOST_UNSEEN_SHARE * totals->cpu_time)
         return cannot_tell(

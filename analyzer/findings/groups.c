@@ -35,10 +35,12 @@ static void join(GArray *nodes, GHashTable *keys, char *key) {
 static void join_untracked(GArray *nodes, GHashTable *keys, const struct reported_access *access,
                            const char *code) {
     const struct object *object = access->object;
-    if (object && object->kind != OBJECT_HEAP)
+    const struct thread *thread = g_array_index(access->threads, struct named_thread, 0).thread;
+    if ((object && object->kind != OBJECT_HEAP) || !thread->process->busy_sites->len)
         return;
-    bool tracked = object && object->allocation && !object->inferred;
-    if (!tracked || g_hash_table_insert(keys, g_strconcat("tracked ", code, NULL), NULL))
+    bool has_site = object && object->allocation &&
+                    !(object->inferred && user_frame(access->allocation)->library);
+    if (!has_site || g_hash_table_insert(keys, g_strconcat("first with a site ", code, NULL), NULL))
         join(nodes, keys, g_strconcat("untracked ", code, NULL));
 }
 

@@ -23,18 +23,23 @@ static bool agree(struct busy_site *chosen, const struct busy_site *site) {
     return true;
 }
 
-/* `type` may be NULL. */
+/* With a type, some site must be known to allocate it, and those known to allocate another are left
+ * out. */
 static bool only_site(struct namer *namer, const struct process *process, uint64_t size,
                       const struct type *type, struct busy_site *chosen) {
+    bool matched = false;
     *chosen = (struct busy_site){0};
     EACH_ELEMENT (struct busy_site, site, process->busy_sites) {
-        if (!same_class(site->size, size))
+        if (site->size && !same_class(site->size, size))
             continue;
         const struct type *allocated = type ? infer_from_allocation(namer, site->stack).type : NULL;
-        if ((!type || (allocated && type_equal(allocated, type))) && !agree(chosen, site))
+        if (allocated && !type_equal(allocated, type))
+            continue;
+        if (!agree(chosen, site))
             return false;
+        matched |= allocated || !type;
     }
-    return chosen->stack;
+    return matched;
 }
 
 bool untracked_block_infer(struct namer *namer, const struct touch *touch,
@@ -48,8 +53,9 @@ bool untracked_block_infer(struct namer *namer, const struct touch *touch,
     struct busy_site site;
     *block = (struct object){.kind = OBJECT_HEAP, .inferred = true};
     if (found) {
-        if (!only_site(namer, process, found->size, NULL, &site) &&
-            !(type && only_site(namer, process, found->size, type, &site)))
+        bool fills = type && same_class(type->size, found->size);
+        if (!(fills && only_site(namer, process, found->size, type, &site)) &&
+            !only_site(namer, process, found->size, NULL, &site))
             return false;
         block->start = found->start;
         block->size =

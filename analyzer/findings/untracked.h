@@ -1,4 +1,4 @@
-/* Works out where an untracked heap block came from. It must be from one of the busy sites. */
+/* Works out where an untracked heap block came from. */
 #pragma once
 
 #include "analyzer/evidence/lines.h"

@@ -63,8 +63,8 @@ struct event {
     int16_t word; /* ORIGIN_WATCH: the watched word's distance from `address` */
 };
 
-/* Readers hand over events one by one, in order of time. They may do so on another thread, which
- * then has the profile to itself. */
+/* Readers hand over events one by one, in order of time unless `any_order` is set. They may do so
+ * on another thread, while they change nothing in the profile but its `damage`. */
 struct sink {
     void (*take)(void *context, const struct event *event);
     void *context;

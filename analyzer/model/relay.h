@@ -5,8 +5,6 @@
 #pragma once
 
 #include <glib.h>
-#include <stdbool.h>
-
 /* Gets the blocks in order. It has `context` to itself until relay_finish() returns. */
 typedef void block_user(void *context, const GString *block);
 

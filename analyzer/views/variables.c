@@ -127,7 +127,9 @@ static const struct recent_site *site_of(struct variables *variables, const stru
 }
 
 /* Where an access lies in a block that starts `start` bytes into an object of this type. Labels
- * have no indices, so if the block is an array of them, all its elements count as the first. */
+ * have no indices, so if the block is an array of them, all its elements count as the first.
+ * An exact offset comes after those within an element, and 0 also stands for a type that does not
+ * fit the block. This must tell apart whatever name_data() does. */
 static uint64_t position_in_block(enum variable_style style, const struct event *event,
                                   const struct type *type, int64_t start) {
     uint64_t offset = event->address - event->object->start + (uint64_t)start,
@@ -160,6 +162,7 @@ static void ask_about_block(struct variables *variables, const struct event *eve
 
 static struct question question_of(struct variables *variables, const struct event *event) {
     const struct object *object = event->object;
+    /* Naming a member of the union clears all of it, for memcmp(). */
     struct question question = {.size = event->size, .instruction = 0};
     if (object && object->kind == OBJECT_HEAP) {
         ask_about_block(variables, event, &question);

@@ -128,10 +128,11 @@ struct status_record {
     uint64_t cpu_time;       /* of the program's threads, user and kernel */
     uint64_t collector_time; /* CPU time of the agent's own thread */
     uint64_t lost_samples;
-    uint64_t trap_time;   /* what one watchpoint hit costs on this machine, or 0 */
-    uint64_t written;     /* records in the threads' streams */
-    uint64_t sample_time; /* what one clock sample costs its thread, or 0 */
-    uint64_t hook_time;   /* of the clock samples that fell in the agent's code */
+    uint64_t trap_time;           /* what one watchpoint hit costs on this machine, or 0 */
+    uint64_t written;             /* records in the threads' streams */
+    uint64_t sample_time;         /* what one clock sample costs its thread, or 0 */
+    uint64_t hook_time;           /* of the clock samples that fell in the agent's code */
+    uint64_t brief_children_time; /* CPU time of those with shared memory that went unsampled */
 };
 
 /* Written again whenever something changes; the latest one counts. */
@@ -176,7 +177,7 @@ struct object_record {
 };
 
 /* An allocation site that has blocks which were not tracked. They are all of the size's class, and
- * have the stack's first frames. */
+ * have the stack's first frames. With neither stack nor size, it stands for unknown sites. */
 #define BUSY_SITE_FRAMES 2
 struct busy_site_record {
     uint64_t stack, size; /* of one of its blocks */

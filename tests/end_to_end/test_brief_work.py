@@ -1,7 +1,8 @@
 """Brief processes and threads leave little behind, and those that last are still recorded."""
 import pytest
 
-from support import build, findings, names, record, report, run, text_report, under_agent
+from support import (assert_verdict, build, findings, names, record, report, run, text_report,
+                     under_agent)
 
 pytestmark = pytest.mark.usefixtures("sampling")
 
@@ -40,3 +41,8 @@ def test_max_size_bounds_the_disk_that_short_threads_take(kibibytes, tmp_path):
         under_agent(tmp_path / "out", max_size=f"{kibibytes}K"), check=True)
     assert bytes_on_disk(tmp_path / "out") <= kibibytes * 1024
     assert report(tmp_path / "out")["summary"]["threads"] > kibibytes // 4
+
+
+def test_a_report_is_not_clean_if_brief_children_did_much_of_the_work(tmp_path):
+    record([build("programs/late_child.c", tmp_path, "-DFIXED", "-DBRIEF=5000")], tmp_path / "out")
+    assert_verdict(report(tmp_path / "out"), "cannot-tell", "unsampled")

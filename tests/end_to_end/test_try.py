@@ -56,7 +56,7 @@ def test_a_program_that_behaves_differently_is_not_timed(tmp_path):
 def test_too_little_data_gives_no_figure(tmp_path):
     done = run([LINESMAN, "try", "--isolate", "all", "true"], environment(TMPDIR=tmp_path))
     assert done.returncode == 3 and "Cannot tell" in done.stderr and not done.stdout
-    assert not list(tmp_path.iterdir())
+    assert f"linesman report {next(tmp_path.iterdir())}/before" in done.stderr
 
 
 def start_try(script, folder, number, action):

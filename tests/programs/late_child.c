@@ -4,16 +4,25 @@
 #include <sys/mman.h>
 #include <sys/wait.h>
 
-enum { BRIEF = 300, LASTING = 2 };
+#ifndef BRIEF
+#define BRIEF 300
+#endif
+#ifdef FIXED
+#define STRIDE 8
+#else
+#define STRIDE 1
+#endif
+
+enum { LASTING = 2 };
 
 struct scores {
-    long of_child[LASTING];
+    long of_child[LASTING * STRIDE];
 };
 
 static void count(struct scores *scores, int child) {
     for (long end = cpu_us() + 700000; cpu_us() < end;)
         for (int i = 0; i < 20000; i++)
-            __atomic_fetch_add(&scores->of_child[child], 1, __ATOMIC_RELAXED);
+            __atomic_fetch_add(&scores->of_child[(long)child * STRIDE], 1, __ATOMIC_RELAXED);
 }
 
 int main(void) {

@@ -202,8 +202,8 @@ static uint64_t total_size(GPtrArray *processes) {
     return total;
 }
 
-static void read_file(struct loader *loader, const char *name) {
-    g_autofree char *path = g_build_filename(loader->profile->path, name, NULL);
+static void read_file(struct loader *loader, const char *directory, const char *name) {
+    g_autofree char *path = g_build_filename(directory, name, NULL);
     parse(loader, measure(path));
 }
 
@@ -213,9 +213,14 @@ static bool read_all(struct loader *loader, GError **error) {
     g_autoptr(GPtrArray) processes = directory_list_processes(profile->path);
     if (total_size(processes) > RECORDING_SIZE_LIMIT)
         return FAIL(error, "%s is larger than 8 GiB, the most that linesman reads", profile->path);
-    read_file(loader, MANIFEST_FILE);
+    read_file(loader, profile->path, MANIFEST_FILE);
     if (directory_has(profile->path, COSTS_FILE))
-        read_file(loader, COSTS_FILE);
+        read_file(loader, profile->path, COSTS_FILE);
+    g_autoptr(GPtrArray) users = directory_list(profile->path, USER_DIRECTORY_PREFIX);
+    EACH_POINTER (char, user, users) {
+        if (directory_has(user, MANIFEST_FILE))
+            read_file(loader, user, MANIFEST_FILE);
+    }
     EACH_POINTER (char, directory, processes) {
         profile->full |= directory_has(directory, "../" FULL_FILE);
         profile->write_failed |= directory_has(directory, "../" WRITE_FAILED_FILE);

@@ -90,9 +90,11 @@ void folded_write(struct stacks *stacks, FILE *stream) {
     }
     g_autoptr(GString) line = g_string_new("");
     uint64_t weight = 0;
-    EACH_ELEMENT (struct stack_total, total, stacks->totals) {
+    for (guint i = 0; i < stacks->totals->len; i++) {
+        const struct stack_total *total = &g_array_index(stacks->totals, struct stack_total, i);
         weight += total->weight;
-        if (total + 1 < total_end && memcmp(total->parts, total[1].parts, sizeof total->parts) == 0)
+        if (i + 1 < stacks->totals->len &&
+            memcmp(total->parts, total[1].parts, sizeof total->parts) == 0)
             continue;
         g_string_truncate(line, 0);
         for (enum stack_part part = 0; part < PART_COUNT; part++)

@@ -5,14 +5,14 @@
 
 #include <glib.h>
 
-#define LONGEST_NUMBER 32
+#define SPARE_BYTES 32
 
-/* Lengthens the text, and returns where the new bytes go. LONGEST_NUMBER bytes can be written there
+/* Lengthens the text, and returns where the new bytes go. SPARE_BYTES bytes can be written there
  * in any case. It is g_string_set_size() without the call, and leaves no NUL at the end. */
 static inline char *put_room(GString *out, size_t size) {
     size_t start = out->len;
-    if (G_UNLIKELY(start + size + LONGEST_NUMBER >= out->allocated_len))
-        g_string_set_size(out, start + size + LONGEST_NUMBER);
+    if (G_UNLIKELY(start + size + SPARE_BYTES >= out->allocated_len))
+        g_string_set_size(out, start + size + SPARE_BYTES);
     out->len = start + size;
     return out->str + start;
 }
@@ -28,7 +28,7 @@ static inline void put_text(GString *out, const char *text) {
 /* Filling a fixed length takes an instruction or two, and any other a call. */
 static inline char *put_filled(GString *out, char fill, size_t size) {
     char *start = put_room(out, size);
-    return size <= LONGEST_NUMBER ? memset(start, fill, LONGEST_NUMBER) : memset(start, fill, size);
+    return size <= SPARE_BYTES ? memset(start, fill, SPARE_BYTES) : memset(start, fill, size);
 }
 
 static inline void put_padding(GString *out, char fill, size_t used, size_t width) {

@@ -14,6 +14,10 @@ static bool hands_data_over(const struct ownership *ownership) {
     return votes_of(ownership, SHARING_TRUE) * OVERSHADOWED >= votes_of(ownership, SHARING_FALSE);
 }
 
+static bool site_hands_data_over(const struct site_timing *site) {
+    return site->votes[SHARING_TRUE] * OVERSHADOWED >= site->votes[SHARING_FALSE];
+}
+
 /* A round can catch two stages of a pipeline that are not next to each other, and so pass nothing
  * between them. The site's other lines show that data is passed all the same. */
 static bool may_carry_data(const struct ownership *ownership, const struct site_timing *site) {
@@ -100,7 +104,9 @@ struct overlap_known turns_decide(const struct judgement *judgement,
                 count_overlaps(ownership, access->site, pooled, kind) >= LEAST_OVERLAPS ||
                 (!own_turns &&
                  (site->overlaps >= LEAST_OVERLAPS || site_samples_overlap(access->site)));
-            site_turns |= kind == SHARING_FALSE && shows_turns(site, hands_over);
+            site_turns |=
+                kind == SHARING_FALSE &&
+                shows_turns(site, hands_over || site_hands_data_over(&pooled[access->site->index]));
         }
     }
     known.takes_turns = !known.overlaps[SHARING_FALSE] && (own_turns || site_turns);

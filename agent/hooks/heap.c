@@ -100,6 +100,7 @@ HOOK void *reallocarray(void *block, size_t count, size_t size) {
                : reallocarray_slowly(block, count, size);
 }
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): it defines functions. */
 #define DEFINE_ALIGNED(name)                                                                       \
     SLOW_PATH void *name##_slowly(size_t alignment, size_t size) {                                 \
         return allocate_isolated(size, alignment)                                                  \
@@ -109,6 +110,7 @@ HOOK void *reallocarray(void *block, size_t count, size_t size) {
         return passes_on(size) ? next_functions.name(alignment, size)                              \
                                : name##_slowly(alignment, size);                                   \
     }
+/* NOLINTEND(bugprone-macro-parentheses) */
 DEFINE_ALIGNED(memalign)
 DEFINE_ALIGNED(aligned_alloc)
 

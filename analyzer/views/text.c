@@ -181,9 +181,10 @@ static void write_summary(struct page *page, const struct report *report) {
     page_write(page, STYLE_FAINT, ".");
     page_line(page, 0, 2);
     if (totals->agent_time > 0) {
-        page_write(page, STYLE_FAINT,
-                   "Overhead: at least %.1f%% (%.0f ms) for samples, hits, hooks and the collector.",
-                   100 * totals->agent_time / totals->cpu_time, totals->agent_time / MILLISECOND);
+        page_write(
+            page, STYLE_FAINT,
+            "Overhead: at least %.1f%% (%.0f ms) for samples, hits, hooks and the collector.",
+            100 * totals->agent_time / totals->cpu_time, totals->agent_time / MILLISECOND);
         page_line(page, 0, 2);
     }
     if (profile->from_perf)

@@ -7,9 +7,9 @@ import shutil
 
 import pytest
 
-from support import (AGENT, ALLOCATORS, LINESMAN, NOBODY, TESTS, build, environment, find_library, findings,
-                     header, names, need, need_root, record, report, run, text_report, under_agent,
-                     variables, with_agent)
+from support import (AGENT, ALLOCATORS, LINESMAN, NOBODY, TESTS, build, environment, find_library,
+                     findings, header, need, need_root, record, report, run, text_report,
+                     under_agent, variables, with_agent)
 
 pytestmark = pytest.mark.usefixtures("sampling")
 HOSTS = sorted(path.name for path in (TESTS / "hosts").glob("*.c*") if path.name[0] != ".")

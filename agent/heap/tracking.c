@@ -23,11 +23,10 @@
 /* The CPU time that pays for a block, which costs some 200 ns. These are for an overhead of 1%. */
 #define USUAL_TIME_PER_BLOCK (400 * MICROSECOND)
 #define WANTED_TIME_PER_BLOCK (100 * MICROSECOND)
-/* Until there is a collector nothing is paid, and stacks are unwound for only so many blocks'
- * worth.
- */
+/* Nothing is paid until there is a collector. Beyond this debt, stacks get only two frames. */
 #define MOST_UNPAID_ALONE 32768
 #define BLOCKS_PER_RULE 24
+
 #define MOST_LIVE_WITH_SPARES 8192
 #define SPARE_LIFE (2 * SECOND)
 /* Next to no samples fall in a shorter gap between two lives of a block. */
@@ -70,8 +69,7 @@ static struct site *find_site(uint64_t key) {
     for (unsigned probe = 0; probe < SITE_PROBES; probe++) {
         struct site *site = &sites[((key >> (64 - floor_log2(MOST_SITES))) + probe) % UNKNOWN_SITE];
         uint64_t found = site->key;
-        if (found == key || (!found && atomic_compare_exchange_strong(&site->key, &found, key)) ||
-            found == key)
+        if ((!found && atomic_compare_exchange_strong(&site->key, &found, key)) || found == key)
             return site;
     }
     return NULL;

@@ -66,7 +66,7 @@ void tracking_add(void *block, size_t size, bool aligned, uint64_t pc, uint64_t 
  * `wanted`, a suspect line lies in no tracked block. */
 void tracking_tick(uint64_t cpu_time, bool wanted);
 
-#define MOST_SITES 16384
+#define MOST_SITES 32768
 
 /* How many sites have blocks that are not tracked. */
 unsigned tracking_count_busy_sites(void);

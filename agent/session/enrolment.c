@@ -102,7 +102,11 @@ bool enrol(struct subject *subject, int argument_count, char *const *environment
                 faults > 1 ? "; linesman config lists the rest" : "");
         found_recording(subject, settings->output);
     }
-    family_enter(settings->output, &family, subject->pid);
+    subject->dormant = !family.founder && !settings_sample_one_thread(settings) &&
+                       repeats_look_up(family.recording, subject->executable, argument_count);
+    /* Its children can find an earlier ancestor. */
+    if (!subject->dormant)
+        family_enter(settings->output, &family, subject->pid);
     choose_directory(subject);
     subject->sampling_starts = subject->start_time + settings->delay;
     subject->sampling_ends =
@@ -114,8 +118,6 @@ bool enrol(struct subject *subject, int argument_count, char *const *environment
     if (family.founder && *settings->events &&
         !counters_choose(&(struct plan){0}, settings->events, 0, explanation))
         say("recording without counters: %s", explanation);
-    subject->dormant = !family.founder && !settings_sample_one_thread(settings) &&
-                       repeats_look_up(family.recording, subject->executable, argument_count);
     return true;
 }
 

@@ -9,5 +9,7 @@
 
 static inline unsigned size_class(uint64_t size) {
     uint64_t units = (size + 7) / 16;
-    return (unsigned)MIN(units, floor_log2(units | 1) + SMALL_SIZE_CLASSES - 4);
+    return LIKELY(units < SMALL_SIZE_CLASSES)
+               ? (unsigned)units
+               : SMALL_SIZE_CLASSES + floor_log2(units / SMALL_SIZE_CLASSES);
 }

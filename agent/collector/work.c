@@ -60,10 +60,6 @@ struct work *work_create(struct subject *subject) {
                        subject->settings.heap ? "another allocator comes before the agent; if it "
                                                 "is preloaded, list libagent.so first"
                                               : "heap is set to false");
-    else if (subject->was_dormant)
-        output_problem(&work->output, PROBLEM_HEAP_UNSEEN,
-                       "a program's earlier runs had one thread, so its heap was tracked only from "
-                       "its second thread on; record that run by itself");
     return work;
 }
 
@@ -121,6 +117,10 @@ static void tell_of_limits(struct work *work) {
                                       : NULL;
     if (limit)
         output_problem(&work->output, PROBLEM_LIMIT_REACHED, limit);
+    if (work->subject->missed_blocks)
+        output_problem(&work->output, PROBLEM_HEAP_UNSEEN,
+                       "a process was one of many like it, so its heap was tracked only from its "
+                       "second thread on; set frequency to track every process from its start");
 }
 
 static void flush(struct work *work, uint64_t now) {
@@ -128,8 +128,8 @@ static void flush(struct work *work, uint64_t now) {
     struct totals *totals = &subject->totals;
     roster_flush(&work->roster);
     totals->collector_time = work->earlier_collector_time + clock_read(CLOCK_THREAD_CPUTIME_ID);
-    if (subject->time_on_probation)
-        totals->brief_children_time += atomic_exchange(subject->time_on_probation, 0);
+    if (subject->offspring)
+        totals->brief_children_time += atomic_exchange(&subject->offspring->unsampled_time, 0);
     uint64_t cpu_time = clock_read(CLOCK_PROCESS_CPUTIME_ID);
     uint64_t not_ours = totals->collector_time + totals->cpu_time_before;
     /* This stands unless the next collector can write a later status. */
@@ -206,7 +206,7 @@ uint64_t work_tick(struct work *work, bool last) {
     tell_of_limits(work);
     roster_reap(&work->roster);
     work->unwritten |= samples || work->output.threads.records ||
-                       (subject->time_on_probation && *subject->time_on_probation);
+                       (subject->offspring && subject->offspring->unsampled_time);
     if (last || (work->unwritten && now >= work->next_flush))
         flush(work, now);
     if (last)

@@ -51,7 +51,7 @@ static atomic_long unpaid;
 static _Atomic uint64_t quiet_until[SIZE_CLASSES];
 
 void tracking_start(void) {
-    sites = pages_map(MOST_SITES * sizeof *sites);
+    sites = sites ? sites : pages_map(MOST_SITES * sizeof *sites);
     on = sites;
     quiet_sites.all &= !on;
 }
@@ -88,7 +88,9 @@ static void note_busy(struct site *site) {
         busy_sites++;
 }
 
-void tracking_note_missed_blocks(void) {
+void tracking_start_late(uint64_t stop_time) {
+    blocks_drop(false, stop_time);
+    tracking_start();
     if (on)
         note_busy(NULL);
 }
@@ -149,7 +151,7 @@ static void wake_sites(uint64_t now) {
             atomic_store_explicit(&quiet_sites.keys[i], 0, memory_order_relaxed);
     }
     if (blocks_count_live() > MOST_LIVE_WITH_SPARES)
-        blocks_drop_spares(now - MIN(now, SPARE_LIFE));
+        blocks_drop(true, now - MIN(now, SPARE_LIFE));
 }
 
 void tracking_note_collector(void) {

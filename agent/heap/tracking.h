@@ -48,11 +48,10 @@ static inline bool site_is_quiet(uint64_t pc, uint64_t stack, size_t size) {
 }
 
 void tracking_start(void);
-/* It cannot start again if it was on, since entries then go stale. */
 void tracking_stop(void);
 bool tracking_is_on(void);
-/* Some blocks came before the start. */
-void tracking_note_missed_blocks(void);
+/* For when blocks have come and gone unseen since a time. */
+void tracking_start_late(uint64_t stop_time);
 /* Gives every site a new share, for the first threads. */
 void tracking_note_collector(void);
 

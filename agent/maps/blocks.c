@@ -175,10 +175,12 @@ unsigned blocks_count_live(void) {
     return live_count;
 }
 
-void blocks_drop_spares(uint64_t before) {
+void blocks_drop(bool only_spares, uint64_t before) {
     for (unsigned entry = 0; entry < COUNT_OF(table->tags); entry++) {
         uint64_t tag = table->tags[entry];
-        if ((tag & SPARE) && table->lives[entry].since < before && claim(entry, tag))
+        const struct life *life = &table->lives[entry];
+        if ((tag & (only_spares ? SPARE : LIVE)) && life->since < before &&
+            !(life->owner & OWNER_IS_THREAD) && claim(entry, tag))
             end_life(entry, tag >> FLAG_BITS, before);
     }
 }

@@ -44,5 +44,5 @@ bool blocks_find(uint64_t address, uint64_t time, struct block *block);
 
 unsigned blocks_count_live(void);
 
-/* Forgets the spare blocks that came before a time. */
-void blocks_drop_spares(uint64_t before);
+/* Ends the lives of the heap blocks that came before a time. */
+void blocks_drop(bool only_spares, uint64_t before);

@@ -26,12 +26,17 @@ struct subject {
     bool has_unwinder, sees_heap, has_glibc_heap;
     bool started_on_one_cpu;
     /* It is taken to stay on one thread, and so is neither sampled nor tracked for now. */
-    bool dormant, was_dormant;
+    bool dormant;
+    atomic_bool missed_blocks; /* its heap is tracked only from its second thread on */
     /* One of many children that come in quick succession. It is sampled only if it lasts. */
     bool on_probation;
-    /* The CPU time of those with shared memory that did not last, until some collector takes it. It
-     * is shared with the children, and may be NULL. */
-    _Atomic uint64_t *time_on_probation;
+    /* What forked children tell their relatives, in shared memory. It may be NULL. */
+    struct offspring {
+        /* Of those with shared memory that ended on probation, until some collector takes it. */
+        _Atomic uint64_t unsampled_time;
+        atomic_uint ended;
+        atomic_bool had_threads;
+    } * offspring;
     __typeof__(&pthread_create) create_thread; /* libc's own */
 
     /* Holds the first thread's first samples until there is a collector. */

@@ -2,6 +2,7 @@
 #include "agent/base/pages.h"
 #include "agent/collector/collector.h"
 #include "agent/heap/isolation.h"
+#include "agent/heap/tracking.h"
 #include "agent/maps/host_threads.h"
 #include "agent/maps/modules.h"
 #include "agent/session/enrolment.h"
@@ -11,6 +12,9 @@
  * request. Children beyond these are put on probation. */
 #define FREE_FORKS 16
 #define TIME_PER_FORK (100 * MILLISECOND)
+/* Once so many children have ended, and none has had threads, the next are expected to have none.
+ * Tracking their heaps would cost each a copy of the tables. */
+#define ENOUGH_LONE_CHILDREN 8
 
 static struct {
     struct interlude interlude;
@@ -34,8 +38,8 @@ static void before_fork(void) {
     forking.interlude = interlude;
     forking.frozen = modules_freeze();
     forking.in_a_rush = forks_are_rushed() && !settings_sample_one_thread(&subject.settings);
-    if (forking.in_a_rush && subject.shared.high && !subject.time_on_probation)
-        subject.time_on_probation = pages_map_shared(sizeof *subject.time_on_probation);
+    if (!subject.offspring)
+        subject.offspring = pages_map_shared(sizeof *subject.offspring);
     forking.thread = pthread_self();
 }
 
@@ -49,11 +53,20 @@ static void after_fork_in_parent(void) {
     session_unlock(&interlude);
 }
 
+static bool children_stay_alone(void) {
+    return subject.offspring && subject.offspring->ended >= ENOUGH_LONE_CHILDREN &&
+           !subject.offspring->had_threads && !settings_sample_one_thread(&subject.settings);
+}
+
 static void restart_in_child(void *unused) {
     (void)unused;
     host_threads_after_fork();
     session.is_forked = true;
     subject.on_probation = forking.in_a_rush;
+    if (children_stay_alone() && tracking_is_on()) {
+        tracking_stop();
+        session.heap_awaits_thread = true;
+    }
     if (enrol_forked_child(&subject))
         session_start_collector_if_needed();
     else
@@ -75,15 +88,22 @@ static void after_fork_in_child(void) {
     after_fork_in_parent();
 }
 
-bool forks_end_probation(void) {
+void forks_note_thread(void) {
+    if (session.is_forked && subject.offspring && !subject.offspring->had_threads)
+        subject.offspring->had_threads = true;
+}
+
+bool forks_note_exit(void) {
+    if (session.is_forked && subject.offspring && subject.offspring->ended < ENOUGH_LONE_CHILDREN)
+        subject.offspring->ended++;
     if (!subject.on_probation || subject.suspended)
         return false;
     if (!session.collector_wanted)
         return true;
     if (!collector_dismiss())
         return false;
-    if (subject.time_on_probation)
-        *subject.time_on_probation += clock_read(CLOCK_PROCESS_CPUTIME_ID);
+    if (subject.offspring)
+        subject.offspring->unsampled_time += clock_read(CLOCK_PROCESS_CPUTIME_ID);
     return true;
 }
 

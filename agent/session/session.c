@@ -74,16 +74,6 @@ bool session_may_start(void) {
     return session.starts < FREE_STARTS + (time_now() - subject.start_time) / TIME_PER_START;
 }
 
-static void start_tracking_for_threads(void) {
-    if (subject.dormant && subject.settings.heap) {
-        tracking_start();
-        tracking_note_missed_blocks();
-    }
-    subject.was_dormant |= subject.dormant;
-    subject.dormant = false;
-    tracking_note_collector();
-}
-
 void session_start_collector(void *unused) {
     (void)unused;
     session.collector_wanted = true;
@@ -92,7 +82,8 @@ void session_start_collector(void *unused) {
         return;
     session.starts++;
     repeats_note(true);
-    start_tracking_for_threads();
+    subject.dormant = false;
+    tracking_note_collector();
     subject.confined = false;
     privileges_note_collector();
     subject.start_error = collector_start(&subject) ?: subject.start_error;
@@ -121,6 +112,7 @@ static void set_final_state(enum process_state state) {
 
 void session_deactivate(void) {
     session.active = false;
+    session.heap_awaits_thread = false;
     tracking_stop();
     session_awaits_threads = false;
 }
@@ -163,7 +155,7 @@ static void end(void *context) {
 }
 
 void session_end(bool in_a_hurry) {
-    if (session_is_active() && !forks_end_probation())
+    if (session_is_active() && !forks_note_exit())
         run_exclusively(end, &(struct ending){PROCESS_ENDED, !in_a_hurry, false});
 }
 
@@ -172,7 +164,17 @@ void session_end_for_sandbox(void) {
         run_exclusively(end, &(struct ending){PROCESS_SANDBOXED, true, true});
 }
 
+static void expect_thread(void) {
+    forks_note_thread();
+    if (subject.state == PROCESS_RECORDING && atomic_exchange(&session.heap_awaits_thread, false)) {
+        subject.missed_blocks = true;
+        tracking_start_late(subject.start_time);
+    }
+}
+
 void session_count_thread(int change) {
+    if (change > 0)
+        expect_thread();
     /* glibc exits the process in whichever thread ends last, and that must not be the collector. */
     if (atomic_fetch_add(&session.live_threads, change) + change == 0 && session_is_active())
         run_exclusively(end, &(struct ending){PROCESS_ENDED, true, true});
@@ -257,6 +259,7 @@ static void begin(void *context) {
     scheduling_note_first_cpus();
     session.active = true;
     subject.has_glibc_heap = start->sees_heap && start->has_glibc_heap;
+    session.heap_awaits_thread = subject.settings.heap && subject.dormant;
     if (subject.settings.heap && !subject.dormant)
         tracking_start();
     session_start_collector_if_needed();

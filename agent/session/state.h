@@ -6,10 +6,11 @@
 
 extern struct subject subject HIDDEN;
 
-/* It changes only under the lock, but for the count of threads. */
+/* It changes only under the lock, but for what a new thread changes. */
 extern struct session {
     atomic_bool active; /* false before the start, after the end, and when not recording */
     atomic_int live_threads;
+    atomic_bool heap_awaits_thread; /* to be tracked, since one thread shares none of it */
     bool collector_wanted, is_forked;
     unsigned starts; /* of collectors */
 } session HIDDEN;
@@ -40,5 +41,6 @@ void privileges_note_thread_exit(void);
 
 /* forks.c */
 bool forks_follow(void);
-/* At exit. Returns true if the process is still on probation, and so has nothing to write. */
-bool forks_end_probation(void);
+void forks_note_thread(void);
+/* Returns true if the process is still on probation, and so has nothing to write. */
+bool forks_note_exit(void);

@@ -46,3 +46,10 @@ def test_max_size_bounds_the_disk_that_short_threads_take(kibibytes, tmp_path):
 def test_a_report_is_not_clean_if_brief_children_did_much_of_the_work(tmp_path):
     record([build("programs/late_child.c", tmp_path, "-DFIXED", "-DBRIEF=5000")], tmp_path / "out")
     assert_verdict(report(tmp_path / "out"), "cannot-tell", "unsampled")
+
+
+def test_a_late_child_with_threads_gets_no_stale_site(tmp_path):
+    record([build("programs/late_threads.c", tmp_path)], tmp_path / "out")
+    found = names(findings(report(tmp_path / "out"))[0])
+    assert "first_owner" not in found
+    assert "tracked only from its second thread on" in text_report(tmp_path / "out")

@@ -88,7 +88,7 @@ TEST(spare_blocks_are_dropped_unless_they_have_been_sampled) {
     for (uint64_t start = 0xb000; start <= 0xb100; start += 0x100)
         blocks_add(&(struct block){start, 16, moment(), 5, .spare = true}, NEVER);
     assert_int_equal(owner_at(0xb000, moment()), 5);
-    blocks_drop_spares(moment());
+    blocks_drop(true, moment());
     assert_int_equal(owner_at(0xb000, moment()), 5);
     assert_int_equal(owner_at(0xb100, moment()), 0);
 }

@@ -27,7 +27,7 @@ SLOW_PATH void *calloc_slowly(size_t count, size_t size) {
     /* glibc starts some threads by itself, for timers and asynchronous I/O. This is where it shows:
      * it has just cleared its flag, and is allocating the thread's table of thread-local data. */
     if (session_awaits_threads && !__libc_single_threaded)
-        session_need_collector();
+        session_expect_thread();
     void *isolated = overflows ? NULL : allocate_isolated(total, 0);
     return isolated ? memset(isolated, 0, total) : track(next()->calloc(count, size), total, 0);
 }

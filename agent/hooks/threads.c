@@ -21,7 +21,7 @@ static size_t stack_size_of(const pthread_attr_t *attributes) {
 /* Returns NULL if the thread is to be started untouched. */
 static struct host_thread *prepare(const pthread_attr_t *attributes, void *routine,
                                    void *argument) {
-    session_need_collector();
+    session_expect_thread();
     struct host_thread *thread = session_follows_threads() ? host_thread_claim() : NULL;
     if (!thread)
         return NULL;
@@ -90,6 +90,6 @@ HOOK int clone(int (*routine)(void *), void *stack, int flags, void *argument, .
     void *child_tid = va_arg(rest, void *);
     va_end(rest);
     if (flags & CLONE_THREAD)
-        session_need_collector();
+        session_expect_thread();
     return next()->clone(routine, stack, flags, argument, parent_tid, tls, child_tid);
 }

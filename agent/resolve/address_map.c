@@ -143,7 +143,9 @@ uint64_t address_map_object(struct address_map *map, uint64_t address, uint64_t 
     if (module)
         return module_object(map, module);
     struct block block;
-    if (!blocks_find(address, time, &block)) {
+    /* While tracking is off, blocks are freed unseen. */
+    if (!blocks_find(address, time, &block) ||
+        !(block.owner & OWNER_IS_THREAD || tracking_is_on())) {
         shared_mappings_note_stray(&map->shared, map->output->subject, address);
         return 0;
     }

@@ -164,17 +164,17 @@ void session_end_for_sandbox(void) {
         run_exclusively(end, &(struct ending){PROCESS_SANDBOXED, true, true});
 }
 
-static void expect_thread(void) {
+void session_expect_thread(void) {
     forks_note_thread();
-    if (subject.state == PROCESS_RECORDING && atomic_exchange(&session.heap_awaits_thread, false)) {
+    if (session.heap_awaits_thread && session_is_recording() &&
+        atomic_exchange(&session.heap_awaits_thread, false)) {
         subject.missed_blocks = true;
         tracking_start_late(subject.start_time);
     }
+    session_need_collector();
 }
 
 void session_count_thread(int change) {
-    if (change > 0)
-        expect_thread();
     /* glibc exits the process in whichever thread ends last, and that must not be the collector. */
     if (atomic_fetch_add(&session.live_threads, change) + change == 0 && session_is_active())
         run_exclusively(end, &(struct ending){PROCESS_ENDED, true, true});

@@ -32,8 +32,8 @@ bool session_is_recording(void);
 /* Whether a new thread is to get a slot. */
 bool session_follows_threads(void);
 
-/* Starts the collector, since there is now a second thread or shared memory. */
-void session_need_collector(void);
+/* The host is about to start a thread. */
+void session_expect_thread(void);
 
 /* Once fork() has returned, every allocator is usable again. */
 void session_after_fork(void);

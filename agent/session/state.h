@@ -23,6 +23,8 @@ void session_run_on_work_stack(void (*task)(void *), void *argument);
 /* Does all three. */
 void run_exclusively(void (*task)(void *), void *argument);
 
+/* Starts the collector, since there is now a second thread or shared memory. */
+void session_need_collector(void);
 /* Whether the process may have another collector yet. */
 bool session_may_start(void);
 

@@ -64,7 +64,6 @@ static void tell_children(int number, GHashTable *told) {
  * comes to linesman as each parent ends. */
 static void end_descendants(pid_t child, const siginfo_t *signal) {
     g_autoptr(GHashTable) told = g_hash_table_new(NULL, NULL);
-    prctl(PR_SET_CHILD_SUBREAPER, 1);
     g_hash_table_add(told, GINT_TO_POINTER(child));
     /* What the terminal sends has reached them all. */
     int number = signal->si_code == SI_KERNEL ? 0 : signal->si_signo;
@@ -77,10 +76,14 @@ static void end_descendants(pid_t child, const siginfo_t *signal) {
         if (!ended)
             g_usleep(POLL_MICROSECONDS);
     }
+    /* Some kernels do not list the children. */
+    if (waitpid(child, NULL, WNOHANG) == 0)
+        kill(child, SIGKILL);
 }
 
 bool run_unless_interrupted(char **command, char **environment, int *status, GError **error) {
     GPid child;
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
     if (interruption_is_pending() ||
         !g_spawn_async(NULL, command, environment,
                        G_SPAWN_SEARCH_PATH | G_SPAWN_STDOUT_TO_DEV_NULL | G_SPAWN_DO_NOT_REAP_CHILD,

@@ -38,7 +38,7 @@ static void join_untracked(GArray *nodes, GHashTable *keys, const struct reporte
     const struct thread *thread = g_array_index(access->threads, struct named_thread, 0).thread;
     if ((object && object->kind != OBJECT_HEAP) || !thread->process->busy_sites->len)
         return;
-    bool has_site = object && object->allocation &&
+    bool has_site = object && access->allocation->len &&
                     !(object->inferred && user_frame(access->allocation)->library);
     if (!has_site || g_hash_table_insert(keys, g_strconcat("first with a site ", code, NULL), NULL))
         join(nodes, keys, g_strconcat("untracked ", code, NULL));

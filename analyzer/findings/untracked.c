@@ -30,7 +30,7 @@ static bool only_site(struct namer *namer, const struct process *process, uint64
     bool matched = false;
     *chosen = (struct busy_site){0};
     EACH_ELEMENT (struct busy_site, site, process->busy_sites) {
-        if (site->size && !same_class(site->size, size))
+        if ((site->size || site->stack) && !same_class(site->size, size))
             continue;
         const struct type *allocated = type ? infer_from_allocation(namer, site->stack).type : NULL;
         if (allocated && !type_equal(allocated, type))

@@ -1,12 +1,13 @@
 """Under any limit on memory, a command gives its whole output or says that it ran out."""
 import resource
+import signal
 
 import pytest
 
 from support import BUILD, LINESMAN, run
 
 MIB = 1 << 20
-NOT_LOADED = 127
+NOT_LOADED = (127, -signal.SIGSEGV)  # glibc's loader crashes if only its last allocation fails
 
 
 @pytest.fixture(scope="module")
@@ -32,7 +33,7 @@ def test_no_limit_gives_a_crash_or_a_wrong_answer(large_recording, words):
     run([LINESMAN, *command])  # the first report may add the machine's costs to the recording
     whole, size, refusals = run([LINESMAN, *command]), 6 * MIB, 0
     while (done := run_within(size, command)).returncode != whole.returncode:
-        if done.returncode != NOT_LOADED:
+        if refusals or done.returncode not in NOT_LOADED:
             assert (done.returncode, done.stderr) == (
                 2, f"linesman: out of memory; raise ulimit -v, which is {size // 1024} KiB\n")
             refusals += 1
